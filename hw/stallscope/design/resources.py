@@ -1,0 +1,80 @@
+"""What kernels talk to: channels, links, global buffers and on-chip arrays.
+
+Each is compared by identity. `data` holds packed words, one row of bytes each (see `packing`).
+"""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .errors import Source
+from .types import Type
+
+Words: TypeAlias = NDArray[np.uint8]
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """What makes a channel an I/O link. No rate means one word a cycle."""
+
+    gbit_per_s: float | None = None
+    latency_ns: float = 0
+    pad_to_bits: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Channel:
+    name: str
+    type: Type
+    depth: int
+    where: Source
+    link: Link | None = None
+    data: Words | None = None
+    """What an input port offers in a run."""
+    array: str | None = None
+    """The name of the channel array that this is a member of."""
+
+
+@dataclass(frozen=True, eq=False)
+class Buffer:
+    name: str
+    type: Type
+    count: int
+    bank: int
+    where: Source
+    data: Words | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Pointer:
+    """A kernel parameter that each launch binds to a buffer."""
+
+    name: str
+    type: Type
+    alias_set: str | None = None
+    """Pointers of one set may be bound to the same buffer. With no set, a pointer aliases nothing else."""
+
+
+@dataclass(frozen=True, eq=False)
+class Array:
+    """On-chip memory, of which each compute unit has its own. With `data` it is a ROM, else zero at reset."""
+
+    name: str
+    type: Type
+    count: int
+    where: Source
+    data: Words | None = None
+
+
+Memory: TypeAlias = Buffer | Pointer | Array
+
+
+@dataclass(frozen=True, slots=True)
+class Banks:
+    """A board's global memory. No rate means one 64-byte word a cycle, which is also the most a bank delivers."""
+
+    count: int = 2
+    gbyte_per_s: float | None = None
+    latency_cycles: int = 130
