@@ -1,0 +1,51 @@
+"""A whole design as plain, immutable data."""
+
+import enum
+from dataclasses import dataclass
+
+from .errors import Notice, Source
+from .resources import Banks, Buffer, Channel, Pointer
+from .statements import Statement
+from .types import Type
+
+
+class Implicit(enum.Enum):
+    """Arguments that an NDRange kernel gets without declaring them, each of type GROUP_ID."""
+
+    LOCAL_SIZE = "local_size"
+    GROUP_COUNT = "group_count"
+    FIRST_GROUP = "first_group"
+    """The work-group with which the dispatcher started this compute unit. `NextGroup` gives the others."""
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    """A parameter that is passed by value."""
+
+    name: str
+    type: Type
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Kernel:
+    name: str
+    where: Source
+    parameters: tuple[Parameter | Pointer, ...]
+    units: tuple[tuple[Statement, ...], ...]
+    """The body of each compute unit. Units that do not ask for their number may share one."""
+    autorun: bool = False
+    """Starts at reset. Its body is one endless loop of kind RESTART."""
+    ndrange: bool = False
+    """Its body holds loops of kind WORK_ITEMS, over work-groups and, inside, over their work-items."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Network:
+    """Each channel has one writer and one reader among the compute units; a link may lack one, and is then a port."""
+
+    clock_mhz: float
+    banks: Banks
+    channels: tuple[Channel, ...]
+    buffers: tuple[Buffer, ...]
+    kernels: tuple[Kernel, ...]
+    notices: tuple[Notice, ...] = ()

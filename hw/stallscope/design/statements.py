@@ -1,0 +1,146 @@
+"""Statements: the part of a kernel whose order matters, as a tree of loops over predicated accesses.
+
+A statement acts in a trip of its loop when its `predicate` is true; that the enclosing loops are running goes without
+saying. What it defines is zero when it does not act. A value defined inside a loop, and any value computed from one,
+is visible after the loop only through a carry's `result`.
+"""
+
+import enum
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from .errors import Source
+from .resources import Channel, Memory
+from .values import Value
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Effect:
+    predicate: Value
+    where: Source
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Read(Effect):
+    channel: Channel
+    data: Value
+    ok: Value | None = None
+    """Whether a non-blocking read took a value. A blocking read has none."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Write(Effect):
+    channel: Channel
+    value: Value
+    ok: Value | None = None
+    """Whether a non-blocking write gave its value. A blocking write has none."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Load(Effect):
+    """`index` is of any integer type, and counts elements. The schedule checks it against the memory's size."""
+
+    memory: Memory
+    index: Value
+    data: Value
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Store(Effect):
+    memory: Memory
+    index: Value
+    value: Value
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Fence(Effect):
+    pass
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Check(Effect):
+    """Ends the run with an error when its predicate is true."""
+
+    message: str
+    value: Value | None = None
+    """An integer of at most 64 bits, which replaces `{value}` in the message."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class NextGroup(Effect):
+    """Asks the dispatcher for another work-group. `ok` is false when the launch has none left."""
+
+    group: Value
+    ok: Value
+
+
+@dataclass(frozen=True, eq=False)
+class Carry:
+    """A variable that a loop changes."""
+
+    name: str
+    initial: Value
+    current: Value
+    """Defined by the loop: the value at the start of a trip."""
+    next: Value
+    """The value at the end of a trip, the last one included."""
+    result: Value
+    """Defined by the loop: `next` of the last trip, or `initial` if there was none."""
+
+
+@dataclass(frozen=True, eq=False)
+class Counter:
+    """States that one carry grows by a constant in every trip, and does not wrap within a run of the loop."""
+
+    carry: Carry
+    step: int
+    stop: Value | None = None
+    """If given, the loop ends exactly when the counter reaches or passes this, and in no other way."""
+    most_trips: int | None = None
+    keeps_rising: Value | None = None
+    """If given, true in launches where the counter also rises from one run of the loop to the next."""
+
+
+class LoopKind(enum.Enum):
+    WRITTEN = "written by the user"
+    WORK_ITEMS = "over work-groups or work-items"
+    RESTART = "restarts an autorun kernel"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Loop:
+    """Makes a first trip if `enter` is true, and another after each trip in which `again` is."""
+
+    enter: Value
+    carries: tuple[Carry, ...]
+    body: tuple["Statement", ...]
+    again: Value
+    where: Source
+    kind: LoopKind = LoopKind.WRITTEN
+    counter: Counter | None = None
+    least_ii: int = 1
+    least_latency: int = 0
+    independent: frozenset[Memory] = frozenset()
+    """Memories for which the user promises that no trip touches what another writes (`ivdep`)."""
+
+
+Statement: TypeAlias = Effect | Loop
+
+
+def walk(body: tuple[Statement, ...]) -> Iterator[Statement]:
+    """Every statement in program order, a loop before its body."""
+    for statement in body:
+        yield statement
+        if isinstance(statement, Loop):
+            yield from walk(statement.body)
+
+
+def inputs_of(effect: Effect) -> tuple[Value, ...]:
+    optional = (getattr(effect, name, None) for name in ("index", "value"))
+    return (effect.predicate, *(value for value in optional if value is not None))
+
+
+def outputs_of(effect: Effect) -> tuple[Value, ...]:
+    optional = (getattr(effect, name, None) for name in ("data", "group", "ok"))
+    return tuple(value for value in optional if value is not None)

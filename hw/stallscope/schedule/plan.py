@@ -1,0 +1,135 @@
+"""The schedule of a whole design: all that the gateware and the model read."""
+
+import enum
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from stallscope.design.errors import Notice, Source
+from stallscope.design.network import Kernel, Network
+from stallscope.design.resources import Buffer, Channel, Pointer
+from stallscope.design.types import Type
+
+from .pipeline import Pipeline, Variable
+
+
+@dataclass(frozen=True, eq=False)
+class ChannelPlan:
+    channel: Channel
+    depth: int
+    """The design's depth, or the one that overrides it."""
+    rate: Fraction
+    latency: int
+    capacity: int
+    """The depth, plus a link's words in flight."""
+    writer: int | None
+    """A position in `Schedule.units`; None for an input port."""
+    reader: int | None
+    """A position in `Schedule.units`; None for an output port."""
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """Element i of the buffer is the packed word at byte `address + i * stride` of the buffer's bank."""
+
+    buffer: Buffer
+    address: int
+    stride: int
+
+
+@dataclass(frozen=True, eq=False)
+class MemoryPlan:
+    bank_bytes: tuple[int, ...]
+    """The size of each bank, a multiple of `row_bytes`; 0 for one that holds no buffer."""
+    row_bytes: int
+    """The width of a bank's RAM: 64, or the largest stride above that."""
+    rate: Fraction
+    latency: int
+    placements: dict[Buffer, Placement]
+
+
+class PointerPart(enum.Enum):
+    BANK = "bank"
+    FIRST = "first"
+    """The buffer's address divided by its stride."""
+    COUNT = "count"
+
+
+@dataclass(frozen=True, slots=True)
+class Argument:
+    """One value that a launch sets. `key` is the `detail` of the ARGUMENT values that read it."""
+
+    name: str
+    type: Type
+    key: Any
+
+
+@dataclass(frozen=True, eq=False)
+class KernelPlan:
+    kernel: Kernel
+    arguments: tuple[Argument, ...]
+    units: range
+    """Positions in `Schedule.units`."""
+    written: frozenset[Buffer | Pointer]
+    read: frozenset[Buffer | Pointer]
+
+
+@dataclass(frozen=True, eq=False)
+class UnitPlan:
+    """A compute unit: a state machine over pipelines, which starts with the first."""
+
+    kernel: Kernel
+    number: int
+    pipelines: tuple[Pipeline, ...]
+    variables: tuple[Variable, ...]
+    successor: Variable | None
+    """Holds the pipeline to run once the current one has drained; one past the last ends the launch.
+    With none, the pipelines run once each, in order."""
+
+
+@dataclass(frozen=True, eq=False)
+class ProfiledSite:
+    """A channel or global-memory access of one compute unit, which has counters."""
+
+    id: str
+    unit: int
+    """A position in `Schedule.units`."""
+    op: str
+    """read, write, load or store."""
+    target: str
+    bits: int
+    where: Source
+    site: Any
+    """The site in the unit's pipelines."""
+
+
+@dataclass(frozen=True, eq=False)
+class FaultPlan:
+    """A run-time check of one compute unit."""
+
+    unit: int
+    where: Source
+    message: str
+    signed: bool
+    check: Any
+    """The check in the unit's pipelines."""
+
+    def describe(self, bits: int) -> str:
+        """The message, given the 64 bits that an engine recorded with the fault."""
+        value = bits - (1 << 64) if self.signed and bits >> 63 else bits
+        return self.message.replace("{value}", str(value))
+
+
+@dataclass(frozen=True, eq=False)
+class Schedule:
+    """Engines name channels, kernels, units, sites and faults by their positions in these tuples."""
+
+    network: Network
+    channels: tuple[ChannelPlan, ...]
+    memory: MemoryPlan
+    kernels: tuple[KernelPlan, ...]
+    units: tuple[UnitPlan, ...]
+    sites: tuple[ProfiledSite, ...]
+    faults: tuple[FaultPlan, ...]
+    notices: tuple[Notice, ...]
+    """The network's, and those about timing that is only approximate."""
