@@ -1,0 +1,70 @@
+# amaranth: UnusedElaboratable=no
+
+import pytest
+from amaranth import Fragment, signed
+from amaranth.lib import data
+
+from stallscope.gateware.queue import Queue
+from tests.gateware.bench import by_the_rules, combinational_paths, drive, random_requests, simulate
+
+STORAGES = ["registers", "lut_ram", "block_ram"]
+
+
+@pytest.mark.parametrize("storage", STORAGES)
+@pytest.mark.parametrize("depth", [1, 2, 3, 5, 8])
+def test_every_storage_follows_the_rules_under_a_clock_enable(depth, storage):
+    requests = random_requests(depth, 25)
+    seen = drive(Queue(16, depth, storage=storage), requests, pause_every=7)
+    assert seen == by_the_rules(requests, capacity=depth, latency=1)
+
+
+@pytest.mark.parametrize("depth", [1, 2, 3, 33])
+def test_holds_exactly_its_depth_and_still_runs_at_full_rate(depth):
+    seen = drive(Queue(16, depth), [(True, False)] * 40 + [(True, True)] * 40)
+    assert sum(cycle.written for cycle in seen[:40]) == depth
+    assert all(cycle.written and cycle.read is not None and cycle.level == depth for cycle in seen[40:])
+
+
+@pytest.mark.parametrize("storage", STORAGES)
+def test_a_value_is_readable_in_the_next_cycle(storage):
+    seen = drive(Queue(16, 4, storage=storage), [(True, True)] * 4)
+    assert [cycle.read for cycle in seen] == [None, 0, 1, 2]
+
+
+@pytest.mark.parametrize("storage", STORAGES)
+def test_only_ready_passes_through(storage):
+    assert combinational_paths(lambda: Queue(4, 3, storage=storage)) == {("o.ready", "i.ready")}
+
+
+def test_storage_is_chosen_by_depth():
+    queues = [Queue(32, depth) for depth in (2, 16, 256)]
+    assert [queue.storage for queue in queues] == STORAGES
+    for queue in queues:
+        Fragment.get(queue, None)
+
+
+@pytest.mark.parametrize("storage", STORAGES)
+def test_carries_structures(storage):
+    queue = Queue(data.StructLayout({"x": signed(5), "y": 3}), 2, storage=storage)
+
+    async def testbench(ctx):
+        ctx.set(queue.i.payload, {"x": -7, "y": 5})
+        ctx.set(queue.i.valid, 1)
+        await ctx.tick()
+        assert (ctx.get(queue.o.payload.x), ctx.get(queue.o.payload.y)) == (-7, 5)
+
+    simulate(queue, testbench)
+
+
+def test_counts_values_of_no_width():
+    seen = drive(Queue(0, 3), [(True, False)] * 5)
+    assert [cycle.level for cycle in seen] == [0, 1, 2, 3, 3]
+
+
+def test_bad_arguments_are_named():
+    with pytest.raises(ValueError, match="Queue depth must be at least 1, not 0"):
+        Queue(8, 0)
+    with pytest.raises(TypeError, match=r"Queue depth must be an integer, not 2\.0"):
+        Queue(8, 2.0)
+    with pytest.raises(ValueError, match=r"Queue storage must be one of 'registers', .* not 'flash'"):
+        Queue(8, 2, storage="flash")
