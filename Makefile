@@ -1,0 +1,74 @@
+PYTHON ?= python3
+SIM ?= icarus
+
+BIN := .venv/bin
+RUNTIME := .venv/runtime.stamp
+DEV := .venv/dev.stamp
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
+
+# conda-forge's Verilator brings a Python of its own, so the venv goes first.
+WITH_SIMULATORS := PATH="$(CURDIR)/$(BIN):$(CURDIR)/.tools/sim/bin:$$PATH" STALLSCOPE_CACHE="$(CURDIR)/build/cache"
+REGRESSIONS := $(WITH_SIMULATORS) $(BIN)/python sim/regressions/run.py --sim $(SIM) --junit build/regressions.xml
+
+.PHONY: help demo sim test lint format simulators lock clean
+# Two installs into one venv must not overlap.
+.NOTPARALLEL:
+
+help:
+	@echo "make demo        run the link example on the model; needs only Python 3.11 or newer"
+	@echo "make sim         run the cocotb regressions; SIM=icarus (default) or SIM=verilator"
+	@echo "make test        run pytest, then the regressions"
+	@echo "make lint        check style, types and layers"
+	@echo "make format      fix what ruff can"
+	@echo "make simulators  get Icarus and Verilator, as sim and test do"
+	@echo "make lock        bring requirements.lock in line with pyproject.toml; UPGRADE=1 takes the newest versions"
+	@echo "make clean       remove build products, but keep .venv and .tools"
+
+demo: $(RUNTIME)
+	$(BIN)/stallscope run examples/link.py -D lanes=4 -D mhz=308
+	$(BIN)/stallscope run examples/link.py
+
+sim: $(DEV)
+	$(BIN)/python tools/simulators.py $(SIM)
+	@mkdir -p build
+	$(REGRESSIONS)
+
+test: $(DEV) simulators
+	@mkdir -p build
+	$(WITH_SIMULATORS) $(BIN)/pytest tests --numprocesses 2 --junitxml build/pytest.xml
+	$(REGRESSIONS)
+
+lint: $(DEV)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(DEV)
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+simulators: | $(BIN)/pip
+	$(BIN)/python tools/simulators.py
+
+lock: | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --all-extras \
+		$(if $(UPGRADE),--upgrade) --custom-compile-command "make lock" --output-file requirements.lock
+
+clean:
+	rm -rf build dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
+
+# The target is pip, because a failed `python -m venv` leaves a python behind.
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Stallscope needs Python 3.11 or newer. Name one, as in: make $(MAKECMDGOALS) PYTHON=python3.11" >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+
+$(RUNTIME): pyproject.toml requirements.lock | $(BIN)/pip
+	$(INSTALL) --editable .
+	@touch $@
+
+$(DEV): pyproject.toml requirements.lock | $(BIN)/pip
+	$(INSTALL) --editable ".[dev]"
+	@touch $@ $(RUNTIME)

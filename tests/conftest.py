@@ -1,0 +1,21 @@
+"""Gives a bare `pytest` the environment that `make test` sets up."""
+
+import os
+import sys
+from pathlib import Path
+
+from hypothesis import HealthCheck, settings
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+
+# conda-forge's Verilator brings a Python of its own, so the one that runs the tests goes first.
+os.environ["PATH"] = os.pathsep.join(
+    [str(Path(sys.executable).parent), str(CHECKOUT / ".tools" / "sim" / "bin"), os.environ.get("PATH", os.defpath)]
+)
+os.environ["STALLSCOPE_CACHE"] = str(CHECKOUT / "build" / "cache")
+
+# The same examples in every run, and no verdict that depends on how busy the machine is.
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
