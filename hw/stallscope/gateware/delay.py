@@ -76,7 +76,8 @@ def _packed_ring(m: Module, bit: Value, words: int) -> Value:
     One register shifts old bits out as it shifts new ones in, and is swapped for the oldest row whenever it is full.
     """
     rows = words - 1
-    m.submodules.ring = ring = Memory(shape=_WORD_BITS, depth=rows, init=[])
+    ring: Memory = Memory(shape=_WORD_BITS, depth=rows, init=[])
+    m.submodules.ring = ring
     write, read = ring.write_port(), ring.read_port()
     word = Signal(_WORD_BITS)
     phase = Signal(range(_WORD_BITS))

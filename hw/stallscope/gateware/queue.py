@@ -89,7 +89,8 @@ class Queue(wiring.Component):
         return head
 
     def _ring(self, m: Module, push: Value, pop: Value) -> Value:
-        m.submodules.ring = ring = Memory(shape=self._width, depth=self.depth, init=[])
+        ring: Memory = Memory(shape=self._width, depth=self.depth, init=[])
+        m.submodules.ring = ring
         write_at, read_at, next_read_at = (
             Signal(range(self.depth), name=name) for name in ("write_at", "read_at", "next_read_at")
         )
