@@ -1,0 +1,38 @@
+"""The top level under the port names that Verilog users expect."""
+
+from typing import Any
+
+from amaranth import Module
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from stallscope.gateware.axi_lite import AXI_LITE
+from stallscope.gateware.top import Top
+
+
+class Pins(wiring.Component):
+    """Wires alone: `s_axil_*`, and `s_axis_NAME_t*` or `m_axis_NAME_t*` with `tdata` padded to whole bytes."""
+
+    def __init__(self, top: Top) -> None:
+        self._top = top
+        self._inner = {f"s_axil_{name}": getattr(top.axil, name) for name in AXI_LITE.members}
+        members = {f"s_axil_{name}": member.flip() for name, member in AXI_LITE.members.items()}
+        for port in top.stream_ports:
+            stream = getattr(top, port.name)
+            forward, backward = (In, Out) if port.is_input else (Out, In)
+            for suffix, member, inner in (
+                ("tdata", forward(8 * port.size), stream.payload),
+                ("tvalid", forward(1), stream.valid),
+                ("tready", backward(1), stream.ready),
+            ):
+                members[f"{port.prefix}_{suffix}"] = member
+                self._inner[f"{port.prefix}_{suffix}"] = inner
+        super().__init__(members)
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.system = self._top
+        for name, inner in self._inner.items():
+            pin = getattr(self, name)
+            m.d.comb += inner.eq(pin) if self.signature.members[name].flow is In else pin.eq(inner)
+        return m

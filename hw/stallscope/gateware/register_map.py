@@ -1,0 +1,165 @@
+"""The top level's address space: the one description that the hardware and its drivers both read."""
+
+import enum
+from dataclasses import dataclass
+
+from stallscope.design.errors import StallscopeError
+from stallscope.schedule.plan import KernelPlan, Schedule
+
+WORD_BYTES = 4
+WORD_BITS = 8 * WORD_BYTES
+ADDRESS_BITS = 32
+CYCLE_BITS = 48
+GROUP_COUNT_BITS = 32
+
+IDENTITY = int.from_bytes(b"STS1", "big")
+
+STARTUP_CLOCKS = 16
+"""How long the design waits after reset. Clearing `Control.RUN` in this time holds it before its cycle 0."""
+
+MOST_RAM_BYTES = 256 << 20
+"""Far beyond any FPGA, and still quick to allocate in a simulator."""
+
+_SITE_BITS = {"transfers": 64, "stalled": 64, "occupied": 64, "first_cycle": 64, "last_cycle": 64, "waiting": 1}
+_CHANNEL_BITS = {"fill": 32, "max_fill": 32, "fill_sum": 96}
+_UNIT_BITS = {"launches": 64, "busy": 64, "running": 1}
+
+
+class Control(enum.IntFlag):
+    """Each write to the control register with RUN set lets the design run for at least one cycle."""
+
+    RUN = 1
+    STOP_AFTER_LAST_CYCLE = 2
+    STOP_ON_END = 4
+    STOP_ON_QUIET = 8
+    STOP_ON_FAULT = 16
+
+
+class Status(enum.IntFlag):
+    RUNNING = 1
+    """RUN is set and no condition has stopped the design."""
+    BUSY = 2
+    """A launch has not ended."""
+    QUIET = 4
+    """In the last cycle run nothing moved and no timer ran, and no launch is about to start."""
+    FAULT = 8
+
+
+class Access(enum.Enum):
+    READ = "read"
+    """Reading the first word captures the others, so a wide value that is read in order never tears."""
+    READ_WRITE = "read-write"
+    COMMAND = "command"
+    """Writing 1 starts something, and reading tells whether it is still going on."""
+
+
+@dataclass(frozen=True, slots=True)
+class Register:
+    """A little-endian value at a byte address, in as many words as it needs."""
+
+    name: str
+    address: int
+    bits: int
+    access: Access
+    reset: int = 0
+
+    @property
+    def words(self) -> int:
+        return -(-self.bits // WORD_BITS)
+
+    @property
+    def end(self) -> int:
+        return self.address + self.words * WORD_BYTES
+
+
+@dataclass(frozen=True, slots=True)
+class KernelRegisters:
+    """None of them can be written until the kernel's previous launch has ended."""
+
+    start: Register
+    groups: Register
+    arguments: tuple[Register, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """Where a bank's RAM appears. `address` is a multiple of `size` rounded up to a power of two."""
+
+    address: int
+    size: int
+
+
+class RegisterMap:
+    """Kernels, banks and counters are found by their positions in the schedule. Autorun kernels have no registers."""
+
+    def __init__(self, schedule: Schedule, *, counters: bool = True) -> None:
+        _check_buffers_fit(schedule)
+        self.registers: list[Register] = []
+        self.identity = self._add("identity", WORD_BITS, reset=IDENTITY)
+        self.control = self._add("control", len(Control), Access.READ_WRITE, reset=int(Control.RUN))
+        self.last_cycle = self._add("last_cycle", CYCLE_BITS, Access.READ_WRITE)
+
+        # From here to the last start register is all that a driver reads after a stop, so it is kept together.
+        self.status = self._add("status", len(Status))
+        self.fault_check = self._add("fault_check", WORD_BITS)
+        self.fault_value = self._add("fault_value", 64)
+        self.cycle = self._add("cycle", CYCLE_BITS)
+        launched = {k: plan for k, plan in enumerate(schedule.kernels) if not plan.kernel.autorun}
+        starts = {k: self._add(f"kernel.{plan.kernel.name}.start", 1, Access.COMMAND) for k, plan in launched.items()}
+        self.kernels = {k: self._add_kernel(plan, starts[k]) for k, plan in launched.items()}
+
+        self.sites: list[dict[str, Register]] = []
+        self.channels: list[dict[str, Register]] = []
+        self.units: list[dict[str, Register]] = []
+        if counters:
+            self.sites = [self._add_all(f"site.{site.id}", _SITE_BITS) for site in schedule.sites]
+            self.channels = [self._add_all(f"channel.{c.channel.name}", _CHANNEL_BITS) for c in schedule.channels]
+            self.units = [self._add_all(f"unit.{u.kernel.name}.{u.number}", _UNIT_BITS) for u in schedule.units]
+
+        self.banks: dict[int, Window] = {}
+        free = self.registers[-1].end
+        for bank, size in enumerate(schedule.memory.bank_bytes):
+            if size:
+                self.banks[bank] = Window(_align(free, _power_of_two(size)), size)
+                free = self.banks[bank].address + size
+
+    def _add(self, name: str, bits: int, access: Access = Access.READ, *, reset: int = 0) -> Register:
+        free = self.registers[-1].end if self.registers else 0
+        # Natural alignment lets a 64-bit host read a counter with one load.
+        address = _align(free, WORD_BYTES if bits <= WORD_BITS else 2 * WORD_BYTES)
+        self.registers.append(Register(name, address, bits, access, reset))
+        return self.registers[-1]
+
+    def _add_all(self, prefix: str, widths: dict[str, int]) -> dict[str, Register]:
+        return {field: self._add(f"{prefix}.{field}", bits) for field, bits in widths.items()}
+
+    def _add_kernel(self, plan: KernelPlan, start: Register) -> KernelRegisters:
+        prefix = f"kernel.{plan.kernel.name}"
+        groups = self._add(f"{prefix}.groups", 3 * GROUP_COUNT_BITS, Access.READ_WRITE, reset=pack_groups((1, 1, 1)))
+        arguments = [self._add(f"{prefix}.argument.{a.name}", a.type.bits, Access.READ_WRITE) for a in plan.arguments]
+        return KernelRegisters(start, groups, tuple(arguments))
+
+
+def pack_groups(groups: tuple[int, int, int]) -> int:
+    """The value of a kernel's `groups` register."""
+    return sum(count << axis * GROUP_COUNT_BITS for axis, count in enumerate(groups))
+
+
+def _power_of_two(least: int) -> int:
+    return 1 << (least - 1).bit_length()
+
+
+def _align(address: int, alignment: int) -> int:
+    return -(-address // alignment) * alignment
+
+
+def _check_buffers_fit(schedule: Schedule) -> None:
+    total = sum(schedule.memory.bank_bytes)
+    if total > MOST_RAM_BYTES:
+        largest = max(schedule.memory.placements.values(), key=lambda placed: placed.buffer.count * placed.stride)
+        raise StallscopeError(
+            f"buffer '{largest.buffer.name}' takes {largest.buffer.count * largest.stride:,} of the design's "
+            f"{total:,} bytes, but in gateware buffers are on-chip RAM, of at most {MOST_RAM_BYTES:,} bytes in all; "
+            "make it smaller, or run the model",
+            largest.buffer.where,
+        )

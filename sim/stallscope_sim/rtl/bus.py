@@ -1,0 +1,67 @@
+"""Bytes and registers of the top level, over a simulator's AXI4-Lite port."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from stallscope.gateware.register_map import WORD_BYTES, Register
+from stallscope_sim.rtl.child import Child
+from stallscope_sim.rtl.wire import WAIT_SECONDS, Operation
+
+_FIRST_BURST_BYTES = 1024
+
+
+class Bus:
+    def __init__(self, child: Child) -> None:
+        self._child = child
+
+    def read(self, address: int, size: int) -> bytes:
+        skipped = address % WORD_BYTES
+        pieces = []
+        for start, end in _bursts(address - skipped, _round_up(address + size)):
+            refused, data = self._child.request(Operation.READ, start, (end - start) // WORD_BYTES)
+            _check(refused, "read", start)
+            pieces.append(data)
+        return b"".join(pieces)[skipped : skipped + size]
+
+    def write(self, address: int, data: bytes) -> None:
+        """The rest of a word that is written in part is read first, so the design must be paused."""
+        first, after = address - address % WORD_BYTES, address + len(data)
+        before = self.read(first, address - first)
+        data = before + data + self.read(after, _round_up(after) - after)
+        for start, end in _bursts(first, first + len(data)):
+            refused, _ = self._child.request(Operation.WRITE, start, data=data[start - first : end - first])
+            _check(refused, "write", start)
+
+    def read_registers(self, registers: Sequence[Register]) -> dict[Register, int]:
+        """Reads all from the lowest of them to the highest, so they should lie close together."""
+        first = min((register.address for register in registers), default=0)
+        data = self.read(first, max((register.end for register in registers), default=0) - first)
+        return {r: int.from_bytes(data[r.address - first : r.end - first], "little") for r in registers}
+
+    def write_register(self, register: Register, value: int) -> None:
+        self.write(register.address, (value % (1 << register.bits)).to_bytes(register.words * WORD_BYTES, "little"))
+
+    def wait_until_clear(self, register: Register, mask: int) -> bool:
+        """Runs the clock for a moment at most. Returns whether the bits have cleared."""
+        word, _ = self._child.request(Operation.WAIT, register.address, mask)
+        return not word & mask
+
+
+def _bursts(start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Simulators differ a thousandfold in speed, so a burst grows only while it is served within a moment."""
+    size = _FIRST_BURST_BYTES
+    while start < end:
+        began = time.monotonic()
+        yield start, min(start + size, end)
+        start += size
+        if time.monotonic() - began < WAIT_SECONDS:
+            size *= 2
+
+
+def _round_up(address: int) -> int:
+    return address + -address % WORD_BYTES
+
+
+def _check(refused: int, access: str, address: int) -> None:
+    if refused:
+        raise RuntimeError(f"the design refused {refused} words of a {access} at address {address:#x}")

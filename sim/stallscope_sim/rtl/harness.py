@@ -1,0 +1,22 @@
+"""The `verilator` engine's program: the design under harness.cpp."""
+
+import os
+from collections.abc import Sequence
+from importlib import resources
+
+from stallscope.gateware.ports import StreamPort
+from stallscope.toolchain.tools import Tool
+from stallscope_sim.rtl.program import Program
+from stallscope_sim.rtl.verilator import build_executable
+
+
+def harness_program(verilator: Tool, verilog: str, ports: Sequence[StreamPort], wave_format: str | None) -> Program:
+    sources = {
+        "top.v": verilog,
+        "main.cpp": (resources.files(__package__) / "harness.cpp").read_text(encoding="utf-8"),
+        "ports.inc": "".join(f"PORT({port.prefix}, {port.size}, {int(port.is_input)})\n" for port in ports),
+    }
+    executable = str(build_executable(verilator, sources, wave_format=wave_format))
+    if wave_format is None:
+        return Program([executable], dict(os.environ))
+    return Program([executable, f"waves.{wave_format}"], dict(os.environ), f"waves.{wave_format}")
