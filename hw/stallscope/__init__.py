@@ -1,0 +1,50 @@
+"""Describe an FPGA dataflow design: kernels written in Python, joined by channels and links."""
+
+from typing import TYPE_CHECKING
+
+from .builder import Design
+from .builder import finalize as _finalize
+from .builder.runtime import Runtime
+from .design.errors import StallscopeError
+from .python.intrinsics import compute_id, fence, global_id, local, loop, unroll
+from .python.types import Global, f32, f64, i8, i16, i32, i64, sint, struct, u8, u16, u32, u64, uint, vector
+
+if TYPE_CHECKING:
+    from amaranth.lib import wiring
+
+__all__ = [
+    "Design",
+    "Global",
+    "Runtime",
+    "StallscopeError",
+    "compute_id",
+    "f32",
+    "f64",
+    "fence",
+    "global_id",
+    "i8",
+    "i16",
+    "i32",
+    "i64",
+    "local",
+    "loop",
+    "sint",
+    "struct",
+    "to_amaranth",
+    "u8",
+    "u16",
+    "u32",
+    "u64",
+    "uint",
+    "unroll",
+    "vector",
+]
+
+
+def to_amaranth(design: Design) -> "wiring.Component":
+    """The design as gateware, with a stream port for each open end of a link."""
+    # Amaranth is slow to import, and a run on the model has no use for it.
+    from .gateware.top import Top
+    from .schedule import build_schedule
+
+    return Top(build_schedule(_finalize(design).network))

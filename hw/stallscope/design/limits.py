@@ -1,0 +1,56 @@
+"""How large a design may be and what its parts may be called, checked before anything is allocated."""
+
+import math
+import numbers
+import re
+
+from .errors import Source, StallscopeError
+
+KERNELS = 4_096
+UNITS = 1_024
+"""Compute units of one kernel."""
+CHANNELS = 65_536
+BUFFERS = 65_536
+DEPTH = 1 << 26
+INTEGER_BITS = 4_096
+WORD_BITS = 65_536
+BUFFER_BYTES = 1 << 40
+ARRAY_BYTES = 1 << 28
+"""One on-chip array or ROM."""
+UNROLLED_COPIES = 65_536
+UNROLLED_STATEMENTS = 200_000
+"""Statements of one kernel, after unrolling, inlining and replication."""
+LOOP_HINT = 1 << 20
+"""The least II or latency that a loop may ask for."""
+NAME_LENGTH = 100
+
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+
+
+def checked_name(name: object, what: str, where: Source | None) -> str:
+    """Names become parts of file names and Verilog identifiers, so they are held to what both allow."""
+    if not isinstance(name, str) or not _NAME.fullmatch(name) or len(name) > NAME_LENGTH:
+        raise StallscopeError(
+            f"{name!r} cannot name {what}: use a string of at most {NAME_LENGTH} ASCII letters, digits and "
+            "underscores that does not start with a digit",
+            where,
+        )
+    return name
+
+
+def checked_count(number: object, what: str, least: int, most: int, where: Source | None) -> int:
+    if isinstance(number, bool) or not isinstance(number, numbers.Integral):
+        raise StallscopeError(f"{what} is {number!r}: give a whole number from {least} to {most:,}", where)
+    if not least <= int(number) <= most:
+        raise StallscopeError(f"{what} is {number}: give a number from {least} to {most:,}", where)
+    return int(number)
+
+
+def checked_quantity(number: object, what: str, where: Source | None, *, may_be_zero: bool = False) -> float:
+    """A rate, a frequency or a time."""
+    if isinstance(number, numbers.Real) and not isinstance(number, bool):
+        size = int(number) if isinstance(number, numbers.Integral) else float(number)
+        if 0 < size < math.inf or (may_be_zero and size == 0):
+            return size
+    wanted = "a number that is 0 or more" if may_be_zero else "a number above 0"
+    raise StallscopeError(f"{what} is {number!r}: give {wanted}", where)

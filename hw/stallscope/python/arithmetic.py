@@ -1,0 +1,213 @@
+"""Python's operators on data: OpenCL C's promotions and wrapping, with Python's `//`, `%`, `min` and `max`."""
+
+import ast
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from stallscope.design import limits
+from stallscope.design.body import Body
+from stallscope.design.errors import StallscopeError
+from stallscope.design.expressions import Expressions
+from stallscope.design.ranges import is_below, is_equal, range_of
+from stallscope.design.types import BOOL, Float, Int, Struct, Type, Vector, scalar_of
+from stallscope.design.values import Op, Value
+
+from .conversion import common_type, converted, promoted, type_of, typed
+from .items import Data, Item, describe, is_integer, is_known, known_if, plain
+
+_BINARY: dict[type[ast.operator], tuple[str, Callable[[Any, Any], Any], Op | None]] = {
+    ast.Add: ("+", operator.add, Op.ADD),
+    ast.Sub: ("-", operator.sub, Op.SUBTRACT),
+    ast.Mult: ("*", operator.mul, Op.MULTIPLY),
+    ast.Div: ("/", operator.truediv, Op.DIVIDE),
+    ast.FloorDiv: ("//", operator.floordiv, Op.DIVIDE),
+    ast.Mod: ("%", operator.mod, Op.REMAINDER),
+    ast.BitAnd: ("&", operator.and_, Op.AND),
+    ast.BitOr: ("|", operator.or_, Op.OR),
+    ast.BitXor: ("^", operator.xor, Op.XOR),
+    ast.LShift: ("<<", operator.lshift, Op.SHIFT_LEFT),
+    ast.RShift: (">>", operator.rshift, Op.SHIFT_RIGHT),
+    ast.Pow: ("**", operator.pow, None),
+    ast.MatMult: ("@", operator.matmul, None),
+}
+_ZERO_DIVISOR = "division by zero: test the divisor with an `if` first"
+
+
+def binary(body: Body, node: ast.operator, left: Item, right: Item) -> Data:
+    symbol, exact, op = _BINARY[type(node)]
+    if op is None:
+        left, right = plain(left), plain(right)
+    if isinstance(left, int | float) and isinstance(right, int | float) and symbol != "@":
+        return _exactly(symbol, exact, left, right)
+    if op is None:
+        raise StallscopeError(f"`{symbol}` does not work on run-time values: write the products out, or use `<<`")
+    values = body.values
+    result_type = _result_type(symbol, left, right)
+    a, b = converted(values, left, result_type), converted(values, right, result_type)
+    if symbol in ("<<", ">>"):
+        result = values.binary(op, a, _shift_count(values, b))
+    elif symbol in ("//", "%"):
+        if plain(right) == 0 and body.is_unconditional:
+            raise StallscopeError("division by zero: make the divisor something else")
+        result = _by_lane(values, lambda a, b: _floored(body, op, a, b), a, b)
+    else:
+        result = values.binary(op, a, b)
+    return known_if(result, left, right)
+
+
+def _exactly(symbol: str, exact: Callable[[Any, Any], Any], left: float, right: float) -> float:
+    if isinstance(left, int) and isinstance(right, int):
+        bits = {"<<": right, "**": (left.bit_length() - 1) * right, "*": left.bit_length() + right.bit_length()}
+        if bits.get(symbol, 0) > 2 * limits.INTEGER_BITS:
+            raise StallscopeError(f"this constant is too large: keep integers within {limits.INTEGER_BITS:,} bits")
+    try:
+        result = exact(left, right)
+    except (ArithmeticError, TypeError, ValueError) as error:
+        raise StallscopeError(f"this constant `{symbol}` has no result ({error}): change its operands") from None
+    if not isinstance(result, int | float):
+        raise StallscopeError(f"this constant `{symbol}` has no real result: change its operands")
+    return result
+
+
+def _result_type(symbol: str, left: Item, right: Item) -> Type:
+    type = _numeric(symbol, common_type([left, right]))
+    if isinstance(scalar_of(type), Float):
+        if symbol not in "+-*/" or symbol == "//":
+            remedy = "use `/`, or convert" if symbol == "//" else "convert"
+            raise StallscopeError(f"`{symbol}` needs integers, but meets a float: {remedy} with ss.i32(x)")
+    elif symbol == "/":
+        raise StallscopeError("`/` does not work on integers: use `//`, or convert one side with ss.f32(x)")
+    elif symbol in ("<<", ">>") and isinstance(type, Int):
+        type = type_of(left)
+    return type if type == BOOL and symbol in "&|^" else promoted(type)
+
+
+def _numeric(symbol: str, type: Type) -> Type:
+    if isinstance(type, Struct):
+        raise StallscopeError(f"`{symbol}` does not work on a struct: use its fields one by one")
+    return type
+
+
+def _shift_count(values: Expressions, count: Value) -> Value:
+    mask = (1 << (scalar_of(count.type).bits - 1).bit_length()) - 1
+    if count.bounds and count.bounds[0] >= 0 and count.bounds[1] <= mask:
+        return count
+    return values.binary(Op.AND, count, values.constant(count.type, mask))
+
+
+def _by_lane(values: Expressions, compute: Callable[..., Value], *operands: Value) -> Value:
+    type = operands[0].type
+    if not isinstance(type, Vector):
+        return compute(*operands)
+    rows = [tuple(values.extract(operand, lane) for operand in operands) for lane in range(type.lanes)]
+    results = {row: compute(*row) for row in dict.fromkeys(rows)}
+    return values.pack(type, [results[row] for row in rows])
+
+
+def _floored(body: Body, op: Op, left: Value, right: Value) -> Value:
+    """Python's quotient or remainder, from the truncating ones."""
+    values, type = body.values, left.type
+    body.check(is_equal(values, right, 0), _ZERO_DIVISOR)
+    if right.is_constant and right.detail > 0 and right.detail.bit_count() == 1:
+        if op is Op.DIVIDE:
+            return values.binary(Op.SHIFT_RIGHT, left, values.constant(type, right.detail.bit_length() - 1))
+        return values.binary(Op.AND, left, values.constant(type, right.detail - 1))
+    truncated = values.binary(op, left, right)
+    if range_of(left)[0] >= 0 and range_of(right)[0] >= 0:
+        return truncated
+    rest = values.binary(Op.REMAINDER, left, right)
+    above_zero = values.invert(is_below(values, rest, 1))
+    rounded_up = values.select(is_below(values, right, 0), above_zero, is_below(values, rest, 0))
+    correction = values.constant(type, -1) if op is Op.DIVIDE else right
+    return values.select(rounded_up, values.binary(Op.ADD, truncated, correction), truncated)
+
+
+def unary(values: Expressions, node: ast.unaryop, item: Item) -> Data:
+    """`+`, `-` or `~`."""
+    symbol = {ast.UAdd: "+", ast.USub: "-", ast.Invert: "~"}[type(node)]
+    if isinstance(item, int | float) and symbol != "~":
+        return -item if symbol == "-" else +item
+    if isinstance(item, int):
+        return ~int(item)
+    value = converted(values, item, promoted(_numeric(symbol, type_of(item))))
+    is_float = isinstance(scalar_of(value.type), Float)
+    if symbol == "~" and is_float:
+        raise StallscopeError("`~` needs an integer, but meets a float: convert it with ss.i32(x)")
+    if symbol == "~":
+        value = values.invert(value)
+    elif symbol == "-":
+        value = _with_sign_bit(values, Op.XOR, value) if is_float else _negated(values, value)
+    return known_if(value, item)
+
+
+def _negated(values: Expressions, value: Value) -> Value:
+    return values.binary(Op.SUBTRACT, values.constant(value.type, 0), value)
+
+
+def _with_sign_bit(values: Expressions, op: Op, value: Value) -> Value:
+    """Flips a float's sign with XOR, or clears it with AND."""
+
+    def lane(number: Value) -> Value:
+        bits = Int(number.type.bits, signed=False)
+        mask = values.constant(bits, (1 << bits.bits - 1) - (op is Op.AND))
+        return values.bitcast(values.binary(op, values.bitcast(number, bits), mask), number.type)
+
+    return _by_lane(values, lane, value)
+
+
+def absolute(values: Expressions, item: Item) -> Data:
+    if isinstance(item, int | float):
+        return abs(item)
+    value = converted(values, item, promoted(_numeric("abs", type_of(item))))
+    if isinstance(scalar_of(value.type), Float):
+        return known_if(_with_sign_bit(values, Op.AND, value), item)
+    return known_if(
+        _by_lane(values, lambda x: values.select(is_below(values, x, 0), _negated(values, x), x), value), item
+    )
+
+
+def extreme(values: Expressions, items: Sequence[Item], *, largest: bool) -> Data:
+    """`min` or `max`. As in Python, the first of equals wins, and a NaN neither wins nor loses."""
+    if all(isinstance(item, int | float) for item in items):
+        found: float = max(items) if largest else min(items)
+        return found
+
+    def better(best: Value, other: Value) -> Value:
+        wins = values.binary(Op.LESS, best, other) if largest else values.binary(Op.LESS, other, best)
+        return values.select(wins, other, best)
+
+    type = _numeric("max" if largest else "min", common_type(items))
+    best = converted(values, items[0], type)
+    for item in items[1:]:
+        best = _by_lane(values, better, best, converted(values, item, type))
+    return known_if(best, *items)
+
+
+def compare(values: Expressions, node: ast.cmpop, left: Item, right: Item) -> Data:
+    """One of the six comparisons, with at least one side typed."""
+    type = common_type([left, right])
+    if not isinstance(type, Int | Float):
+        parts = "lanes" if isinstance(type, Vector) else "fields"
+        raise StallscopeError(f"values of type {type} cannot be compared: compare their {parts} one by one")
+    a, b = converted(values, left, type), converted(values, right, type)
+    if isinstance(node, ast.Gt | ast.GtE):
+        a, b = b, a
+    if isinstance(node, ast.Eq | ast.NotEq):
+        result = values.binary(Op.EQUAL, a, b)
+        return known_if(values.invert(result) if isinstance(node, ast.NotEq) else result, left, right)
+    return known_if(values.binary(Op.LESS if isinstance(node, ast.Lt | ast.Gt) else Op.LESS_EQUAL, a, b), left, right)
+
+
+def truth(values: Expressions, item: Item) -> bool | Value:
+    """An item as a condition: a Python bool if it is constant."""
+    if item is None or isinstance(plain(item), int | float | str | tuple | list | dict):
+        return bool(plain(item))
+    if is_integer(item):
+        value = typed(values, item)
+        return value if value.type == BOOL else values.invert(is_equal(values, value, 0))
+    if isinstance(item, Value) or is_known(item):
+        remedy = "compare it, as in x != 0.0" if isinstance(type_of(item), Float) else "test one lane or field"
+    else:
+        remedy = "use an integer or a comparison"
+    raise StallscopeError(f"{describe(item)} is not a condition: {remedy}")

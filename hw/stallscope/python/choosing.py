@@ -1,0 +1,77 @@
+"""Makes one item of several, where conditions pick among them at run time."""
+
+from collections.abc import Sequence
+
+from stallscope.design.errors import StallscopeError
+from stallscope.design.expressions import Expressions
+from stallscope.design.resources import Channel, Memory
+from stallscope.design.values import Value
+
+from .constants import adopt
+from .conversion import common_type, converted
+from .items import Choice, Item, Unusable, describe, is_data, options_of, representative
+
+Options = Sequence[tuple[Value, Item]]
+
+
+def chosen(values: Expressions, options: Options) -> Item:
+    """Wherever the result matters, exactly one of the conditions is true."""
+    items = [item for _, item in options]
+    if all(_same(item, items[0]) for item in items):
+        return items[0]
+    if unusable := next((item for item in items if isinstance(item, Unusable)), None):
+        return unusable
+    if all(map(is_data, items)):
+        try:
+            type = common_type(items)
+        except StallscopeError as error:
+            return Unusable(error.message)
+        return selected(values, [(condition, converted(values, item, type)) for condition, item in options])
+    if all(isinstance(item, tuple | list) and len(item) == len(items[0]) for item in items):
+        columns = [[(when, adopt(values, item[at])) for when, item in options] for at in range(len(items[0]))]
+        return tuple(chosen(values, column) for column in columns)
+    first = representative(items[0])
+    for kind in (Channel, Memory):
+        if all(isinstance(other, kind) and other.type == first.type for other in map(representative, items)):
+            return _choice(values, options)
+    return Unusable(_disagreement(items))
+
+
+def selected(values: Expressions, options: Sequence[tuple[Value, Value]]) -> Value:
+    """The last option needs no condition."""
+    result = options[-1][1]
+    for condition, value in reversed(options[:-1]):
+        result = values.select(condition, value, result)
+    return result
+
+
+def _same(item: Item, other: Item) -> bool:
+    # By repr, since 0.0 and -0.0 are equal.
+    plainly = type(item) is type(other) and isinstance(item, float | str) and repr(item) == repr(other)
+    return item is other or plainly or (is_data(item) and type(item) is type(other) is not float and item == other)
+
+
+def _choice(values: Expressions, options: Options) -> Choice:
+    conditions: dict[Item, Value] = {}
+    for outer, item in options:
+        for inner, member in options_of(item, values.true):
+            conditions[member] = values.any_of(conditions.get(member, values.false), values.all_of(outer, inner))
+    return Choice(tuple((condition, member) for member, condition in conditions.items()))
+
+
+def _disagreement(items: list[Item]) -> str:
+    if any(item is None for item in items):
+        return "this has a value on some paths and none on others: give one, or return one, on every path"
+
+    def kind(item: Item) -> str:
+        item = representative(item)
+        return f"{describe(item)} of {item.type}" if isinstance(item, Channel | Memory) else describe(item)
+
+    def key(item: Item) -> object:
+        return is_data(item) or (type(representative(item)), getattr(representative(item), "type", id(item)))
+
+    other = next((item for item in items if key(item) != key(items[0])), items[-1])
+    return (
+        f"a run-time choice between {kind(items[0])} and {kind(other)} is not possible: choose among values, "
+        "channels of one type or memories of one type, or use an `if` around each use"
+    )

@@ -1,0 +1,140 @@
+"""Gives numbers their types, and converts between types when storing, promoting or asked to."""
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+
+from stallscope.design.errors import StallscopeError
+from stallscope.design.expressions import Expressions
+from stallscope.design.types import BOOL, F32, I32, I64, U64, Float, Int, Struct, Type, Vector, scalar_of
+from stallscope.design.values import Value
+
+from .items import Data, Item, Known, describe, is_data, known_if
+
+
+def type_of(item: Item) -> Type:
+    """The type of data, or the one that a Python number takes when nothing else decides."""
+    match item:
+        case Known(value) | (Value() as value):
+            return value.type
+        case bool():
+            return BOOL
+        case float():
+            return F32
+        case int():
+            return integer_type(item, item)
+        case None:
+            raise StallscopeError("this gives no value, but one is needed: return one, or make it a statement")
+    raise StallscopeError(f"{describe(item)} is not a value: use a number, a vector or a struct here")
+
+
+def integer_type(least: int, most: int) -> Int:
+    for type in (I32, I64, U64):
+        if type.least <= least and most <= type.most:
+            return type
+    raise StallscopeError("this integer does not fit in 64 bits: give it a type, as in ss.uint(128)(x)")
+
+
+def typed(values: Expressions, item: Item) -> Value:
+    return converted(values, item, type_of(item))
+
+
+def promoted(type: Type) -> Type:
+    return I32 if isinstance(type, Int) and type.bits < 32 else type
+
+
+def common_type(items: Sequence[Item]) -> Type:
+    """The type that all of `items` have, or else the one in which OpenCL C would compute with them."""
+    given = [type_of(item) for item in items if not isinstance(item, int | float)]
+    # A number needs no type of its own to meet one of these, and may be too large to have one.
+    absorbs = any(not isinstance(type, Int) or type.bits > 64 for type in given)
+    numbers = [item for item in items if isinstance(item, float) or (isinstance(item, int) and not absorbs)]
+    return reduce(_meet, given + [type_of(number) for number in numbers])
+
+
+def _meet(left: Type, right: Type) -> Type:
+    if left == right:
+        return left
+    if isinstance(left, Int | Float) and isinstance(right, Int | Float):
+        return max(promoted(left), promoted(right), key=_rank)
+    vector, other = (left, right) if isinstance(left, Vector) else (right, left)
+    if not isinstance(vector, Vector) or not isinstance(other, Int | Float):
+        raise StallscopeError(f"type mismatch: {left} and {right} do not go together; convert one to the other's type")
+    if isinstance(other, Float) and isinstance(vector.element, Int):
+        raise StallscopeError(
+            f"type mismatch: a float meets {vector}; convert the float with ss.{vector.element}(x), "
+            "or the vector to one of floats"
+        )
+    return vector
+
+
+def _rank(type: Type) -> tuple[bool, int, bool]:
+    return isinstance(type, Float), type.bits, isinstance(type, Int) and not type.signed
+
+
+def converted(values: Expressions, item: Data, type: Type) -> Value:
+    """Converts without asking whether that is allowed. A scalar is broadcast to a vector."""
+    if isinstance(type, Vector) and (isinstance(item, int | float) or isinstance(type_of(item), Int | Float)):
+        return values.pack(type, [converted(values, item, type.element)] * type.lanes)
+    if isinstance(item, float) and isinstance(type, Int):
+        return values.convert(values.constant(Float(64), item), type)
+    if isinstance(item, int | float):
+        return values.constant(type, item)
+    return values.convert(item.value if isinstance(item, Known) else item, type)
+
+
+def stored(values: Expressions, item: Item, type: Type, destination: str) -> Value:
+    """`item` as `destination` holds it. Only a scalar converts, and a float never becomes an integer."""
+    given = I32 if isinstance(item, int) else type_of(item)
+    mismatch = f"type mismatch: {destination} holds {type}, but this is {describe(item)}"
+    if given != type and (not isinstance(given, Int | Float) or isinstance(type, Struct)):
+        raise StallscopeError(f"{mismatch}; {_how_to_make(type, given)}")
+    if isinstance(given, Float) and isinstance(scalar_of(type), Int):
+        raise StallscopeError(f"{mismatch}; convert it with ss.{scalar_of(type)}(x), or make {destination} a float")
+    return converted(values, item, type)
+
+
+def _how_to_make(type: Type, given: Type) -> str:
+    if isinstance(type, Struct):
+        return "build one by calling that struct type with its fields"
+    if isinstance(type, Vector):
+        same_lanes = isinstance(given, Vector) and given.lanes == type.lanes
+        return "convert it by calling that vector type" if same_lanes else "call that vector type with each lane"
+    return "pick one lane with v[0]" if isinstance(given, Vector) else "pick one field with s.name"
+
+
+def constructed(values: Expressions, type: Type, arguments: Sequence[Item], named: Mapping[str, Item]) -> Known | Value:
+    """The result of calling a type."""
+    if isinstance(type, Struct):
+        return known_if(_struct(values, type, arguments, named), *arguments, *named.values())
+    if named:
+        raise StallscopeError(f"{type} takes no argument named '{next(iter(named))}': pass the value alone")
+    if isinstance(type, Vector) and len(arguments) == 1 and isinstance(arguments[0], tuple | list):
+        arguments = arguments[0]
+    if isinstance(type, Vector) and len(arguments) == type.lanes > 1:
+        return known_if(values.pack(type, [_cast(values, lane, type.element) for lane in arguments]), *arguments)
+    if len(arguments) != 1:
+        wanted = f"one value, or {type.lanes} with one for each lane" if isinstance(type, Vector) else "one value"
+        raise StallscopeError(f"{type} was given {len(arguments)} values: give it {wanted}")
+    return known_if(_cast(values, arguments[0], type), *arguments)
+
+
+def _cast(values: Expressions, item: Item, type: Type) -> Value:
+    given = I32 if isinstance(item, int) else type_of(item)
+    same_lanes = isinstance(given, Vector) and isinstance(type, Vector) and given.lanes == type.lanes
+    if not isinstance(given, Int | Float) and not same_lanes:
+        raise StallscopeError(f"{describe(item)} cannot be converted to {type}: {_how_to_make(type, given)}")
+    return converted(values, item, type)
+
+
+def _struct(values: Expressions, type: Struct, arguments: Sequence[Item], named: Mapping[str, Item]) -> Value:
+    if len(arguments) == 1 and not named and is_data(arguments[0]) and type_of(arguments[0]) == type:
+        return typed(values, arguments[0])
+    names = [name for name, _ in type.fields]
+    problems = [
+        *(["takes its fields by name"] if arguments else []),
+        *(f"has no field '{name}'" for name in named if name not in names),
+        *(f"needs field '{name}'" for name in names if name not in named),
+    ]
+    if problems:
+        raise StallscopeError(f"{type} {problems[0]}: call it with {', '.join(f'{name}=...' for name in names)}")
+    return values.pack(type, [stored(values, named[name], field, f"field '{name}'") for name, field in type.fields])

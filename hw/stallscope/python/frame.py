@@ -1,0 +1,153 @@
+"""The state of the compiler within one compute unit, and within one call of a function."""
+
+import ast
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import FunctionType
+from typing import Any
+
+from stallscope.design import limits
+from stallscope.design.body import Body
+from stallscope.design.errors import Source, StallscopeError
+from stallscope.design.expressions import Expressions
+from stallscope.design.launches import WorkItems
+from stallscope.design.types import BOOL, I32, Int, Type
+from stallscope.design.values import Value
+
+from . import variables
+from .arithmetic import truth
+from .constants import adopt
+from .conversion import stored, type_of, typed
+from .items import Item, is_data, is_integer, known_if
+from .source import Definition
+from .tables import Tables
+from .variables import Binding, Bindings
+
+
+@dataclass
+class Compilation:
+    """What the compute units of a kernel share."""
+
+    nearby: Mapping[str, Any]
+    """The locals around the decorator, for annotations that are strings."""
+    inline: "Callable[[Unit, FunctionType, Sequence[Item], Mapping[str, Item]], Item]"
+    definitions: dict[FunctionType, Definition] = field(default_factory=dict)
+    statements: int = 0
+
+    def count_statement(self) -> None:
+        self.statements += 1
+        if self.statements > limits.UNROLLED_STATEMENTS:
+            raise StallscopeError(
+                f"unrolling and inlining make this kernel longer than {limits.UNROLLED_STATEMENTS:,} statements: "
+                "use range in place of an ss.unroll, or fewer units"
+            )
+
+
+class Unit:
+    def __init__(self, compilation: Compilation, number: int, where: Source) -> None:
+        self.compilation, self.number = compilation, number
+        self.values = Expressions()
+        self.values.where = where
+        self.body = Body(self.values)
+        self.tables = Tables(self.body)
+        self.work_items = WorkItems(self.values, where)
+        self.calls: list[FunctionType] = []
+        self.asked_number = False
+        self.asked_global_id: Source | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    """A way through a trip that has been set aside until it joins others."""
+
+    predicate: Value
+    bindings: Bindings
+
+
+@dataclass(eq=False)
+class Jumps:
+    """The paths that have left the body of a loop."""
+
+    breaks: list[Path] = field(default_factory=list)
+    continues: list[Path] = field(default_factory=list)
+
+
+class Frame:
+    def __init__(self, unit: Unit, definition: Definition) -> None:
+        self.unit, self.definition = unit, definition
+        self.body, self.values = unit.body, unit.values
+        self.bindings: Bindings = {}
+        self.reachable = True
+        """False after a jump, until another path joins."""
+        self.jumps = Jumps()
+        self.returns: list[tuple[Value, Item]] = []
+        """Predicate and result of each `return` in this trip of the innermost run-time loop."""
+        self.array_name = "local"
+        """What to call an array that the current statement declares."""
+        self._types: dict[str, Type] = {}
+        self._flags: set[str] = set()
+
+    def move_to(self, node: ast.stmt | ast.expr) -> None:
+        self.values.where = Source(self.definition.file, node.lineno)
+
+    def read(self, name: str) -> Item:
+        if name == "_" and name in self.definition.locals:
+            raise StallscopeError("`_` discards what it is given and cannot be read: use a name instead")
+        if name in self.bindings:
+            return variables.read(self.body, name, self.bindings[name], self._types.get(name))
+        if name in self.definition.locals:
+            raise StallscopeError(
+                f"'{name}' is read before it is assigned: give it a value first (a name that a function assigns is "
+                "its own local, even if there is one like it outside)"
+            )
+        return adopt(self.values, self.definition.outside(name))
+
+    def declare(self, name: str, item: Item) -> None:
+        """Binds a parameter or a loop variable, which takes the type of `item` and leaves a number exact."""
+        if is_data(item) and not (isinstance(item, int) and item.bit_length() > 64):
+            self._types[name] = type_of(item)
+            self._flags.discard(name)
+        if name != "_":
+            self.bindings[name] = Binding(item, self.values.true)
+
+    def declare_counter(self, name: str, item: Item) -> None:
+        if not isinstance(earlier := self._types.get(name, I32), Int) and name != "_":
+            raise StallscopeError(f"local '{name}' holds {earlier}, so it cannot count a loop: use another name")
+        self.declare(name, item)
+
+    def type_of_local(self, name: str) -> Type | None:
+        return self._types.get(name)
+
+    def assign(self, name: str, item: Item, *, is_test: bool = False) -> None:
+        """A local whose first value is True, False or a test (`is_test`) stays a truth value: it does not wrap."""
+        if name == "_":
+            return
+        if name not in self.definition.locals:
+            raise StallscopeError(f"'{name}' comes from outside and is a constant: copy it to a local, and change that")
+        if name in self._types:
+            item = self.unit.tables.value(item)
+        if is_data(item):
+            if name not in self._types:
+                self._types[name] = type_of(item)
+                if self._types[name] == BOOL and (is_test or isinstance(item, bool)):
+                    self._flags.add(name)
+            given = item
+            if name in self._flags and is_integer(item):
+                item = typed(self.values, truth(self.values, item))
+            item = known_if(stored(self.values, item, self._types[name], f"local '{name}'"), given)
+        self.bindings[name] = Binding(item, self.values.true)
+
+    def leave(self) -> list[Path]:
+        """Sets the current path aside, if there is one."""
+        paths = [Path(self.body.predicate, self.bindings)] if self.reachable else []
+        self.reachable = False
+        return paths
+
+    def resume(self, path: Path) -> None:
+        self.body.predicate, self.bindings, self.reachable = path.predicate, dict(path.bindings), True
+
+    def join(self, paths: Sequence[Path], predicate: Value | None = None) -> None:
+        """Goes on from all of `paths`. `predicate`, if given, is a simpler form of "one of them was taken"."""
+        if paths:
+            bindings = variables.merged(self.values, [(path.predicate, path.bindings) for path in paths])
+            self.resume(Path(predicate or self.values.any_of(*(path.predicate for path in paths)), bindings))

@@ -1,0 +1,92 @@
+"""Compiles a Python function to a kernel."""
+
+import inspect
+from collections.abc import Mapping
+from types import FunctionType
+from typing import Any
+
+from stallscope.design import limits
+from stallscope.design.errors import StallscopeError
+from stallscope.design.launches import restarting
+from stallscope.design.network import Kernel, Parameter
+from stallscope.design.resources import Pointer
+from stallscope.design.statements import Statement
+
+from .control import inline, run_function
+from .frame import Compilation, Frame, Unit
+from .source import Definition
+from .types import DataType, Global
+
+
+def compile_kernel(
+    function: FunctionType, name: str, *, autorun: bool, units: int, nearby: Mapping[str, Any]
+) -> Kernel:
+    """Names outside the function are taken as they stand now. `nearby` are the locals around its decorator."""
+    definition = Definition(function)
+    parameters = _parameters(definition, nearby)
+    if autorun and parameters:
+        raise StallscopeError(
+            f"autorun kernel '{name}' has parameters, but no launch gives them: use constants or a channel instead",
+            definition.where,
+        )
+    compilation = Compilation(nearby, inline)
+    compiled = [_compile_unit(compilation, definition, parameters, 0)]
+    if compiled[0].asked_number:
+        compiled += [_compile_unit(compilation, definition, parameters, number) for number in range(1, units)]
+    asked_global_id = next((unit.asked_global_id for unit in compiled if unit.asked_global_id), None)
+    if autorun and asked_global_id:
+        raise StallscopeError(
+            f"autorun kernel '{name}' has no work-items: use ss.compute_id() or a loop, or remove autorun",
+            asked_global_id,
+        )
+
+    def wrapped(unit: Unit) -> tuple[Statement, ...]:
+        body = tuple(unit.body.statements)
+        if autorun:
+            return (restarting(unit.values, body, definition.where),)
+        return (unit.work_items.around(body),) if asked_global_id else body
+
+    return Kernel(
+        name=name,
+        where=definition.where,
+        parameters=parameters,
+        units=tuple(map(wrapped, compiled)) * (units // len(compiled)),
+        autorun=autorun,
+        ndrange=asked_global_id is not None,
+    )
+
+
+def _parameters(definition: Definition, nearby: Mapping[str, Any]) -> tuple[Parameter | Pointer, ...]:
+    parameters: list[Parameter | Pointer] = []
+    for name, declared in inspect.signature(definition.function, follow_wrapped=False).parameters.items():
+        limits.checked_name(name, "a parameter", definition.where)
+        annotation = definition.annotation(name, nearby)
+        if declared.kind not in (declared.POSITIONAL_ONLY, declared.POSITIONAL_OR_KEYWORD):
+            problem = "is not a plain one: a launch gives each argument by position, so list them without `*`"
+        elif declared.default is not declared.empty:
+            problem = "has a default: give the value at launch, or use the outside name, which is taken as it is now"
+        elif isinstance(annotation, DataType | Global):
+            parameters.append((Pointer if isinstance(annotation, Global) else Parameter)(name, annotation._type))
+            continue
+        else:
+            problem = f"needs a type: annotate it, as in `{name}: ss.i32` or `{name}: ss.Global[ss.f32]`"
+        raise StallscopeError(f"kernel parameter '{name}' {problem}", definition.where)
+    return tuple(parameters)
+
+
+def _compile_unit(
+    compilation: Compilation, definition: Definition, parameters: tuple[Parameter | Pointer, ...], number: int
+) -> Unit:
+    unit = Unit(compilation, number, definition.where)
+    frame = Frame(unit, definition)
+    for parameter in parameters:
+        by_value = isinstance(parameter, Parameter)
+        frame.declare(parameter.name, unit.values.argument(parameter.type, parameter.name) if by_value else parameter)
+    try:
+        run_function(frame)
+    except StallscopeError as error:
+        context = f" (in compute unit {number})" if number else ""
+        raise StallscopeError(error.message + context, error.where or unit.values.where) from None
+    except RecursionError:
+        raise StallscopeError("this code nests too deeply: split it into statements", unit.values.where) from None
+    return unit

@@ -1,0 +1,115 @@
+"""NumPy arrays and lists of numbers that a kernel indexes at run time, as ROMs."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stallscope.design import limits, packing
+from stallscope.design.body import Body
+from stallscope.design.errors import StallscopeError
+from stallscope.design.resources import Array
+from stallscope.design.types import F32, I32, Type
+from stallscope.design.values import Op, Value
+
+from .constants import element, type_of_dtype
+from .conversion import integer_type, typed
+from .indexes import checked_index, constant_index, run_time_index
+from .items import Item
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """An array with its first `fixed` axes indexed, some of them at run time."""
+
+    name: str
+    data: NDArray[Any]
+    fixed: int
+    position: Value
+    """Counts along the fixed axes as if they were one."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.data.shape[self.fixed :]
+
+    @property
+    def description(self) -> str:
+        return f"a part of '{self.name}' of shape {self.shape}"
+
+
+class Tables:
+    """The ROMs of one compute unit. An array that is indexed in several places is one ROM."""
+
+    def __init__(self, body: Body) -> None:
+        self._body = body
+        # Each entry holds on to its source, so that no other object can take that address.
+        self._roms: dict[object, tuple[Array, NDArray[Any]]] = {}
+        self._lists: dict[int, tuple[NDArray[Any] | None, object]] = {}
+
+    def as_array(self, numbers: list[Any] | tuple[Any, ...]) -> NDArray[Any] | None:
+        """A list of Python numbers, or of such lists, with the type that its literals would have; else None."""
+        if id(numbers) not in self._lists:
+            self._lists[id(numbers)] = _as_array(numbers), numbers
+        return self._lists[id(numbers)][0]
+
+    def index(self, table: NDArray[Any] | Rows, index: Item, name: str) -> Item:
+        """Indexes the first free axis."""
+        body, values = self._body, self._body.values
+        name = table.name if isinstance(table, Rows) else name
+        what, count = f"'{name}'", table.shape[0]
+        constant = constant_index(index, count, what, from_end=True)
+        if isinstance(table, np.ndarray):
+            if constant is not None:
+                return table[constant] if table.ndim > 1 else self.value(table[constant, ...])
+            if table.size == 0:
+                raise StallscopeError(f"{what} is empty, so no index is in range: give it an element")
+            if table.ndim == 1:
+                return self._load(Rows(name, table, 1, run_time_index(values, index, what)))
+            table = Rows(name, table, 0, values.constant(I32, 0))
+        step = typed(values, constant) if constant is not None else checked_index(body, index, count, what)
+        first = values.binary(Op.MULTIPLY, table.position, values.constant(I32, count))
+        rows = Rows(name, table.data, table.fixed + 1, values.binary(Op.ADD, first, values.convert(step, I32)))
+        return rows if rows.shape else self._load(rows)
+
+    def value(self, item: Item) -> Item:
+        """A last axis as a vector; any other item as it is."""
+        if isinstance(item, np.ndarray):
+            type_of_dtype(item.dtype, item.shape)
+            return element(self._body.values, item.astype(item.dtype.newbyteorder("="))[()])
+        return self._load(item) if isinstance(item, Rows) else item
+
+    def _load(self, rows: Rows) -> Value:
+        data = rows.data
+        key = (data.ctypes.data, data.shape, data.strides, data.dtype, rows.fixed)
+        if key not in self._roms:
+            self._roms[key] = self._rom(rows, type_of_dtype(data.dtype, rows.shape)), data
+        return self._body.load(self._roms[key][0], rows.position)
+
+    def _rom(self, rows: Rows, type: Type) -> Array:
+        if rows.data.nbytes > limits.ARRAY_BYTES:
+            raise StallscopeError(
+                f"'{rows.name}' has {rows.data.nbytes:,} bytes, and a ROM at most {limits.ARRAY_BYTES:,}: "
+                "put it in a buffer with d.buffer(..., data=)"
+            )
+        count = math.prod(rows.data.shape[: rows.fixed])
+        flat = np.zeros(count, packing.dtype_of(type))
+        flat[...] = rows.data.reshape(flat.shape)
+        return Array(rows.name, type, count, self._body.where, packing.pack(type, flat))
+
+
+def _as_array(numbers: list[Any] | tuple[Any, ...]) -> NDArray[Any] | None:
+    shape, level = [], [numbers]
+    while level and all(isinstance(part, list | tuple) and len(part) == len(level[0]) for part in level):
+        shape.append(len(level[0]))
+        level = [member for part in level for member in part]
+    flat: list[Any] = level
+    if not flat or not all(isinstance(number, int | float | np.number) for number in flat):
+        return None
+    if all(isinstance(number, np.number) and not isinstance(number, np.int64 | float) for number in flat):
+        return np.array(flat).reshape(shape)
+    is_float = any(isinstance(number, float | np.floating) for number in flat)
+    type = F32 if is_float else integer_type(int(min(flat)), int(max(flat)))
+    with np.errstate(over="ignore"):
+        return np.array(flat, packing.dtype_of(type)).reshape(shape)
