@@ -5,7 +5,6 @@ cocotb's own runner blocks until the simulator ends, hands it no socket, and bui
 
 import os
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 import find_libpython
@@ -38,15 +37,11 @@ def cocotb_on_icarus(iverilog: Tool, verilog: str, test_module: str, wave_format
     return Program(command, _environment(test_module), waves)
 
 
-def cocotb_on_verilator(
-    verilator: Tool, verilog: str, test_module: str, wave_format: str | None = None, *, probes: Sequence[str] = ()
-) -> Program:
-    """Tests see the top module's signals, and inner ones named in `probes`. Verilator is free to optimise the rest."""
-    visible = [f'public_flat_rw -module "{TOP_MODULE}" -var "*"']
-    visible += [f'public_flat_rd -module "*" -var "{name}"' for name in probes]
+def cocotb_on_verilator(verilator: Tool, verilog: str, test_module: str, wave_format: str | None = None) -> Program:
+    """Tests see the top module's signals alone, which leaves Verilator free to optimise the rest."""
     sources = {
         "top.v": verilog,
-        "visible.vlt": "\n".join(["`verilator_config", *visible, ""]),
+        "visible.vlt": f'`verilator_config\npublic_flat_rw -module "{TOP_MODULE}" -var "*"\n',
         "main.cpp": (config.share_dir / "lib" / "verilator" / "verilator.cpp").read_text(encoding="utf-8"),
     }
     libraries = [f"-L{config.libs_dir}", "-Xlinker", "-rpath", "-Xlinker", str(config.libs_dir)]

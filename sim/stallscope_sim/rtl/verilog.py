@@ -1,12 +1,14 @@
 # amaranth: UnusedElaboratable=no
 """The Verilog that the RTL engines simulate, cached so that a repeated run elaborates nothing."""
 
+import inspect
 import io
 import pickle
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 import stallscope
 from stallscope.schedule.plan import Schedule
@@ -14,27 +16,31 @@ from stallscope_sim.engine.cache import cached
 from stallscope_sim.rtl.program import TOP_MODULE
 
 
-def design_verilog(schedule: Schedule) -> str:
-    """Buffers start as zeros, and input ports hold no data, so the text does not depend on the design's data."""
+def design_verilog(schedule: Schedule, wrap: Callable[[Any], Any] | None = None) -> str:
+    """Buffers start as zeros, and input ports hold no data, so the text does not depend on the design's data.
+
+    `wrap` makes the component to convert from the `Top`, in place of `Pins`. Of its code, only its own file is watched.
+    """
+    wrapper = [wrap.__qualname__, Path(inspect.getfile(wrap)).read_bytes()] if wrap else []
     try:
-        inputs = [_fingerprint(schedule), *_generator()]
+        inputs = [_fingerprint(schedule), *_generator(), *wrapper]
     except RecursionError:
         # Pickle recurses along chains of operations. The simulator's build is still found by its Verilog.
-        return _elaborate(schedule)
+        return _elaborate(schedule, wrap)
 
     def write(folder: Path) -> None:
-        (folder / "top.v").write_text(_elaborate(schedule), encoding="utf-8")
+        (folder / "top.v").write_text(_elaborate(schedule, wrap), encoding="utf-8")
 
     return (cached("verilog", inputs, write) / "top.v").read_text(encoding="utf-8")
 
 
-def _elaborate(schedule: Schedule) -> str:
+def _elaborate(schedule: Schedule, wrap: Callable[[Any], Any] | None) -> str:
     # A run that finds its Verilog in the cache need not import the gateware.
     from stallscope.gateware.pins import Pins
     from stallscope.gateware.top import Top
     from stallscope.toolchain.verilog import to_verilog
 
-    return to_verilog(Pins(Top(schedule, preload=False)), name=TOP_MODULE)
+    return to_verilog((wrap or Pins)(Top(schedule, preload=False)), name=TOP_MODULE)
 
 
 def _fingerprint(schedule: Schedule) -> bytes:

@@ -1,0 +1,1 @@
+"""The cocotb regressions behind `make sim`."""

@@ -1,0 +1,27 @@
+"""Every piece of Verilog that the regressions simulate, with the tests that run on it."""
+
+import os
+
+from regressions.rig.bench import BENCH_VARIABLE, Bench, BlockBench, DesignBench
+from regressions.rig.blocks import ChannelRack, TwoClockRack
+
+_WORDS = 1000
+
+BENCHES: tuple[Bench, ...] = (
+    DesignBench("float4", "link", "link", {"lanes": 4, "mhz": 308, "n": _WORDS}),
+    DesignBench("float8", "link", "link", {"lanes": 8, "mhz": 294.55, "n": _WORDS}),
+    DesignBench("float4-padded", "link", "link", {"lanes": 4, "mhz": 308, "pad": 256, "n": _WORDS}),
+    BlockBench("two-clocks", "two_clocks", TwoClockRack),
+    BlockBench("channels", "channels", ChannelRack),
+    DesignBench("producer-consumer", "producer_consumer", "producer_consumer", {"depth": 8, "items": 32}),
+    *(DesignBench(f"units-{n}", "replication", "replication", {"units": n, "items": 256}) for n in (1, 2, 4, 8)),
+    DesignBench("units-task", "replicated_task", "replication", {"units": 2, "items": 64, "task": True}),
+    DesignBench("units-mismatch", "mismatch", "replication", {"units": 4, "items": 256, "blocks": True}),
+)
+
+
+def current_design() -> DesignBench:
+    """Inside a simulator, the bench that it runs."""
+    (bench,) = (bench for bench in BENCHES if bench.name == os.environ[BENCH_VARIABLE])
+    assert isinstance(bench, DesignBench)
+    return bench

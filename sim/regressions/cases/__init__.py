@@ -1,0 +1,1 @@
+"""The cocotb tests. Each module runs inside a simulator, on the benches that name it."""

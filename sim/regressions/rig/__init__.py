@@ -1,0 +1,1 @@
+"""What the tests and their runner share."""
