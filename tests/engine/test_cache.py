@@ -1,0 +1,72 @@
+import subprocess
+import sys
+
+import pytest
+
+from stallscope import StallscopeError
+from stallscope_sim.engine.cache import cached
+
+BUILDER = """
+import os, sys, time
+from stallscope_sim.engine.cache import cached
+
+def build(folder):
+    print("building", flush=True)
+    (folder / "first").touch()
+    time.sleep(float(sys.argv[1]))
+    (folder / "second").touch()
+
+print(*sorted(os.listdir(cached("things", ["key"], build))))
+"""
+
+
+@pytest.fixture(autouse=True)
+def root(tmp_path, monkeypatch):
+    monkeypatch.setenv("STALLSCOPE_CACHE", str(tmp_path / "my cache"))
+    return tmp_path / "my cache"
+
+
+def start_builder(seconds):
+    return subprocess.Popen([sys.executable, "-c", BUILDER, str(seconds)], stdout=subprocess.PIPE, text=True)
+
+
+def test_builds_once_for_each_list_of_inputs(root):
+    built = []
+    entries = [cached("things", inputs, built.append) for inputs in (["ab", "c"], [b"ab", "c"], ["a", "bc"])]
+    assert entries[0] == entries[1] != entries[2] and len(built) == 2
+    assert all(entry.is_dir() and entry.parent == root / "things" for entry in entries)
+
+
+def test_a_failed_build_is_kept_for_inspection_but_not_used():
+    tried = []
+
+    def fail(folder):
+        tried.append(folder)
+        (folder / "log").touch()
+        raise ValueError
+
+    with pytest.raises(ValueError):
+        cached("things", ["key"], fail)
+    assert (tried[0] / "log").exists()
+    assert not list(cached("things", ["key"], lambda folder: None).iterdir())
+    assert not tried[0].exists()
+
+
+def test_a_second_process_waits_for_the_first():
+    with start_builder(1.5) as first:
+        assert first.stdout.readline() == "building\n"
+        entry = cached("things", ["key"], lambda folder: pytest.fail("built twice"))
+        assert (entry / "second").exists()
+
+
+def test_a_killed_builder_leaves_no_entry_and_no_lock():
+    with start_builder(60) as first:
+        assert first.stdout.readline() == "building\n"
+        first.kill()
+    assert start_builder(0).communicate(timeout=60)[0] == "building\nfirst second\n"
+
+
+def test_an_unusable_folder_names_the_setting(root):
+    root.touch()
+    with pytest.raises(StallscopeError, match="set STALLSCOPE_CACHE"):
+        cached("things", ["key"], lambda folder: None)

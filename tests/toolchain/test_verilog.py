@@ -1,0 +1,60 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+from amaranth import Module, signed
+from amaranth.lib import wiring
+from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import In, Out
+
+from stallscope.toolchain.tools import find_icarus
+from stallscope.toolchain.verilog import to_verilog
+
+
+class Lookup(wiring.Component):
+    """`word` is a row of a memory, and `even` comes from a process whose inputs need never change."""
+
+    def __init__(self, shape, depth, init):
+        self.memory = Memory(shape=shape, depth=depth, init=init, attrs={"ram_style": "block"})
+        super().__init__({"address": In(20), "word": Out(shape), "even": Out(1)})
+
+    def elaborate(self, platform):
+        m = Module()
+        m.submodules["escaped.name"] = self.memory
+        port = self.memory.read_port(domain="comb")
+        m.d.comb += [port.addr.eq(self.address), self.word.eq(port.data)]
+        with m.If(~self.address[0]):
+            m.d.comb += self.even.eq(1)
+        return m
+
+
+def look_up(verilog, addresses, folder):
+    steps = "".join(
+        f'#1 $display("%0d %b", top.word, top.even); address = {address};' for address in [*addresses[1:], 0]
+    )
+    bench = f"module bench; reg [19:0] address = {addresses[0]}; top top(.address(address)); initial begin {steps} end"
+    (folder / "all.v").write_text(f"{verilog}\n{bench} endmodule\n")
+    iverilog = find_icarus().path
+    subprocess.run([iverilog, "-g2012", "-o", "all.vvp", "all.v"], cwd=folder, check=True)
+    return subprocess.check_output([iverilog.with_name("vvp"), "all.vvp"], cwd=folder, text=True).splitlines()
+
+
+@pytest.mark.parametrize(
+    ("shape", "init", "second"), [(8, [0, 200, 7], 200), (signed(8), [0, -2, 7], -2), (1, [0, 1, 1], 1)]
+)
+def test_memories_keep_their_contents_and_icarus_sees_no_unknowns(shape, init, second, tmp_path):
+    verilog = to_verilog(Lookup(shape, 5, init))
+    assert look_up(verilog, [0, 1, 2, 4], tmp_path) == ["0 1", f"{second} 0", f"{init[2]} 1", "0 1"]
+    assert 'ram_style = "block"' in verilog
+
+
+def test_megabytes_of_zeros_take_a_few_lines(tmp_path):
+    verilog = to_verilog(Lookup(512, 100_000, [0, 5]))
+    assert len(verilog) < 3000
+    assert look_up(verilog, [1, 99_999], tmp_path) == ["5 0", "0 0"]
+
+
+def test_the_text_is_repeatable_and_holds_no_path():
+    first, second = (to_verilog(Lookup(8, 4, [1]), name="rom") for _ in range(2))
+    assert first == second and "module rom(" in first
+    assert ".py" not in first and str(Path(__file__).parent) not in first
