@@ -2,13 +2,12 @@
 
 import difflib
 import enum
-import inspect
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from numbers import Real
 
-from stallscope.design.errors import Source, StallscopeError
+from stallscope.design.errors import StallscopeError
+from stallscope.design.limits import checked_quantity
+from stallscope.python.caller import blaming, caller
 
 
 class Quirk(enum.StrEnum):
@@ -36,15 +35,13 @@ class Runtime:
     quirks: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        try:
+        with blaming(caller()):
             if isinstance(self.dma_engines, bool) or self.dma_engines not in (1, 2):
-                raise StallscopeError(f"dma_engines must be 1, or 2 for one each way, not {self.dma_engines!r}")
-            _check_number("pcie_gbyte_per_s", self.pcie_gbyte_per_s, may_be_zero=False)
-            for name in ("transfer_us", "launch_us", "history_ns"):
-                _check_number(name, getattr(self, name), may_be_zero=True)
+                raise StallscopeError(f"dma_engines is {self.dma_engines!r}: give 1, or 2 for one each way")
+            for name in ("pcie_gbyte_per_s", "transfer_us", "launch_us", "history_ns"):
+                number = checked_quantity(getattr(self, name), name, None, may_be_zero=name != "pcie_gbyte_per_s")
+                object.__setattr__(self, name, number)
             object.__setattr__(self, "quirks", quirks_named(self.quirks))
-        except StallscopeError as error:
-            raise StallscopeError(error.message, _line_that_made_the_runtime()) from None
 
 
 def quirks_named(names: Iterable[str]) -> tuple[str, ...]:
@@ -58,17 +55,3 @@ def quirks_named(names: Iterable[str]) -> tuple[str, ...]:
             nearest = "".join(f"did you mean {near!r}? " for near in difflib.get_close_matches(name, known, n=1))
             raise StallscopeError(f"there is no quirk {name!r}; {nearest}choose from {', '.join(known)}")
     return tuple(dict.fromkeys(listed))
-
-
-def _check_number(name: str, value: object, *, may_be_zero: bool) -> None:
-    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
-    if not math.isfinite(number) or number < 0 or (number == 0 and not may_be_zero):
-        raise StallscopeError(f"{name} must be a number {'from 0 up' if may_be_zero else 'above 0'}, not {value!r}")
-
-
-def _line_that_made_the_runtime() -> Source | None:
-    # The generated `__init__` has this module's globals too, and `dataclasses.replace` may stand above it.
-    frame = inspect.currentframe()
-    while frame and frame.f_globals.get("__name__") in (__name__, "dataclasses"):
-        frame = frame.f_back
-    return Source(frame.f_code.co_filename, frame.f_lineno) if frame else None

@@ -1,0 +1,5 @@
+"""The `stallscope` command."""
+
+from .entry import main
+
+__all__ = ["main"]

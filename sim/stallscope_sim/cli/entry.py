@@ -1,0 +1,76 @@
+"""Reads the command line, runs the command, and turns every failure into a message and a status."""
+
+import argparse
+import io
+import linecache
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+from contextlib import suppress
+
+from stallscope.design.errors import StallscopeError
+from stallscope_sim.report.json_text import error_json
+
+from . import run_command
+from .options import Parser, add_json_option
+from .outputs import write_text
+
+BAD_INPUT, INTERRUPTED = 2, 3
+_DEBUG = "STALLSCOPE_TRACEBACK"
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    json_path = None
+    try:
+        json_path = _json_destination(argv)
+        arguments = _parser().parse_args(argv)
+        status: int = arguments.execute(arguments)
+        return status
+    except KeyboardInterrupt:
+        _report(StallscopeError("interrupted before there was a result"), json_path)
+        return INTERRUPTED
+    except Exception as error:
+        if os.environ.get(_DEBUG):
+            traceback.print_exc()
+        _report(error if isinstance(error, StallscopeError) else _unexpected(error), json_path)
+        return BAD_INPUT
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = Parser(prog="stallscope", description="Find the stalls and deadlocks of an FPGA dataflow design.")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    run_command.configure(commands.add_parser("run", help="profile a design, and tell whether it finishes"))
+    return parser
+
+
+def _json_destination(argv: Sequence[str] | None) -> str | None:
+    """Read on its own, so that a mistake in any other option is reported there too."""
+    parser = Parser(prog="stallscope", add_help=False)
+    add_json_option(parser)
+    destination: str | None = parser.parse_known_args(argv)[0].json
+    return destination
+
+
+def _unexpected(error: Exception) -> StallscopeError:
+    if isinstance(error, MemoryError):
+        return StallscopeError("this machine ran out of memory; make the design smaller")
+    return StallscopeError(
+        f"Stallscope itself failed with {type(error).__name__}: {error}; "
+        f"please report this, with the traceback that {_DEBUG}=1 prints"
+    )
+
+
+def _report(error: StallscopeError, json_path: str | None) -> None:
+    if json_path:
+        with suppress(StallscopeError):  # The error may be that this very path cannot be written.
+            write_text(json_path, error_json(error))
+    if json_path != "-":
+        from stallscope_sim.report.terminal import shown
+
+        print(f"{shown(error.where) if error.where else 'stallscope'}: error: {error.message}", file=sys.stderr)
+        if error.where and (line := linecache.getline(error.where.file, error.where.line).strip()):
+            print(f"    {line}", file=sys.stderr)

@@ -1,0 +1,103 @@
+"""The options that every command takes, and the values that options hold."""
+
+import argparse
+import math
+import os
+from contextlib import suppress
+from typing import Any, NoReturn, TypeAlias
+
+from stallscope.builder.runtime import Quirk
+from stallscope.design.errors import StallscopeError
+
+Setting: TypeAlias = bool | int | float | str
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation that works today would break when an option is added.
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        raise StallscopeError(f"{message}; see {self.prog} --help")
+
+
+def add_design_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a design file, or the name of an example")
+    parser.add_argument(
+        "-D",
+        dest="settings",
+        type=_setting,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="set a parameter of design(): a number, true, false or else a string",
+    )
+    parser.add_argument(
+        "--depth",
+        dest="depths",
+        type=_depth,
+        action="append",
+        default=[],
+        metavar="CHANNEL=N",
+        help="override the depth of a channel, or of all channels of an array",
+    )
+    parser.add_argument(
+        "--quirk",
+        dest="quirks",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help=f"give the driver a quirk: {', '.join(Quirk)}",
+    )
+    add_json_option(parser)
+
+
+def add_json_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", type=file_or_stdout, metavar="PATH", help="write JSON; - prints the JSON alone")
+
+
+def output_path(text: str) -> str:
+    """Absolute, since a design file may change the working directory."""
+    if text in ("", "-"):
+        raise argparse.ArgumentTypeError(f"needs a path, not {text!r}")
+    if text.endswith((".py", ".cl")):
+        raise argparse.ArgumentTypeError(f"{text} names a source file; give the output a path of its own")
+    return os.path.abspath(text)
+
+
+def file_or_stdout(text: str) -> str:
+    return text if text == "-" else output_path(text)
+
+
+def cycle_count(text: str) -> int:
+    number = _value(text)
+    if isinstance(number, bool | str) or number < 1 or number % 1:
+        raise argparse.ArgumentTypeError(f"needs a whole number from 1 up, not {text!r}")
+    return int(number)
+
+
+def _setting(text: str) -> tuple[str, Setting]:
+    name, equals, value = text.partition("=")
+    if not name or not equals:
+        raise argparse.ArgumentTypeError(f"needs NAME=VALUE, such as n=1000, not {text!r}")
+    return name, _value(value)
+
+
+def _depth(text: str) -> tuple[str, int]:
+    name, _, value = text.rpartition("=")
+    depth = _value(value)
+    if not name or type(depth) is not int:
+        raise argparse.ArgumentTypeError(f"needs a channel and a whole depth, such as jobs=16, not {text!r}")
+    return name, depth
+
+
+def _value(text: str) -> Setting:
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    for base in (10, 0):
+        with suppress(ValueError):
+            return int(text, base)
+    with suppress(ValueError):
+        if math.isfinite(number := float(text)):
+            return number
+    return text

@@ -1,0 +1,170 @@
+"""What a run found. Fields are named as in the JSON, which `docs/reports.md` describes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from numpy.typing import NDArray
+
+from stallscope.design.errors import Notice, Source, StallscopeError
+
+Verdict: TypeAlias = Literal["finished", "deadlock", "livelock", "limit"]
+Cause: TypeAlias = Literal["host", "not-launched", "count", "depth", "cycle"]
+
+
+@dataclass(frozen=True, slots=True)
+class Thing:
+    """Something that waits or is waited for. Only a kernel has a unit."""
+
+    kind: str
+    name: str
+    unit: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class SiteProfile:
+    """Percentages and bandwidth are over the busy cycles of the site's compute unit."""
+
+    id: str
+    kernel: str
+    unit: int
+    op: str
+    target: str
+    where: Source
+    transfers: int
+    stall_cycles: int
+    stall_pct: float
+    occupancy_pct: float
+    activity_pct: float
+    idle_pct: float
+    mb_per_s: float
+    first_cycle: int | None
+    last_cycle: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class ChannelProfile:
+    name: str
+    kind: str
+    depth: int
+    max_fill: int
+    mean_fill: float
+    leftover: int
+
+
+@dataclass(frozen=True, slots=True)
+class IntervalLimit:
+    """The dependence or hint that sets an II above 1."""
+
+    reason: str
+    where: Source | None
+
+
+@dataclass(frozen=True, slots=True)
+class PipelineProfile:
+    where: Source
+    ii: int
+    latency: int
+    limit: IntervalLimit | None
+
+
+@dataclass(frozen=True, slots=True)
+class KernelProfile:
+    """One compute unit."""
+
+    name: str
+    unit: int
+    launches: int
+    busy_cycles: int
+    pipelines: tuple[PipelineProfile, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class CommandRecord:
+    """A command that the run did not start, or did not end, has None for that time."""
+
+    queue: str
+    kind: str
+    name: str
+    queued_us: float
+    start_us: float | None
+    end_us: float | None
+    waited_for: Thing | None
+    runs_on: Thing | None
+    where: Source
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """How a DMA engine or a kernel spent the run. `idle_us` is by reason, longest first."""
+
+    of: Thing
+    busy_us: float
+    idle_us: Mapping[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A stretch of the timeline that is no command: a host thread's call, or a launch made without a host."""
+
+    of: Thing
+    name: str
+    start_us: float
+    end_us: float
+    where: Source
+
+
+@dataclass(frozen=True, slots=True)
+class Timeline:
+    end_us: float
+    overlap_us: float
+    """For how long a transfer and a launch were under way together."""
+    usage: tuple[Usage, ...]
+    spans: tuple[Span, ...] = field(repr=False, metadata={"json": False})
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    who: Thing
+    waits_for: Thing
+    where: Source
+    reason: str
+    at_fault: bool
+    """Part of the wait cycle or the dead end that is the hang's cause, rather than held up by it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    depths: Mapping[str, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Hang:
+    cause: Cause
+    chain: tuple[Wait, ...]
+    fix: Fix | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    verdict: Verdict
+    engine: str
+    cycles: int
+    seconds: float
+    clock_mhz: float
+    sites: tuple[SiteProfile, ...] = field(repr=False)
+    channels: tuple[ChannelProfile, ...] = field(repr=False)
+    kernels: tuple[KernelProfile, ...] = field(repr=False)
+    commands: tuple[CommandRecord, ...] = field(repr=False)
+    timeline: Timeline = field(repr=False)
+    bottleneck: Thing | None = None
+    hang: Hang | None
+    warnings: tuple[Notice, ...]
+    _data: Mapping[str, NDArray[Any]] | None = field(repr=False, compare=False, metadata={"json": False})
+
+    @property
+    def data(self) -> Mapping[str, NDArray[Any]]:
+        """By name: what each buffer held at the end, and all that was written to each output port."""
+        if self._data is None:
+            raise StallscopeError("a timing-only run computes no data; run without timing_only")
+        return self._data

@@ -1,0 +1,54 @@
+"""The wait chain of a deadlock, and the cause as far as the final state tells it."""
+
+from stallscope_sim.engine.protocol import Counters
+from stallscope_sim.engine.result import Cause, Hang, Wait
+from stallscope_sim.host.driver import Driver
+
+from .graph import components, reach
+from .waits import ChannelNeed, Edge, Node, Unit, Waits
+
+_PRECEDENCE: tuple[Cause, ...] = ("host", "not-launched", "count", "depth", "cycle")
+
+
+def explain_hang(driver: Driver, counters: Counters) -> Hang:
+    waits = Waits(driver, counters)
+    edges: dict[Node, list[Edge]] = {}
+    graph: dict[Node, list[Node]] = {}
+
+    def successors(node: Node) -> list[Node]:
+        edges[node] = waits.edges(node)
+        graph[node] = [edge.target for edge in edges[node] if not edge.dead_end]
+        return graph[node]
+
+    steps = [(node, edge) for node in reach(waits.roots(), successors) for edge in edges[node]]
+    leaders = components(graph)
+
+    def on_cycle(node: Node, edge: Edge) -> bool:
+        return not edge.dead_end and leaders[node] == leaders[edge.target]
+
+    cycle_causes: dict[Node, Cause] = {}
+    for node, edge in steps:
+        if on_cycle(node, edge):
+            cycle_causes[leaders[node]] = _first(cycle_causes.get(leaders[node], "cycle"), _cause_on_cycle(node))
+    causes = [cycle_causes[leaders[node]] if on_cycle(node, edge) else edge.dead_end for node, edge in steps]
+    cause = _first("cycle", *filter(None, causes))
+
+    # A dead end at a channel is understood only together with the access that waits there.
+    starved = {node for node, edge in steps if isinstance(node, ChannelNeed) and edge.dead_end == cause}
+    chain = (
+        Wait(
+            waits.thing(node), waits.thing(edge.target), edge.where, edge.reason, own == cause or edge.target in starved
+        )
+        for (node, edge), own in zip(steps, causes, strict=True)
+    )
+    return Hang(cause, tuple(chain))
+
+
+def _cause_on_cycle(node: Node) -> Cause:
+    if isinstance(node, ChannelNeed):
+        return "depth" if node.reader else "cycle"
+    return "cycle" if isinstance(node, Unit) else "host"
+
+
+def _first(*causes: Cause) -> Cause:
+    return min(causes, key=_PRECEDENCE.index)

@@ -1,0 +1,52 @@
+"""The data that a run leaves in its buffers and output ports."""
+
+import os
+from collections import Counter
+from typing import Any
+
+from numpy.typing import NDArray
+
+from stallscope.design.errors import StallscopeError
+from stallscope.design.packing import unpack
+from stallscope.schedule.plan import Schedule
+from stallscope_sim.engine.protocol import Counters, Engine
+
+from .device import Device
+
+
+def read_contents(
+    schedule: Schedule, device: Device, engine: Engine, counters: Counters, *, drain: bool
+) -> dict[str, NDArray[Any]]:
+    """With `drain` the engine runs on, until what was on its way to an output port has arrived."""
+    contents = {
+        buffer.name: unpack(buffer.type, device.read(buffer, 0, buffer.count)) for buffer in schedule.network.buffers
+    }
+    written: Counter[str] = Counter()
+    for site, counted in zip(schedule.sites, counters.sites, strict=True):
+        if site.op == "write":
+            written[site.target] += counted.transfers
+    ports = {position: plan for position, plan in enumerate(schedule.channels) if plan.reader is None}
+    if drain and (latency := max((plan.latency for plan in ports.values()), default=0)):
+        device.catch_up(device.cycle + latency)
+    for position, plan in ports.items():
+        # Autorun kernels may have written more in the meantime, which is no part of the run.
+        contents[plan.channel.name] = unpack(plan.channel.type, engine.recorded(position)[: written[plan.channel.name]])
+    return contents
+
+
+def check_buffers_fit(schedule: Schedule) -> None:
+    """Memory is promised lazily, so without this a run would be killed part-way rather than refused."""
+    if sum(schedule.memory.bank_bytes) > os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"):
+        raise out_of_memory(schedule)
+
+
+def out_of_memory(schedule: Schedule) -> StallscopeError:
+    sizes = {buffer: buffer.count * place.stride for buffer, place in schedule.memory.placements.items()}
+    if not sizes:
+        return StallscopeError("this machine ran out of memory; use smaller depths or a shorter run")
+    largest = max(sizes, key=sizes.__getitem__)
+    return StallscopeError(
+        f"the run does not fit in this machine's memory, and its largest buffer, {largest.name!r}, takes "
+        f"{sizes[largest] / 1e9:,.1f} GB; make it smaller, or run with --timing-only and without --save",
+        largest.where,
+    )

@@ -1,0 +1,61 @@
+"""The engine as the driver sees it: buffers rather than banks, and cycles run only when something depends on them."""
+
+import numpy as np
+
+from stallscope.design.errors import StallscopeError
+from stallscope.design.resources import Buffer, Words
+from stallscope.schedule.plan import Schedule
+from stallscope_sim.engine.protocol import Engine, Stop
+
+from .launch import Launch
+
+LAST_CYCLE = 2**62
+
+
+class Cancelled(BaseException):
+    """Unwinds a run that was interrupted. Like KeyboardInterrupt, it passes a host's `except Exception`."""
+
+
+class Device:
+    def __init__(self, schedule: Schedule, engine: Engine) -> None:
+        self._schedule = schedule
+        self._engine = engine
+        self.cycle = 0
+        self.running = 0
+        """Launches whose end the engine has yet to report."""
+
+    def advance(self, until: int | None, *, stop_when_quiet: bool = False) -> Stop:
+        if until is not None and until > LAST_CYCLE:
+            raise StallscopeError("the run would pass 2**62 cycles; shorten the host's delays or set --max-cycles")
+        stop = self._engine.advance(until, stop_when_quiet=stop_when_quiet)
+        self.cycle = stop.cycle
+        self.running -= len(stop.ended)
+        if stop.fault:
+            check = self._schedule.faults[stop.fault.check]
+            raise StallscopeError(check.describe(stop.fault.value), check.where)
+        if stop.cancelled:
+            raise Cancelled
+        return stop
+
+    def catch_up(self, cycle: int) -> None:
+        """The engine falls behind the host only while no launch runs, so no launch can end on the way."""
+        while self.cycle < cycle:
+            self.advance(cycle)
+
+    def start(self, launch: Launch) -> None:
+        self._engine.start(launch.kernel, launch.arguments, launch.groups)
+        self.running += 1
+
+    def read(self, buffer: Buffer, offset: int, count: int) -> Words:
+        """Each row is as long as the buffer's stride."""
+        place = self._schedule.memory.placements[buffer]
+        address, size = place.address + offset * place.stride, count * place.stride
+        raw = self._engine.read_memory(buffer.bank, address, size) if size else b""
+        return np.frombuffer(raw, np.uint8).reshape(count, place.stride)
+
+    def write(self, buffer: Buffer, offset: int, words: Words) -> None:
+        place = self._schedule.memory.placements[buffer]
+        if words.shape[1] < place.stride:
+            words = np.pad(words, ((0, 0), (0, place.stride - words.shape[1])))
+        if len(words):
+            self._engine.write_memory(buffer.bank, place.address + offset * place.stride, words.tobytes())

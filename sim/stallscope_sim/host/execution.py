@@ -1,0 +1,132 @@
+"""Runs a host and an engine side by side, until the work is done or nothing can go on."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from stallscope.builder.runtime import Runtime
+from stallscope.design.errors import StallscopeError
+from stallscope.schedule.plan import Schedule
+from stallscope_sim.engine.protocol import Engine
+from stallscope_sim.engine.result import Thing, Verdict
+
+from .api import Host, command_thing
+from .device import Cancelled, Device
+from .driver import Driver
+from .launch import Binder
+from .state import Command, QueueState
+from .threads import Thread, in_host_code
+
+HostFunction = Callable[[Any], object]
+
+
+class Execution:
+    """One run. `close` it once its state has been read, to unwind the threads that are still blocked."""
+
+    def __init__(
+        self, schedule: Schedule, runtime: Runtime, hosts: Sequence[HostFunction], engine: Engine, *, values: bool
+    ) -> None:
+        self.schedule = schedule
+        self.device = Device(schedule, engine)
+        self.driver = Driver(schedule, runtime if hosts else Runtime(launch_us=0), self.device, values=values)
+        self.cancelled = False
+        self._engine = engine
+        if hosts:
+            self._add_threads(hosts)
+        else:
+            self._launch_every_kernel()
+
+    def run(self, max_cycles: int | None) -> Verdict:
+        try:
+            verdict = self._run_host(max_cycles)
+            if verdict == "finished" and self._is_autorun_only():
+                verdict = self._run_until_quiet(max_cycles)
+        except Cancelled:
+            verdict = "limit"
+        self.driver.pass_time(max(self.driver.now, self.device.cycle * self.driver.clock.cycle))
+        return verdict
+
+    def cancel(self) -> None:
+        """For a signal handler. Host code may never make another call, so it is interrupted where it stands."""
+        self.cancelled = True
+        self._engine.cancel()
+        if in_host_code():
+            raise Cancelled
+
+    def close(self) -> None:
+        for thread in self.driver.threads:
+            thread.stop()
+
+    def _add_threads(self, hosts: Sequence[HostFunction]) -> None:
+        host = Host(self.driver)
+        names = [getattr(function, "__name__", "host") for function in hosts]
+        seen: Counter[str] = Counter()
+        for function, name in zip(hosts, names, strict=True):
+            self.driver.add_thread(Thread(function, f"{name}[{seen[name]}]" if names.count(name) > 1 else name, host))
+            seen[name] += 1
+
+    def _launch_every_kernel(self) -> None:
+        binder, queue = Binder(self.schedule), QueueState(Thing("queue", ""), out_of_order=True)
+        for kernel in self.schedule.network.kernels:
+            if not kernel.autorun:
+                name, where = kernel.name, kernel.where
+                launch = binder.launch(name, (), None, None, where)
+                thing = command_thing("launch", name)
+                self.driver.enqueue(
+                    Command(thing=thing, where=where, kind="launch", name=name, queue=queue, thread=None, work=launch),
+                    (),
+                )
+
+    def _run_host(self, max_cycles: int | None) -> Verdict:
+        driver, device, clock = self.driver, self.device, self.driver.clock
+        while True:
+            driver.settle()
+            if self.cancelled:
+                raise Cancelled
+            due = driver.next_time
+            if due is None and not device.running:
+                device.catch_up(clock.cycle_at(driver.now))
+                return "deadlock" if driver.unfinished or driver.live_threads else "finished"
+
+            until = None if due is None else clock.cycle_at(due)
+            beyond_limit = max_cycles is not None and (until is None or until > max_cycles)
+            if beyond_limit:
+                until = max_cycles
+            if device.running and (until is None or device.cycle < until):
+                stop = device.advance(until, stop_when_quiet=due is None)
+                for kernel in stop.ended:
+                    driver.launch_ends(kernel, stop.cycle)
+                if stop.quiet and not stop.ended:
+                    return "deadlock"
+            elif due is None or beyond_limit:
+                device.catch_up(max_cycles or 0)
+                return "limit"
+            else:
+                driver.move_to(due)
+
+    def _is_autorun_only(self) -> bool:
+        kernels = self.schedule.network.kernels
+        return bool(kernels) and all(kernel.autorun for kernel in kernels) and not self.driver.commands
+
+    def _run_until_quiet(self, max_cycles: int | None) -> Verdict:
+        if not self.device.advance(max_cycles, stop_when_quiet=True).quiet:
+            return "limit"
+        counters = self._engine.counters()
+        ports = zip(self.schedule.channels, counters.channels, strict=True)
+        sites = zip(self.schedule.sites, counters.sites, strict=True)
+        input_remains = any(plan.writer is None and port.fill + port.unsent for plan, port in ports)
+        writer_blocked = any(site.op == "write" and counted.waiting for site, counted in sites)
+        return "deadlock" if input_remains or writer_blocked else "finished"
+
+
+def check_runs_without_host(schedule: Schedule) -> None:
+    """Apart from the run, so that the mistake is reported before an engine is built."""
+    for kernel in schedule.network.kernels:
+        if kernel.parameters or kernel.ndrange:
+            need = "has parameters" if kernel.parameters else "is an NDRange kernel"
+            given = [parameter.name for parameter in kernel.parameters] + ["global_size=..."] * kernel.ndrange
+            raise StallscopeError(
+                f"kernel {kernel.name!r} {need}, so a host must launch it; add a @d.host function that calls "
+                f"h.queue('q').launch({', '.join([repr(kernel.name), *given])})",
+                kernel.where,
+            )

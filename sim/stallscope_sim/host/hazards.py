@@ -1,0 +1,63 @@
+"""Warns of a buffer that the host and a kernel use at once.
+
+Commands that an event or a queue orders never overlap in time, so an overlap proves that nothing orders them.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from stallscope.design.errors import Notice
+from stallscope.design.resources import Buffer
+
+from .launch import Launch
+from .state import TO_DEVICE, Command, Transfer
+
+
+class Hazards:
+    def __init__(self) -> None:
+        self._notices: dict[Notice, None] = {}
+        self._mapped: Counter[Buffer] = Counter()
+        self._open: set[Transfer] = set()
+
+    @property
+    def notices(self) -> list[Notice]:
+        return list(self._notices)
+
+    def launch_starts(self, command: Command, launch: Launch, transfers: Iterable[Command]) -> None:
+        for transfer in transfers:
+            self._check_race(transfer, command)
+        if self._open:
+            for buffer in sorted({*launch.read, *launch.written}, key=lambda buffer: buffer.name):
+                if self._mapped[buffer]:
+                    self._warn_mapped(command, buffer)
+
+    def transfer_starts(self, command: Command, transfer: Transfer, launches: Iterable[Command]) -> None:
+        for launch in launches:
+            self._check_race(command, launch)
+        if command.kind == "map":
+            self._mapped[transfer.buffer] += 1
+            self._open.add(transfer)
+        elif command.kind == "unmap":
+            self._mapped[transfer.buffer] -= 1
+            self._open.discard(transfer)
+        elif self._open and self._mapped[transfer.buffer]:
+            self._warn_mapped(command, transfer.buffer)
+
+    def _check_race(self, moving: Command, running: Command) -> None:
+        transfer, launch = moving.work, running.work
+        assert isinstance(transfer, Transfer) and isinstance(launch, Launch)
+        writes = transfer.buffer in launch.written
+        if writes or (moving.kind in TO_DEVICE and transfer.buffer in launch.read):
+            message = (
+                f"this {moving.kind} of {moving.name!r} overlaps kernel {running.name!r} (launched on line "
+                f"{running.where.line}), which {'writes' if writes else 'reads'} that buffer; order the two with "
+                "wait_for, or put them in one in-order queue"
+            )
+            self._notices[Notice("transfer-race", message, moving.where)] = None
+
+    def _warn_mapped(self, command: Command, buffer: Buffer) -> None:
+        message = (
+            f"{command.thing.name} starts while {buffer.name!r} is mapped, which OpenCL leaves undefined; "
+            "unmap the buffer first, and wait for the unmap"
+        )
+        self._notices[Notice("still-mapped", message, command.where)] = None

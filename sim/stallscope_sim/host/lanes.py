@@ -1,0 +1,63 @@
+"""Decides which ready command gets a DMA engine or a kernel next."""
+
+import heapq
+from collections.abc import Iterator
+
+from stallscope.builder.runtime import Quirk, Runtime
+from stallscope.schedule.plan import Schedule
+from stallscope_sim.engine.result import Thing
+
+from .launch import Launch
+from .state import TO_DEVICE, Command, Lane
+
+
+class Lanes:
+    def __init__(self, schedule: Schedule, runtime: Runtime) -> None:
+        names = ("dma",) if runtime.dma_engines == 1 else ("to device", "to host")
+        self.dma = [Lane(Thing("dma", name)) for name in names]
+        self.kernels = [Lane(Thing("kernel", plan.kernel.name)) for plan in schedule.kernels]
+        self.transfers: dict[Command, Lane] = {}
+        self.launches: dict[Command, Lane] = {}
+        self._wanted: dict[Lane, None] = {}
+
+        quirks = runtime.quirks
+        self._hold_transfers = [self.launches] if Quirk.DMA_WAITS_FOR_KERNEL in quirks else []
+        self._hold_launches = [self.launches] if Quirk.SERIAL_LAUNCH in quirks else []
+        self._hold_launches += [self.transfers] if Quirk.LAUNCH_WAITS_FOR_DMA in quirks else []
+
+    def lane_for(self, command: Command) -> Lane | None:
+        """None for a command that takes no time: a marker, a barrier or a launch of no work-items."""
+        if isinstance(command.work, Launch):
+            return self.kernels[command.work.kernel] if all(command.work.groups) else None
+        return self.dma[0 if command.kind in TO_DEVICE else -1] if command.work else None
+
+    def offer(self, command: Command, lane: Lane, now: int) -> None:
+        heapq.heappush(lane.ready, (now, command.number, command))
+        self._wanted[lane] = None
+
+    def blocker(self, lane: Lane) -> Lane | None:
+        """The lane whose command keeps this one from starting another."""
+        if lane.current:
+            return lane
+        for under_way in self._hold_transfers if lane.thing.kind == "dma" else self._hold_launches:
+            for other in under_way.values():
+                return other
+        return None
+
+    def claim(self, now: int) -> Iterator[Command]:
+        """Give free lanes to the commands that have been ready longest, and yield those."""
+        for lane in sorted(self._wanted, key=lambda lane: lane.ready[0]):
+            if not (blocker := self.blocker(lane)):
+                ready, _, command = heapq.heappop(lane.ready)
+                command.start = now
+                command.held_by = lane.blocker if now > ready else None
+                lane.current = command
+                lane.started.append(command)
+                (self.launches if command.kind == "launch" else self.transfers)[command] = lane
+                if not lane.ready:
+                    del self._wanted[lane]
+                yield command
+            lane.blocker = (blocker or lane).thing
+
+    def release(self, command: Command) -> None:
+        (self.launches if command.kind == "launch" else self.transfers).pop(command).current = None

@@ -1,0 +1,33 @@
+"""Turns an exception in a design file or a host function into an error at the user's own line."""
+
+import sysconfig
+import traceback
+from pathlib import Path
+
+import stallscope
+from stallscope.design.errors import Source, StallscopeError
+
+
+def blame(error: BaseException, context: str, entry: Source) -> StallscopeError:
+    """`entry` is where the user's code was entered, and stands in when the traceback holds none of it."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if _is_users(frame.filename, entry)]
+    where = Source(frames[-1].filename, frames[-1].lineno or entry.line) if frames else entry
+    if isinstance(error, StallscopeError):
+        return StallscopeError(error.message, error.where or where)
+    if isinstance(error, SyntaxError) and error.filename and error.lineno:
+        return StallscopeError(f"this is not valid Python: {error.msg}", Source(error.filename, error.lineno))
+    if isinstance(error, AssertionError):
+        detail = str(error).strip() or (frames[-1].line if frames else "")
+        return StallscopeError(f"an assertion failed in {context}: {detail}", where)
+    if isinstance(error, SystemExit):
+        return StallscopeError(f"{context} called exit({error.code!r}); return instead", where)
+    return StallscopeError(f"{context} raised {type(error).__name__}{f': {error}' if str(error) else ''}", where)
+
+
+def _is_users(file: str, entry: Source) -> bool:
+    if file == entry.file:
+        return True
+    libraries = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
+    ours = [Path(stallscope.__file__).parent, Path(__file__).parents[1]]
+    # Compiled extensions report files that exist only where they were built.
+    return Path(file).is_file() and not any(Path(file).is_relative_to(folder) for folder in (*libraries, *ours))

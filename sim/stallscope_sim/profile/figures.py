@@ -1,0 +1,66 @@
+"""Turns an engine's counters into the figures of a profile."""
+
+from stallscope.schedule.plan import Schedule
+from stallscope_sim.engine.protocol import Counters
+from stallscope_sim.engine.result import ChannelProfile, IntervalLimit, KernelProfile, PipelineProfile, SiteProfile
+
+
+def site_profiles(schedule: Schedule, counters: Counters) -> tuple[SiteProfile, ...]:
+    profiles = []
+    for site, counted in zip(schedule.sites, counters.sites, strict=True):
+        unit, busy = schedule.units[site.unit], counters.units[site.unit].busy
+        profiles.append(
+            SiteProfile(
+                id=site.id,
+                kernel=unit.kernel.name,
+                unit=unit.number,
+                op=site.op,
+                target=site.target,
+                where=site.where,
+                transfers=counted.transfers,
+                stall_cycles=counted.stalled,
+                stall_pct=_per(100 * counted.stalled, busy),
+                occupancy_pct=_per(100 * counted.occupied, busy),
+                activity_pct=_per(100 * counted.transfers, busy),
+                idle_pct=_per(100 * (busy - counted.stalled - counted.occupied), busy),
+                mb_per_s=_per(counted.transfers * site.bits, 8 * busy) * schedule.network.clock_mhz,
+                first_cycle=counted.first_cycle if counted.transfers else None,
+                last_cycle=counted.last_cycle if counted.transfers else None,
+            )
+        )
+    return tuple(profiles)
+
+
+def channel_profiles(schedule: Schedule, counters: Counters, cycles: int) -> tuple[ChannelProfile, ...]:
+    return tuple(
+        ChannelProfile(
+            name=plan.channel.name,
+            kind="link" if plan.channel.link else "channel",
+            depth=plan.depth,
+            max_fill=counted.max_fill,
+            mean_fill=_per(counted.fill_sum, cycles),
+            # An output port is always ready, so what is on its way there is as good as delivered.
+            leftover=0 if plan.reader is None else counted.fill + counted.unsent,
+        )
+        for plan, counted in zip(schedule.channels, counters.channels, strict=True)
+    )
+
+
+def kernel_profiles(schedule: Schedule, counters: Counters) -> tuple[KernelProfile, ...]:
+    profiles = []
+    for unit, counted in zip(schedule.units, counters.units, strict=True):
+        pipelines = tuple(
+            PipelineProfile(
+                pipeline.where,
+                pipeline.ii,
+                pipeline.latency,
+                IntervalLimit(pipeline.limit.reason, pipeline.limit.where) if pipeline.limit else None,
+            )
+            for pipeline in unit.pipelines
+        )
+        profiles.append(KernelProfile(unit.kernel.name, unit.number, counted.launches, counted.busy, pipelines))
+    return tuple(profiles)
+
+
+def _per(amount: int, cycles: int) -> float:
+    return amount / cycles if cycles else 0.0
