@@ -8,9 +8,11 @@ from typing import Any
 from stallscope.design.errors import Notice, Source
 from stallscope.design.network import Kernel, Network
 from stallscope.design.resources import Buffer, Channel, Pointer
+from stallscope.design.statements import Check
 from stallscope.design.types import Type
 
-from .pipeline import Pipeline, Variable
+from .actions import GlobalAccess, Site, Variable
+from .pipeline import Pipeline
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,9 +84,6 @@ class UnitPlan:
     number: int
     pipelines: tuple[Pipeline, ...]
     variables: tuple[Variable, ...]
-    successor: Variable | None
-    """Holds the pipeline to run once the current one has drained; one past the last ends the launch.
-    With none, the pipelines run once each, in order."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,8 +98,7 @@ class ProfiledSite:
     target: str
     bits: int
     where: Source
-    site: Any
-    """The site in the unit's pipelines."""
+    site: Site
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,8 +109,7 @@ class FaultPlan:
     where: Source
     message: str
     signed: bool
-    check: Any
-    """The check in the unit's pipelines."""
+    check: Check
 
     def describe(self, bits: int) -> str:
         """The message, given the 64 bits that an engine recorded with the fault."""
@@ -133,3 +130,8 @@ class Schedule:
     faults: tuple[FaultPlan, ...]
     notices: tuple[Notice, ...]
     """The network's, and those about timing that is only approximate."""
+
+    def accesses_to(self, bank: int) -> list[tuple[int, GlobalAccess]]:
+        """The sites that can reach a bank, each with its unit, in the order in which they take turns."""
+        accesses = [(each.unit, each.site) for each in self.sites if isinstance(each.site, GlobalAccess)]
+        return [(unit, site) for unit, site in accesses if not site.bank.is_constant or site.bank.equals(bank)]

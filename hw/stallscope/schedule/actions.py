@@ -1,0 +1,73 @@
+"""What one step of a pipeline does, beyond the design's own statements.
+
+In a step, `Load` and `Store` stand for on-chip arrays only, with an index that is in range when the predicate is true.
+What a load or a blocking read gives when its predicate is false is left open, and nothing depends on it.
+"""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from stallscope.design.resources import Buffer, Pointer
+from stallscope.design.statements import Effect, NextGroup, Read, Write
+from stallscope.design.types import Type
+from stallscope.design.values import Value
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """A register of a compute unit, which carries a value from step to step or from pipeline to pipeline."""
+
+    name: str
+    type: Type
+    initial: int = 0
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Get(Effect):
+    variable: Variable
+    data: Value
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Set(Effect):
+    variable: Variable
+    value: Value
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GlobalAccess(Effect):
+    """Reaches byte `index * stride` of a bank, through a coalescer of its own."""
+
+    memory: Buffer | Pointer
+    bank: Value
+    """A constant or an argument."""
+    index: Value
+    stride: int
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GlobalLoad(GlobalAccess):
+    """The site is the request. `data` exists a cycle after the step leaves it, and is used the bank's latency after."""
+
+    data: Value
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GlobalStore(GlobalAccess):
+    value: Value
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Flush(Effect):
+    """Completes once all that `store` has taken so far is in its bank, and makes `stale` forget their words."""
+
+    store: GlobalStore
+    stale: tuple[GlobalLoad, ...]
+
+
+Site: TypeAlias = Read | Write | GlobalLoad | GlobalStore | Flush | NextGroup
+"""An action that can hold its step up. The last two are not the user's accesses, and have no counters."""
+
+
+def is_blocking(site: Site) -> bool:
+    return not (isinstance(site, Read | Write) and site.ok is not None)

@@ -1,0 +1,136 @@
+"""Schedules a whole design."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from stallscope.design.errors import Notice, StallscopeError
+from stallscope.design.network import Kernel, Network
+from stallscope.design.resources import Channel
+from stallscope.design.statements import Check, Effect, Loop, LoopKind, Read, Statement, Write, walk
+from stallscope.design.types import Int
+
+from .actions import GlobalLoad, GlobalStore
+from .layout import arguments_of, plan_memory
+from .plan import ChannelPlan, FaultPlan, KernelPlan, ProfiledSite, Schedule, UnitPlan
+from .rates import link_latency, link_rate, words_in_flight
+from .units import ScheduledBody, schedule_body
+
+
+def build_schedule(network: Network, depths: Mapping[str, int] | None = None, *, strict: bool = False) -> Schedule:
+    """`depths` overrides the design's, by the name of a channel or a channel array.
+
+    In a `strict` schedule each kernel makes one access at a time, in program order, and stores nothing between them.
+    """
+    chosen_depths = _depths(network, depths or {})
+    memory = plan_memory(network)
+    kernels, units, sites, faults = [], list[UnitPlan](), list[ProfiledSite](), list[FaultPlan]()
+    for kernel in network.kernels:
+        bodies = {
+            body: schedule_body(body, kernel.where, memory, strict=strict) for body in dict.fromkeys(kernel.units)
+        }
+        first_unit = len(units)
+        for number, body in enumerate(kernel.units):
+            scheduled = bodies[body]
+            sites += _profiled_sites(kernel, number, len(units), scheduled)
+            faults += [_fault(len(units), each) for each in scheduled.in_program_order if isinstance(each, Check)]
+            units.append(UnitPlan(kernel, number, scheduled.pipelines, scheduled.variables))
+        actions = [action for scheduled in bodies.values() for action in scheduled.in_program_order]
+        plan = KernelPlan(
+            kernel,
+            arguments_of(kernel, memory),
+            range(first_unit, len(units)),
+            written=frozenset(action.memory for action in actions if isinstance(action, GlobalStore)),
+            read=frozenset(action.memory for action in actions if isinstance(action, GlobalLoad)),
+        )
+        kernels.append(plan)
+
+    ends = {(site.site.channel, site.op): site.unit for site in sites if isinstance(site.site, Read | Write)}
+    channels = []
+    for channel, depth in chosen_depths.items():
+        rate, latency = link_rate(channel, network.clock_mhz), link_latency(channel, network.clock_mhz)
+        writer, reader = ends.get((channel, "write")), ends.get((channel, "read"))
+        channels.append(
+            ChannelPlan(channel, depth, rate, latency, depth + words_in_flight(rate, latency), writer, reader)
+        )
+    notices = dict.fromkeys(notice for kernel in network.kernels for notice in _approximations(kernel))
+    return Schedule(
+        network,
+        tuple(channels),
+        memory,
+        tuple(kernels),
+        tuple(units),
+        tuple(sites),
+        tuple(faults),
+        (*network.notices, *notices),
+    )
+
+
+def _depths(network: Network, overrides: Mapping[str, int]) -> dict[Channel, int]:
+    names = sorted({name for channel in network.channels for name in (channel.name, channel.array) if name})
+    for name, depth in overrides.items():
+        if name not in names:
+            nearest = difflib.get_close_matches(name, names, n=1, cutoff=0)
+            remedy = f"Did you mean `{nearest[0]}`?" if nearest else "The design has no channels."
+            raise StallscopeError(f"there is no channel `{name}` to give a depth. {remedy}")
+        if isinstance(depth, bool) or not isinstance(depth, int) or not 0 <= depth <= _DEEPEST:
+            raise StallscopeError(f"the depth of `{name}` is {depth!r}. Give a whole number from 0 to {_DEEPEST}")
+    return {
+        channel: overrides.get(channel.name, overrides.get(channel.array or channel.name, channel.depth))
+        for channel in network.channels
+    }
+
+
+_DEEPEST = 1 << 40
+
+
+def _profiled_sites(kernel: Kernel, number: int, unit: int, body: ScheduledBody) -> Iterator[ProfiledSite]:
+    seen: Counter[str] = Counter()
+    for action in body.in_program_order:
+        if isinstance(action, Read | Write):
+            op, target, bits = (
+                "read" if isinstance(action, Read) else "write",
+                action.channel.name,
+                action.channel.type.bits,
+            )
+        elif isinstance(action, GlobalLoad | GlobalStore):
+            op, target, bits = (
+                "load" if isinstance(action, GlobalLoad) else "store",
+                action.memory.name,
+                action.memory.type.bits,
+            )
+        else:
+            continue
+        stem = f"{kernel.name}.{number}.{op}.{target}"
+        yield ProfiledSite(f"{stem}.{seen[stem]}", unit, op, target, bits, action.where, action)
+        seen[stem] += 1
+
+
+def _fault(unit: int, check: Check) -> FaultPlan:
+    signed = check.value is not None and isinstance(check.value.type, Int) and check.value.type.signed
+    return FaultPlan(unit, check.where, check.message, signed, check)
+
+
+def _approximations(kernel: Kernel) -> Iterator[Notice]:
+    """Where Intel's compiler is known to time a kernel otherwise."""
+    for loop in (each for body in dict.fromkeys(kernel.units) for each in walk(body) if isinstance(each, Loop)):
+        if loop.kind is not LoopKind.WRITTEN:
+            continue
+        if sum(isinstance(statement, Loop) for statement in loop.body) > 1:
+            yield Notice(
+                "approximate",
+                f"the loops inside this loop of `{kernel.name}` run one after the other here. "
+                "A vendor's compiler may overlap them across its trips, and be faster",
+                loop.where,
+            )
+        if kernel.ndrange and (access := _channel_access(loop.body)):
+            yield Notice(
+                "approximate",
+                f"each work-item of `{kernel.name}` finishes this loop before the next starts. Intel's compiler "
+                "runs the first trip of every work-item first, so the channel would see another order",
+                access.where,
+            )
+
+
+def _channel_access(body: tuple[Statement, ...]) -> Effect | None:
+    return next((statement for statement in body if isinstance(statement, Read | Write)), None)

@@ -1,0 +1,166 @@
+"""Flattens the loops around one innermost loop into the values of a single step.
+
+Each loop has a flag that is true in the first step of a run. Code before the loop is predicated on that flag, code
+after it on the run's end, and whatever must outlast a step goes through a variable.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+from stallscope.design.errors import Source
+from stallscope.design.expressions import Expressions
+from stallscope.design.statements import Carry
+from stallscope.design.types import BOOL, Int, Type
+from stallscope.design.values import Op, Value, reachable
+
+from .actions import Get, Set, Variable
+from .nest import Level, Nest, Segment
+from .operators import WIRING, operator_of
+
+PIPELINE_NUMBER = Int(16, signed=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Update:
+    """A step's write to a variable. One that is not `every_step` holds younger steps up only when it happens."""
+
+    action: Set
+    every_step: bool
+
+
+@dataclass
+class Variables:
+    """A unit's variables. Their updates are made on demand, so that those which nothing reads cost nothing."""
+
+    flatteners: list["Flattener"] = field(default_factory=list)
+    updates: dict[Variable, dict[int, Callable[[], Update]]] = field(default_factory=dict)
+    """For each variable, by pipeline."""
+    by_key: dict[object, Variable] = field(default_factory=dict)
+
+    def variable(self, key: object, name: str, type: Type, initial: int = 0) -> Variable:
+        if key not in self.by_key:
+            self.by_key[key] = Variable(name, type, initial)
+            self.updates[self.by_key[key]] = {}
+        return self.by_key[key]
+
+
+class Flattener:
+    def __init__(self, nest: Nest, number: int, variables: Variables) -> None:
+        self.nest, self.number, self.variables = nest, number, variables
+        self.leaf = nest.leaves[number]
+        self.make = Expressions()
+        self.gets: dict[Variable, Get] = {}
+        self.translated: dict[Value, Value] = {}
+        self.top = next(level for level in self.leaf.path if len(level.leaves) == 1)
+        """The outermost loop that is flattened into this pipeline."""
+        variables.flatteners.append(self)
+
+    def get(self, variable: Variable) -> Value:
+        if variable not in self.gets:
+            data = self.make.defined(variable.type)
+            self.gets[variable] = Get(
+                predicate=self.make.true, where=self.leaf.loop.where, variable=variable, data=data
+            )
+        return self.gets[variable].data
+
+    def update(self, variable: Variable, value: Value, where: Source, when: Value | None = None) -> Update:
+        action = Set(predicate=when or self.make.true, where=where, variable=variable, value=value)
+        return Update(action, every_step=when is None)
+
+    def value(self, original: Value) -> Value:
+        """What a value of the design is in this step."""
+        for value in reachable([original], lambda value: value in self.translated or self._is_fetched(value)):
+            self.translated[value] = self.make.rebuilt(value, [self._operand(operand) for operand in value.operands])
+        return self._operand(original)
+
+    def define(self, original: Value, result: Value, segment: Segment) -> None:
+        """Gives the result of an access, which code before a loop must keep for that loop's later steps."""
+        if segment.before and self.nest.outlives_segment(original):
+            result = self.make.select(self.rides(segment), result, self.get(self._kept(original)))
+        self.translated[original] = result
+
+    def first(self, level: Level) -> Value:
+        """This is the first step of a run of the loop."""
+        if level.leaves[0] != self.number:
+            return self.make.false
+        if not level.children and level.loop.again.equals(0):
+            return self.make.true
+        flag = self.variables.variable(level, "first step", BOOL, initial=1)
+        self._updated_at_both_ends(flag, level, lambda step: step.update(flag, step.ends(level), level.loop.where))
+        return self.get(flag)
+
+    def ends_trip(self, level: Level) -> Value:
+        if level.leaves[-1] != self.number:
+            return self.make.false
+        return self.ends(level.children[-1]) if level.children else self.make.true
+
+    def ends(self, level: Level) -> Value:
+        """This is the last step of a run of the loop."""
+        ends_trip = self.ends_trip(level)
+        if ends_trip.equals(0):
+            return ends_trip
+        again = self.make.all_of(self.active(level), self.value(level.loop.again))
+        return self.make.all_of(ends_trip, self.make.invert(again))
+
+    def active(self, level: Level) -> Value:
+        """The loop has trips to make. If not, it still takes one step."""
+        return self.make.all_of(*(self.value(outer.loop.enter) for outer in level.path))
+
+    def rides(self, segment: Segment) -> Value:
+        """The segment's code is part of this step."""
+        return self.first(segment.before) if segment.before else self.ends_trip(segment.level)
+
+    def successor(self) -> Value:
+        number = self.make.constant(PIPELINE_NUMBER, self.number + 1)
+        for level in self.top.path[:-1]:
+            if level.leaves[-1] == self.number:
+                number = self.make.select(
+                    self.ends(level), number, self.make.constant(PIPELINE_NUMBER, level.leaves[0])
+                )
+        return number
+
+    def _is_fetched(self, value: Value) -> bool:
+        """It comes from an access or a variable, rather than from operands."""
+        if not value.operands:
+            return value.op is Op.DEFINED
+        return self.nest.home(value).leaf != self.number and operator_of(value) != WIRING
+
+    def _operand(self, value: Value) -> Value:
+        if value not in self.translated:
+            carried = self.nest.carries.get(value)
+            self.translated[value] = self._carried(value, *carried) if carried else self.get(self._kept(value))
+        return self.translated[value]
+
+    def _kept(self, value: Value) -> Variable:
+        segment = self.nest.home(value)
+        variable = self.variables.variable(value, "kept value", value.type)
+        owner = self.variables.flatteners[segment.leaf]
+        where = value.where or owner.leaf.loop.where
+        self.variables.updates[variable][segment.leaf] = lambda: owner.update(
+            variable, owner.value(value), where, owner.rides(segment)
+        )
+        return variable
+
+    def _carried(self, value: Value, level: Level, carry: Carry) -> Value:
+        variable = self.variables.variable(carry, f"`{carry.name}`", value.type)
+        self._updated_at_both_ends(variable, level, lambda step: step._carry_update(variable, level, carry))
+        if value is carry.result:
+            return self._after_step(level, carry) if level.leaves[-1] == self.number else self.get(variable)
+        first = self.first(level)
+        if first.equals(0):
+            return self.get(variable)
+        return self.make.select(first, self.value(carry.initial), self.get(variable))
+
+    def _after_step(self, level: Level, carry: Carry) -> Value:
+        current = self._operand(carry.current)
+        advances = self.make.all_of(self.ends_trip(level), self.active(level))
+        return current if advances.equals(0) else self.make.select(advances, self.value(carry.next), current)
+
+    def _carry_update(self, variable: Variable, level: Level, carry: Carry) -> Update:
+        when = self.make.any_of(self.first(level), self.ends_trip(level)) if level.children else None
+        return self.update(variable, self._after_step(level, carry), carry.next.where or level.loop.where, when)
+
+    def _updated_at_both_ends(self, variable: Variable, level: Level, update: Callable[["Flattener"], Update]) -> None:
+        for number in (level.leaves[0], level.leaves[-1]):
+            self.variables.updates[variable][number] = partial(update, self.variables.flatteners[number])

@@ -1,0 +1,78 @@
+"""Where buffers lie in their banks, and how a launch tells a kernel of them."""
+
+from collections.abc import Sequence
+
+from stallscope.design.network import Implicit, Kernel, Network
+from stallscope.design.resources import Buffer, Pointer
+from stallscope.design.types import GROUP_ID, U32, U64, Int, Type, byte_size
+
+from .operators import LINE_BYTES
+from .plan import Argument, MemoryPlan, Placement, PointerPart, Schedule
+from .rates import exact, words_per_cycle
+
+BANK_NUMBER = Int(8, signed=False)
+
+
+def stride_of(type: Type) -> int:
+    """Elements are padded to a power of two, so that none straddles a bank's words."""
+    return 1 << (byte_size(type) - 1).bit_length()
+
+
+def plan_memory(network: Network) -> MemoryPlan:
+    pointers = [part for kernel in network.kernels for part in kernel.parameters if isinstance(part, Pointer)]
+    row_bytes = max([LINE_BYTES, *(stride_of(memory.type) for memory in [*network.buffers, *pointers])])
+    sizes = [0] * network.banks.count
+    placements = {}
+    for buffer in network.buffers:
+        stride = stride_of(buffer.type)
+        placements[buffer] = Placement(buffer, sizes[buffer.bank], stride)
+        sizes[buffer.bank] += max(1, -(-buffer.count * stride // row_bytes)) * row_bytes
+    gbyte_per_s = network.banks.gbyte_per_s
+    rate = words_per_cycle(8 * exact(gbyte_per_s), 8 * LINE_BYTES, network.clock_mhz) if gbyte_per_s else exact(1)
+    return MemoryPlan(tuple(sizes), row_bytes, rate, network.banks.latency_cycles, placements)
+
+
+def address_type(memory: MemoryPlan) -> Int:
+    return U32 if max(memory.bank_bytes, default=0) < 1 << 32 else U64
+
+
+def arguments_of(kernel: Kernel, memory: MemoryPlan) -> tuple[Argument, ...]:
+    arguments = []
+    for parameter in kernel.parameters:
+        if isinstance(parameter, Pointer):
+            for part in PointerPart:
+                type = BANK_NUMBER if part is PointerPart.BANK else address_type(memory)
+                arguments.append(Argument(f"{parameter.name}.{part.value}", type, (parameter.name, part)))
+        else:
+            arguments.append(Argument(parameter.name, parameter.type, parameter.name))
+    if kernel.ndrange:
+        arguments += [
+            Argument(f"range.{key.value}", GROUP_ID, key) for key in (Implicit.LOCAL_SIZE, Implicit.GROUP_COUNT)
+        ]
+    return tuple(arguments)
+
+
+def launch_arguments(
+    schedule: Schedule,
+    kernel: int,
+    values: Sequence[int | Buffer],
+    local_size: Sequence[int] = (1, 1, 1),
+    group_count: Sequence[int] = (1, 1, 1),
+) -> list[int]:
+    """The bits of `KernelPlan.arguments`, given packed bits or a buffer for each of the kernel's parameters."""
+    plan = schedule.kernels[kernel]
+    words = []
+    for parameter, value in zip(plan.kernel.parameters, values, strict=True):
+        if isinstance(value, Buffer):
+            place, stride = schedule.memory.placements[value], stride_of(parameter.type)
+            words += [value.bank, place.address // stride, value.count * place.stride // stride]
+        else:
+            words.append(value)
+    if plan.kernel.ndrange:
+        words += [group_bits(local_size), group_bits(group_count)]
+    return words
+
+
+def group_bits(sizes: Sequence[int]) -> int:
+    """Three sizes as the bits of a GROUP_ID."""
+    return sum(size << U32.bits * dimension for dimension, size in enumerate(sizes))

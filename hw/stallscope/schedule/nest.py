@@ -1,0 +1,125 @@
+"""A compute unit's loop tree, cut into the runs of code between loops, each riding on one innermost loop."""
+
+import enum
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from stallscope.design.errors import Source
+from stallscope.design.expressions import Expressions
+from stallscope.design.statements import Carry, Effect, Loop, Statement, inputs_of, outputs_of
+from stallscope.design.values import Op, Value, reachable
+
+
+class Side(enum.Enum):
+    BEFORE = "before"
+    AFTER = "after"
+
+
+Cuts = frozenset[tuple[Loop, Side]]
+"""The code on that side of each of these loops gets a pipeline of its own."""
+
+
+@dataclass(eq=False)
+class Level:
+    """A loop, or the kernel's body."""
+
+    loop: Loop
+    parent: "Level | None"
+    leaves: range = range(0)
+    """The pipelines inside."""
+    children: list["Level"] = field(default_factory=list)
+
+    @property
+    def path(self) -> list["Level"]:
+        """The loops around this one's body, outermost first."""
+        return [*self.parent.path, self] if self.parent else []
+
+
+@dataclass(eq=False)
+class Segment:
+    """The code up to the next loop, or to the end of its level."""
+
+    level: Level
+    effects: list[Effect] = field(default_factory=list)
+    before: Level | None = None
+    """It rides on the first step of this loop or, with none, on the last step of its level's trip."""
+
+    @property
+    def leaf(self) -> int:
+        return self.before.leaves[0] if self.before else self.level.leaves[-1]
+
+
+class Nest:
+    def __init__(self, body: tuple[Statement, ...], where: Source, cuts: Cuts = frozenset()) -> None:
+        self._constants = Expressions()
+        self._cuts = cuts
+        self.segments: list[Segment] = []
+        self.leaves: list[Level] = []
+        self.carries: dict[Value, tuple[Level, Carry]] = {}
+        """By `current` and by `result`."""
+        self._homes: dict[Value, int] = {}
+        self._uses: list[tuple[Value, int]] = []
+
+        if not any(isinstance(statement, Loop) for statement in body):
+            body = (*body, self._single_trip((), where))
+        self._add(self._single_trip(body, where), None)
+
+        values = reachable(value for value, _ in self._uses)
+        for value in values:
+            if value.op is not Op.DEFINED:
+                self._homes[value] = max((self._homes[operand] for operand in value.operands), default=0)
+        self._last_uses = dict.fromkeys(values, 0)
+        for value, position in self._uses:
+            self._last_uses[value] = max(self._last_uses[value], position)
+        for value in reversed(values):
+            for operand in value.operands:
+                self._last_uses[operand] = max(self._last_uses[operand], self._last_uses[value])
+
+    def home(self, value: Value) -> Segment:
+        """Where a value is computed: as early as can be, and so outside every loop that does not change it."""
+        return self.segments[self._homes[value]]
+
+    def outlives_segment(self, value: Value) -> bool:
+        return self._last_uses.get(value, 0) > self._homes[value]
+
+    def _single_trip(self, body: tuple[Statement, ...], where: Source) -> Loop:
+        return Loop(enter=self._constants.true, carries=(), body=body, again=self._constants.false, where=where)
+
+    def _add(self, loop: Loop, parent: Level | None) -> Level:
+        level, first_leaf = Level(loop, parent), len(self.leaves)
+        self._use(carry.initial for carry in loop.carries)
+        self.segments.append(Segment(level))
+        self._use([loop.enter])
+        self._define_carried(level, [carry.current for carry in loop.carries])
+        for statement in loop.body:
+            if isinstance(statement, Loop):
+                spacer = self._single_trip((), loop.where)
+                before, after = ([spacer] * ((statement, side) in self._cuts) for side in Side)
+                for inner in [*before, statement, *after]:
+                    self._add_child(inner, level)
+            else:
+                self.segments[-1].effects.append(statement)
+                self._use(inputs_of(statement))
+                self._homes |= dict.fromkeys(outputs_of(statement), len(self.segments) - 1)
+        self._use([loop.again, *(carry.next for carry in loop.carries)])
+        if loop.counter:
+            self._use(value for value in (loop.counter.stop, loop.counter.keeps_rising) if value)
+        if not level.children:
+            self.leaves.append(level)
+        level.leaves = range(first_leaf, len(self.leaves))
+        return level
+
+    def _add_child(self, loop: Loop, parent: Level) -> None:
+        segment = self.segments[-1]
+        segment.before = child = self._add(loop, parent)
+        parent.children.append(child)
+        self.segments.append(Segment(parent))
+        self._define_carried(child, [carry.result for carry in loop.carries])
+
+    def _define_carried(self, level: Level, values: list[Value]) -> None:
+        for value, carry in zip(values, level.loop.carries, strict=True):
+            self.carries[value] = level, carry
+            self._homes[value] = len(self.segments) - 1
+
+    def _use(self, values: Iterable[Value]) -> None:
+        self._uses += [(value, len(self.segments) - 1) for value in values]

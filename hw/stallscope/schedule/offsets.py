@@ -1,0 +1,216 @@
+"""Gives every operation and action of a step its offset, and the pipeline its II."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TypeAlias
+
+from stallscope.design.statements import Check, Effect, Fence, Load, Store, Write, inputs_of, outputs_of
+from stallscope.design.values import Op, Value, reachable
+
+from . import operators
+from .actions import GlobalLoad, GlobalStore, Site
+from .operators import Operator
+from .ordering import Dependence, Ordering
+from .pipeline import Limit
+from .solver import Edge, Solver, cycles_of
+from .step import Step
+
+Node: TypeAlias = Value | Effect
+_ISSUE, _END = 0, 1
+
+
+class _Known(Effect):
+    """Marks the first offset at which a station can tell the predicate from registers alone."""
+
+
+@dataclass(frozen=True, eq=False)
+class Offsets:
+    times: dict[Node, int]
+    latencies: dict[Value, int]
+    end: int
+    ii: int
+    limit: Limit | None
+    dependences: list[Dependence]
+    known: dict[Value, int]
+    """For each value, the first offset at which a station can tell it from registers alone."""
+
+
+def place_step(step: Step, ordering: Ordering, wanted: list[Value], memory_latency: int, *, strict: bool) -> Offsets:
+    return _Graph(step, ordering, wanted, memory_latency, strict).solve()
+
+
+def changing(values: list[Value]) -> list[Value]:
+    """Leaves out, from values in operand order, those that need no offset: constants, arguments and their wiring."""
+    fixed: set[Value] = set()
+    for value in values:
+        is_wiring = bool(value.operands) and operators.operator_of(value) == operators.WIRING
+        if value.op in (Op.CONSTANT, Op.ARGUMENT) or (is_wiring and fixed.issuperset(value.operands)):
+            fixed.add(value)
+    return [value for value in values if value not in fixed]
+
+
+class _Graph:
+    def __init__(self, step: Step, ordering: Ordering, wanted: list[Value], memory_latency: int, strict: bool) -> None:
+        self._step, self._strict = step, strict
+        self._memory_latency = 1 if strict else max(memory_latency, 1)
+        sets = [update.action for update in step.updates]
+        used = reachable([*wanted, *(value for action in [*ordering.actions, *sets] for value in inputs_of(action))])
+        self._values = changing(used)
+        live = set(used)
+        gets = {variable: get for variable, get in step.flat.gets.items() if get.data in live}
+        actions = [*gets.values(), *ordering.actions, *sets]
+        self._definers = {value: action for action in actions for value in outputs_of(action)}
+
+        self._dependences = list(ordering.dependences)
+        gaps = list(ordering.gaps)
+        for update in step.updates:
+            if get := gets.get(update.action.variable):
+                gaps.append((get, update.action, 0))
+                limit = Limit(f"{get.variable.name} is carried from one step to the next", update.action.where)
+                holds_if = None if update.every_step else update.action.predicate
+                self._dependences.append(Dependence(update.action, get, limit, holds_if))
+        if strict or step.last.equals(1):
+            self._dependences = []
+        if strict:
+            gaps += [(*pair, 1) for pair in pairwise(action for action in actions if isinstance(action, Site | Fence))]
+        self._markers = {
+            each.holds_if: _Known(predicate=each.holds_if, where=each.holder.where)
+            for each in self._dependences
+            if each.holds_if
+        }
+        gaps += [(self._markers[each.holds_if], each.holder, 0) for each in self._dependences if each.holds_if]
+
+        # Operands come before their users: an action's results are made after its inputs.
+        ordered: list[Node] = [self._definers.get(value, value) for value in self._values]
+        self._nodes = list(dict.fromkeys([*ordered, *actions, *self._markers.values()]))
+        self._numbers = {node: number for number, node in enumerate(self._nodes, start=_END + 1)}
+        self._edges: list[Edge] = [(self._numbers[first], self._numbers[second], gap) for first, second, gap in gaps]
+        self._same_cycle_sources: dict[Node, frozenset[Node]] = {}
+
+    def solve(self) -> Offsets:
+        numbers, loop = self._numbers, self._step.flat.leaf.loop
+        self._add_ends()
+        fixed, wished = self._back_edges()
+        self._add_data_flow([(earlier, later) for earlier, later, _, _ in fixed])
+        solver = Solver(len(numbers) + _END + 1, self._edges)
+
+        ii, limit = 1, None
+        if not self._strict:
+            solver, ii, limit = _least_ii(solver, fixed, loop.least_ii)
+            if limit is None and ii > 1:
+                limit = Limit(f"the loop asks for ii={ii}", loop.where)
+        for holder, waiter in wished:
+            solver.approach(holder, waiter, 0)
+
+        times = {node: solver.times[numbers[node]] for node in self._nodes if not isinstance(node, _Known)}
+        known = {}
+        for value in self._values:
+            node = self._definers.get(value, value)
+            sources = self._same_cycle_sources[node]
+            known[value] = max([times[node] + self._operator(node).latency, *(times[each] + 1 for each in sources)])
+        latencies = {
+            value: latency for value in times if isinstance(value, Value) and (latency := self._operator(value).latency)
+        }
+        return Offsets(times, latencies, solver.times[_END], ii, limit, self._dependences, known)
+
+    def _operator(self, node: Node) -> Operator:
+        if isinstance(node, GlobalLoad):
+            return Operator(self._memory_latency, operators.SITE.delay)
+        if self._strict:
+            return operators.WIRING
+        if isinstance(node, Value):
+            return operators.operator_of(node)
+        if isinstance(node, Load | Store):
+            return operators.ARRAY_READ if isinstance(node, Load) else operators.ARRAY_WRITE
+        return operators.SITE if isinstance(node, Site) else operators.WIRING
+
+    def _add_ends(self) -> None:
+        """Everything lies between the step's issue and its end, and writes keep the latency that their loops ask for."""
+        for node, number in self._numbers.items():
+            self._edges += [(_ISSUE, number, 0), (number, _END, self._operator(node).latency)]
+        if self._strict:
+            return
+        path = self._step.flat.leaf.path
+        self._edges.append((_ISSUE, _END, max(level.loop.least_latency for level in path)))
+        for placed in self._step.placed:
+            if isinstance(placed.action, Write | GlobalStore):
+                around = placed.segment.level.path if placed.segment.before else path
+                latency = max((level.loop.least_latency for level in around), default=0)
+                self._edges.append((_ISSUE, self._numbers[placed.action], latency))
+
+    def _back_edges(self) -> tuple[list[tuple[int, int, int, Limit]], list[tuple[int, int]]]:
+        """What the II must allow for, each with its gap at an II of 0; and the waits that are only kept short."""
+        numbers, going = self._numbers, self._step.updates[0].action
+        fixed = [(numbers[going], _ISSUE, 1, Limit("a step must decide whether another follows", going.where))]
+        wished = []
+        for each in self._dependences:
+            holder, waiter = numbers[each.holder], numbers[each.waiter]
+            if each.every_step_waits and each.holds_if is None:
+                fixed.append((holder, waiter, 1, each.limit))
+                continue
+            if each.every_step_waits and each.holds_if:
+                fixed.append((numbers[self._markers[each.holds_if]], waiter, 0, each.limit))
+            wished.append((holder, waiter))
+        return fixed, wished
+
+    def _add_data_flow(self, back_edges: list[tuple[int, int]]) -> None:
+        """Adds a register wherever a chain of logic grows too long for a cycle, unless it is part of a recurrence."""
+        numbers = self._numbers
+        producers: dict[Node, list[Node]] = {}
+        for node in self._nodes:
+            inputs = node.operands if isinstance(node, Value) else inputs_of(node)
+            producers[node] = [each for value in inputs if (each := self._definers.get(value, value)) in numbers]
+        flows = [(numbers[producer], numbers[node]) for node in self._nodes for producer in producers[node]]
+        carried = [
+            (numbers[each.holder], numbers[each.waiter])
+            for each in self._dependences
+            if not isinstance(each.holder, Site)
+        ]
+        cycle = cycles_of(len(numbers) + _END + 1, [*flows, *back_edges, *carried, *(edge[:2] for edge in self._edges)])
+
+        chained: dict[Node, int] = {}
+        for node in self._nodes:
+            number, operator = numbers[node], self._operator(node)
+            delay_before, sources = 0, set[Node]()
+            for producer in producers[node]:
+                gap = self._operator(producer).latency
+                too_long = chained[producer] > 0 and chained[producer] + operator.delay > operators.CYCLE_DELAY
+                # A registered address lets synthesis put the array in block RAM.
+                wants_register = (too_long and operator.delay > 0) or (isinstance(node, Load) and not self._strict)
+                if wants_register and cycle[numbers[producer]] != cycle[number]:
+                    gap += 1
+                self._edges.append((numbers[producer], number, gap))
+                if gap == 0:
+                    delay_before = max(delay_before, chained[producer])
+                    sources |= self._same_cycle_sources[producer]
+            if isinstance(node, Site | Check | Fence | _Known):
+                self._edges += [(numbers[source], number, 1) for source in sources]
+                delay_before, sources = 0, set()
+            if isinstance(node, Site | Load):
+                sources.add(node)
+            chained[node] = 0 if operator.latency else delay_before + operator.delay
+            self._same_cycle_sources[node] = frozenset(() if operator.latency else sources)
+
+
+def _least_ii(solver: Solver, fixed: list[tuple[int, int, int, Limit]], least: int) -> tuple[Solver, int, Limit | None]:
+    def attempt(ii: int) -> Solver | Limit:
+        trial = solver.copy()
+        for earlier, later, gap, limit in fixed:
+            if trial.approach(earlier, later, gap - ii):
+                return limit
+        return trial
+
+    best = attempt(least)
+    if isinstance(best, Solver):
+        return best, least, None
+    limit, too_low, enough = best, least, max(solver.times) + 1
+    while enough - too_low > 1:
+        middle = (too_low + enough) // 2
+        result = attempt(middle)
+        if isinstance(result, Limit):
+            limit, too_low = result, middle
+        else:
+            enough = middle
+    best = attempt(enough)
+    assert isinstance(best, Solver)
+    return best, enough, limit

@@ -1,0 +1,121 @@
+"""A scheduled pipeline. docs/timing.md gives the rules by which steps move through it."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from stallscope.design.errors import Source
+from stallscope.design.statements import Check, Effect, Fence, outputs_of
+from stallscope.design.values import Value
+
+from .actions import GlobalLoad, Site, Variable
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Interlock:
+    """Makes a step at station `waits_at` wait for the older steps that have yet to pass station `released_at`.
+
+    A step holds the interlock from when it leaves `waits_at`. It lets go when `released_by` passes or, if that is
+    None, when it leaves `released_at`; waiters may go on `delay` cycles later. A step whose `holds_if` is false lets
+    go as soon as it is offered at `known_at`, and never holds at all if that is `waits_at`.
+    """
+
+    waits_at: int
+    waiting_sites: tuple[Site, ...] = ()
+    """If there are any, only these wait. Otherwise the station makes no offer."""
+    waits_if: Value | None = None
+    released_at: int
+    released_by: Site | None = None
+    delay: int = 1
+    holds_if: Value | None = None
+    known_at: int
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Station:
+    """A station, and the stall-free stretch that follows it. The last station's has no length."""
+
+    offset: int
+    length: int
+    capacity: int
+    sites: tuple[Site, ...]
+    follows: dict[Site, tuple[Site, ...]]
+    """The earlier sites of this station on the same channel end, each of which must be done or predicated off."""
+    checks: tuple[Check, ...]
+    """Made while a step is offered."""
+    fences: tuple[Fence, ...]
+    """As the step leaves, each whose predicate is true makes the pipeline's loads forget their words."""
+    actions: tuple[Effect, ...]
+    """The accesses to variables and on-chip arrays that fall in the stretch."""
+
+
+@dataclass(frozen=True, slots=True)
+class Limit:
+    """What sets an II above 1."""
+
+    reason: str
+    where: Source
+
+
+@dataclass(frozen=True, eq=False)
+class EmptyLoop:
+    """The pipeline's innermost loop only counts, so every step but a run's first and last is like any other."""
+
+    counter: Variable
+    step: int
+    stop: Value
+    first: Value
+    """True in the first step of a run. Like `stop`, it is at hand when the step leaves station 0."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Pipeline:
+    where: Source
+    ii: int
+    limit: Limit | None
+    stations: tuple[Station, ...]
+    interlocks: tuple[Interlock, ...]
+    times: dict[Value | Effect, int]
+    """The offset at which each operation and action starts. Constants, arguments and their wiring have none."""
+    latencies: dict[Value, int]
+    """Of the operations that are not combinational."""
+    going: Variable
+    """Station 0 has a step to offer while this is true. The pipeline's end makes it true again."""
+    last: Value
+    """At the last station: the pipeline ends as this step leaves."""
+    successor: Value
+    """Then: the unit's next pipeline, or one past the last to end the launch."""
+    empty_loop: EmptyLoop | None
+
+    @property
+    def latency(self) -> int:
+        return self.stations[-1].offset
+
+    @property
+    def sites(self) -> Iterator[Site]:
+        return (site for station in self.stations for site in station.sites)
+
+    @cached_property
+    def loads(self) -> tuple[GlobalLoad, ...]:
+        return tuple(site for site in self.sites if isinstance(site, GlobalLoad))
+
+    @cached_property
+    def definers(self) -> dict[Value, Effect]:
+        """The action that gives each DEFINED value."""
+        return {value: node for node in self.times if isinstance(node, Effect) for value in outputs_of(node)}
+
+    @cached_property
+    def _offsets(self) -> list[int]:
+        return [station.offset for station in self.stations]
+
+    def stretch_at(self, time: int) -> int:
+        """The last station at or before an offset."""
+        return bisect_right(self._offsets, time) - 1
+
+    def start_of(self, value: Value) -> int | None:
+        return self.times.get(self.definers.get(value, value))
+
+    def steps_between(self, first: int, last: int) -> int:
+        """The most steps that can have left station `first` but not station `last`."""
+        return sum(station.capacity for station in self.stations[first:last])

@@ -1,0 +1,78 @@
+"""The least offsets that satisfy constraints of the form `later >= earlier + gap`."""
+
+import heapq
+from collections.abc import Iterable, Sequence
+from graphlib import TopologicalSorter
+
+Edge = tuple[int, int, int]
+"""Earlier node, later node, gap."""
+
+
+class Solver:
+    """Starts from constraints without a cycle. Those added afterwards may close cycles, where the gaps allow it."""
+
+    def __init__(self, count: int, edges: Sequence[Edge]) -> None:
+        self._later: list[list[tuple[int, int]]] = [[] for _ in range(count)]
+        order: TopologicalSorter[int] = TopologicalSorter()
+        for earlier, later, gap in edges:
+            self._later[earlier].append((later, gap))
+            order.add(later, earlier)
+        self.times = [0] * count
+        for node in order.static_order():
+            for later, gap in self._later[node]:
+                self.times[later] = max(self.times[later], self.times[node] + gap)
+
+    def copy(self) -> "Solver":
+        twin = Solver(0, [])
+        twin._later, twin.times = [list(edges) for edges in self._later], list(self.times)
+        return twin
+
+    def approach(self, earlier: int, later: int, gap: int) -> int:
+        """Adds the constraint, with its gap lowered as far as the others force. Returns by how much that was."""
+        wanted = max(self.times[earlier] + gap - self.times[later], 0)
+        # Moving `later` moves each node behind it by as much, less the slack on the way there.
+        slacks: dict[int, int] = {}
+        frontier, possible = [(0, later)], wanted
+        while frontier and frontier[0][0] < possible:
+            slack, node = heapq.heappop(frontier)
+            if node == earlier:
+                possible = slack
+            elif node not in slacks:
+                slacks[node] = slack
+                for other, other_gap in self._later[node]:
+                    heapq.heappush(frontier, (slack + self.times[other] - self.times[node] - other_gap, other))
+        for node, slack in slacks.items():
+            self.times[node] += max(possible - slack, 0)
+        self._later[earlier].append((later, gap - (wanted - possible)))
+        return wanted - possible
+
+
+def cycles_of(count: int, edges: Iterable[tuple[int, int]]) -> list[int]:
+    """A label for each node, equal for two nodes exactly when a cycle runs through both (Kosaraju's method)."""
+    forward: list[list[int]] = [[] for _ in range(count)]
+    backward: list[list[int]] = [[] for _ in range(count)]
+    for source, target in edges:
+        forward[source].append(target)
+        backward[target].append(source)
+
+    finished, seen = [], [False] * count
+    stack = [(-1, iter(range(count)))]
+    while stack:
+        node, targets = stack[-1]
+        unseen = next((target for target in targets if not seen[target]), None)
+        if unseen is None:
+            finished.append(node)
+            stack.pop()
+        else:
+            seen[unseen] = True
+            stack.append((unseen, iter(forward[unseen])))
+
+    labels = [-1] * count
+    for root in reversed(finished[:-1]):
+        pending = [root]
+        while pending:
+            node = pending.pop()
+            if labels[node] < 0:
+                labels[node] = root
+                pending += backward[node]
+    return labels
