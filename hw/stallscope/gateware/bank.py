@@ -1,0 +1,77 @@
+"""A bank of global memory: its rate, and the turns that its ports take."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, signed
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from stallscope.gateware.arbiter import RoundRobin
+from stallscope.schedule.rates import full_credit
+
+
+def request_signature(row_bits: int, row_bytes: int) -> stream.Signature:
+    """A write of the bytes of `data` that `mask` names or, with none named, a read."""
+    return stream.Signature(data.StructLayout({"row": row_bits, "mask": row_bytes, "data": 8 * row_bytes}))
+
+
+def ram_signature(row_bits: int, row_bytes: int) -> wiring.Signature:
+    """Towards a RAM that shows a row in the cycle after it is read."""
+    row = 8 * row_bytes
+    return wiring.Signature(
+        {
+            "row": Out(row_bits),
+            "read": Out(1),
+            "read_data": In(row),
+            "write_mask": Out(row_bytes),
+            "write_data": Out(row),
+        }
+    )
+
+
+class Bank(wiring.Component):
+    """Lets the requests on `ports` through to `ram` in round-robin order. One of port n costs `words[n]` bank words.
+
+    Rate: `rate` words a cycle, by a link's credit rule, and at most one request a cycle.
+    Latency: a request reaches `ram` in the cycle in which it is accepted. The rest of a bank's latency is fixed, and
+    so lies in the stretch that waits for the answer.
+    Combinational paths: each `valid` to every `ready`, and `ports` to `ram`.
+
+    `busy` is set when a request is accepted, and while the bank waits for credit.
+    """
+
+    ports: list[Any]
+    ram: Any
+    busy: Signal
+
+    def __init__(self, words: Sequence[int], *, row_bits: int, row_bytes: int, rate: Fraction = Fraction(1)) -> None:
+        self._words, self._rate = tuple(words), rate
+        ports = In(request_signature(row_bits, row_bytes)).array(len(words))
+        super().__init__({"ports": ports, "ram": Out(ram_signature(row_bits, row_bytes)), "busy": Out(1)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.turns = turns = RoundRobin(len(self.ports))
+        earned, price, full = self._rate.numerator, self._rate.denominator, full_credit(self._rate)
+        credit = Signal(signed((full * max(self._words) + earned).bit_length() + 1), init=full)
+        balance = Signal.like(credit)
+
+        def of_granted(choices: list[Any]) -> Any:
+            return reduce(or_, (Mux(granted, choice, 0) for granted, choice in zip(turns.grants, choices, strict=True)))
+
+        m.d.comb += [port.ready.eq(granted) for port, granted in zip(self.ports, turns.grants, strict=True)]
+        m.d.comb += [
+            turns.requests.eq(Mux(credit >= price, Cat(port.valid for port in self.ports), 0)),
+            self.ram.row.eq(of_granted([port.payload.row for port in self.ports])),
+            self.ram.write_mask.eq(of_granted([port.payload.mask for port in self.ports])),
+            self.ram.write_data.eq(of_granted([port.payload.data for port in self.ports])),
+            self.ram.read.eq(turns.requests.any() & ~self.ram.write_mask.any()),
+            self.busy.eq(turns.requests.any() | (credit < price)),
+            balance.eq(credit + earned - of_granted([words * price for words in self._words])),
+        ]
+        m.d.sync += credit.eq(Mux(balance < full, balance, full))
+        return m

@@ -1,0 +1,136 @@
+"""What stands between a global-memory site and its bank: one word, into which consecutive accesses coalesce."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
+
+from stallscope.gateware.bank import request_signature
+from stallscope.gateware.operations import resized
+from stallscope.schedule.operators import STORE_LINGER, line_bytes
+
+
+class _Coalescer(wiring.Component):
+    i: Any
+    request: Any
+
+    def __init__(self, members: dict[str, Any], stride: int, row_bits: int, row_bytes: int) -> None:
+        self._stride, self._line_bytes = stride, line_bytes(stride)
+        self._elements, self._lines = self._line_bytes // stride, row_bytes // self._line_bytes
+        self._line_bits = row_bits + exact_log2(self._lines)
+        super().__init__({**members, "request": Out(request_signature(row_bits, row_bytes))})
+
+    @staticmethod
+    def index_bits(stride: int, row_bits: int, row_bytes: int) -> int:
+        return row_bits + exact_log2(row_bytes // stride)
+
+    @staticmethod
+    def _split(number: Value, count: int) -> tuple[Value, Value]:
+        """The remainder and the quotient by a power of two."""
+        return number[: exact_log2(count)], number[exact_log2(count) :]
+
+
+class LoadCoalescer(_Coalescer):
+    """Loads element `i.payload` of a bank, of `bits` bits every `stride` bytes, from the word that it fetched last.
+
+    Capacity: one word, which `forget` drops at the end of the cycle.
+    Latency: `element` is valid from the cycle after a transfer on `i` until the next. `row_data` is the bank's RAM.
+    Rate: one element a cycle, if the bank accepts each request at once.
+    Combinational paths: `i` to `request`, `request.ready` to `i.ready`, and `row_data` to `element`.
+    """
+
+    forget: Signal
+    row_data: Signal
+    element: Signal
+
+    def __init__(self, bits: int, *, stride: int, row_bits: int, row_bytes: int) -> None:
+        members = {
+            "i": In(stream.Signature(self.index_bits(stride, row_bits, row_bytes))),
+            "forget": In(1),
+            "row_data": In(8 * row_bytes),
+            "element": Out(bits),
+        }
+        super().__init__(members, stride, row_bits, row_bytes)
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        _, line = self._split(self.i.payload, self._elements)
+        latest = Signal.like(self.i.payload)
+        held_element, held_line = self._split(latest, self._elements)
+        holding, fetched, hit = Signal(), Signal(), Signal()
+        word, kept = Signal(8 * self._line_bytes), Signal(8 * self._line_bytes, reset_less=True)
+        fetches = self.request.valid & self.request.ready
+        m.d.comb += [
+            hit.eq(holding & (line == held_line)),
+            self.request.valid.eq(self.i.valid & ~hit),
+            self.request.payload.row.eq(self._split(line, self._lines)[1]),
+            self.i.ready.eq(hit | self.request.ready),
+            word.eq(Mux(fetched, _part(self.row_data, self._split(held_line, self._lines)[0], len(word)), kept)),
+            self.element.eq(_part(word, held_element, 8 * self._stride)),
+        ]
+        m.d.sync += [fetched.eq(fetches), kept.eq(word), holding.eq((holding | fetches) & ~self.forget)]
+        with m.If(self.i.valid & self.i.ready):
+            m.d.sync += latest.eq(self.i.payload)
+        return m
+
+
+class StoreCoalescer(_Coalescer):
+    """Stores `i.payload.element` at `i.payload.index` of a bank, gathering a word before it writes.
+
+    Capacity: one word; `dirty` is set while it holds any element.
+    Latency: the word is offered to the bank when a store to another arrives, while `flush` is set, or STORE_LINGER
+    cycles after the last store. `flushed` says that all stores of earlier cycles are in the bank after this one.
+    Rate: one element a cycle, if the bank accepts each request at once.
+    Combinational paths: `i` and `flush` to `request.valid`, and `request.ready` to `i.ready` and `flushed`.
+    """
+
+    flush: Signal
+    flushed: Signal
+    dirty: Signal
+
+    def __init__(self, bits: int, *, stride: int, row_bits: int, row_bytes: int) -> None:
+        payload = data.StructLayout({"index": self.index_bits(stride, row_bits, row_bytes), "element": bits})
+        members = {"i": In(stream.Signature(payload)), "flush": In(1), "flushed": Out(1), "dirty": Out(1)}
+        super().__init__(members, stride, row_bits, row_bytes)
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        position, line = self._split(self.i.payload.index, self._elements)
+        held_line, written, linger = Signal(self._line_bits), Signal(self._elements), Signal(range(STORE_LINGER))
+        elements = [
+            Signal.like(self.i.payload.element, name=f"element{n}", reset_less=True) for n in range(self._elements)
+        ]
+        part, row = self._split(held_line, self._lines)
+        mask = Cat(bit.replicate(self._stride) for bit in written)
+        writes, stores = self.request.valid & self.request.ready, Signal()
+        m.d.comb += [
+            self.dirty.eq(written.any()),
+            self.request.valid.eq(self.dirty & (self.flush | (linger == 0) | self.i.valid & (line != held_line))),
+            self.request.payload.row.eq(row),
+            self.request.payload.mask.eq(
+                Cat(Mux(part == n, mask, 0) for n in range(self._lines)) if len(part) else mask
+            ),
+            self.request.payload.data.eq(
+                Cat(resized(each, 8 * self._stride) for each in elements).replicate(self._lines)
+            ),
+            self.flushed.eq(~self.dirty | writes),
+            self.i.ready.eq(self.flushed | (line == held_line)),
+            stores.eq(self.i.valid & self.i.ready),
+        ]
+        chosen = Signal(self._elements)
+        m.d.comb += chosen.eq(stores << position if len(position) else stores)
+        m.d.sync += [
+            written.eq(Mux(writes, 0, written) | chosen),
+            linger.eq(Mux(stores, STORE_LINGER - 1, linger - linger.any())),
+            held_line.eq(Mux(stores, line, held_line)),
+        ]
+        for element, takes in zip(elements, chosen, strict=True):
+            with m.If(takes):
+                m.d.sync += element.eq(self.i.payload.element)
+        return m
+
+
+def _part(whole: Value, position: Value, bits: int) -> Value:
+    return whole.word_select(position, bits) if len(position) else whole

@@ -1,0 +1,235 @@
+"""One copy of a kernel."""
+
+from typing import Any
+
+from amaranth import Module, Mux, Signal
+from amaranth import Value as Bits
+from amaranth.lib import stream, wiring
+from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import In, Out
+
+from stallscope.design.network import Implicit
+from stallscope.design.resources import Array, Channel
+from stallscope.design.statements import Check, Effect, Load, NextGroup, Read, Store, Write, outputs_of
+from stallscope.design.types import GROUP_ID, Int
+from stallscope.design.values import Value
+from stallscope.gateware.bank import request_signature
+from stallscope.gateware.coalescer import LoadCoalescer, StoreCoalescer
+from stallscope.gateware.datapath import Datapath
+from stallscope.gateware.operations import check_supported, resized
+from stallscope.gateware.stations import Handshake, Stations, any_of
+from stallscope.schedule.actions import Flush, Get, GlobalAccess, GlobalLoad, GlobalStore, Set, Site, is_blocking
+from stallscope.schedule.pipeline import Pipeline
+from stallscope.schedule.plan import Schedule
+
+SITE_PROBE = wiring.Signature({"stalled": Out(1), "occupied": Out(1), "transfers": Out(1)})
+CHECK_PROBE = wiring.Signature({"fails": Out(1), "value": Out(64)})
+
+
+def row_bits_of(schedule: Schedule) -> int:
+    """The width of a row's number in any bank."""
+    return max(1, (max(schedule.memory.bank_bytes) // schedule.memory.row_bytes - 1).bit_length())
+
+
+class ComputeUnit(wiring.Component):
+    """The pipelines of `schedule.units[position]`, with a stream for each channel end and each global-memory site.
+
+    An autorun unit runs from reset. Any other starts in the cycle after it takes a work-group from `group`, and takes
+    more until `no_more_groups`; its `arguments` must hold still while it is `running`.
+
+    Capacity, latency and rate: as the schedule says.
+    Combinational paths: none into a channel stream's `valid`, `ready` or `payload`, which is what lets shallow
+    channels form a ring. The probes and `active` (something moves, or a timer runs) depend on all inputs.
+
+    The streams are `iN` and `oN` for channel position N, and `requestN` with `row_dataN` for the unit's Nth
+    global-memory site; `streams`, `requests`, `site_probes` and `check_probes` find them by their part in the schedule.
+    """
+
+    group: Any
+    no_more_groups: Signal
+    running: Signal
+    active: Signal
+
+    def __init__(self, schedule: Schedule, position: int) -> None:
+        self._plan = plan = schedule.units[position]
+        self._geometry = {"row_bits": row_bits_of(schedule), "row_bytes": schedule.memory.row_bytes}
+        for node in (node for pipeline in plan.pipelines for node in pipeline.times if isinstance(node, Value)):
+            check_supported(node)
+        arguments = next(kernel.arguments for kernel in schedule.kernels if position in kernel.units)
+        ends = {
+            (channel.channel, writes): f"{'o' if writes else 'i'}{number}"
+            for number, channel in enumerate(schedule.channels)
+            for writes, unit in ((True, channel.writer), (False, channel.reader))
+            if unit == position
+        }
+        sites = [site.site for site in schedule.sites if site.unit == position]
+        accesses = [site for site in sites if isinstance(site, GlobalAccess)]
+        checks = [fault.check for fault in schedule.faults if fault.unit == position]
+
+        members: dict[str, Any] = {"group": In(stream.Signature(GROUP_ID.bits)), "no_more_groups": In(1)}
+        members |= {"running": Out(1, init=plan.kernel.autorun), "active": Out(1)}
+        members |= {f"argument{number}": In(argument.type.bits) for number, argument in enumerate(arguments)}
+        members |= {name: (Out if end[1] else In)(stream.Signature(end[0].type.bits)) for end, name in ends.items()}
+        members |= {f"request{number}": Out(request_signature(**self._geometry)) for number in range(len(accesses))}
+        members |= {f"row_data{number}": In(8 * schedule.memory.row_bytes) for number in range(len(accesses))}
+        members |= {f"site{number}": Out(SITE_PROBE) for number in range(len(sites))}
+        members |= {f"check{number}": Out(CHECK_PROBE) for number in range(len(checks))}
+        super().__init__(members)
+
+        def named(stem: str, keys: list[Any]) -> dict[Any, Any]:
+            return {key: getattr(self, f"{stem}{number}") for number, key in enumerate(keys)}
+
+        self.arguments: dict[Any, Signal] = named("argument", [argument.key for argument in arguments])
+        self.streams: dict[tuple[Channel, bool], Any] = {end: getattr(self, name) for end, name in ends.items()}
+        self.requests: dict[GlobalAccess, Any] = named("request", accesses)
+        self.row_data: dict[GlobalAccess, Signal] = named("row_data", accesses)
+        self.site_probes: dict[Site, Any] = named("site", sites)
+        self.check_probes: dict[Check, Any] = named("check", checks)
+
+    def elaborate(self, platform: Any) -> Module:
+        return _Builder(self).m
+
+
+class _Builder:
+    def __init__(self, unit: ComputeUnit) -> None:
+        self.m = m = Module()
+        self._unit, plan = unit, unit._plan
+        self._variables = {each: Signal(each.type.bits, init=each.initial, name="variable") for each in plan.variables}
+        self._arrays: dict[Array, Memory] = {}
+        self._asserted: dict[int, tuple[Signal, list[Bits]]] = {}
+        first_group, current = Signal(GROUP_ID.bits), Signal(range(len(plan.pipelines) + 1))
+        self._arguments = {**unit.arguments, Implicit.FIRST_GROUP: first_group}
+        self._coalescers = {access: self._coalescer(access) for access in unit.requests}
+
+        if not plan.kernel.autorun:
+            self._assert(unit.group.ready, ~unit.running)
+        with m.If(~unit.running & unit.group.valid):
+            m.d.sync += [unit.running.eq(1), current.eq(0), first_group.eq(unit.group.payload)]
+        for number, pipeline in enumerate(plan.pipelines):
+            data = Datapath(m, pipeline, self._arguments, f"p{number}")
+            going = self._variables[pipeline.going]
+            stations = Stations(m, pipeline, data, unit.running & (current == number) & going, f"p{number}")
+            self._connect_stations(pipeline, data, stations)
+            drains = data.passes(pipeline.latency) & data.value(pipeline.last, pipeline.latency)
+            successor = data.value(pipeline.successor, pipeline.latency)
+            data.finish()
+            with m.If(drains):
+                m.d.sync += [going.eq(1), current.eq(successor), unit.running.eq(successor != len(plan.pipelines))]
+            self._forget(pipeline.loads, drains)
+            self._assert(unit.active, any_of(stations.activity))
+        if plan.kernel.autorun:
+            m.d.sync += unit.running.eq(1)
+        m.d.comb += [signal.eq(any_of(conditions)) for signal, conditions in self._asserted.values()]
+
+    def _assert(self, signal: Signal, condition: Bits) -> None:
+        """The signal is true whenever any condition given for it is."""
+        self._asserted.setdefault(id(signal), (signal, []))[1].append(condition)
+
+    def _forget(self, loads: tuple[GlobalLoad, ...], condition: Bits) -> None:
+        for load in loads:
+            self._assert(self._coalescers[load].forget, condition)
+
+    def _coalescer(self, access: GlobalAccess) -> Any:
+        m, unit = self.m, self._unit
+        kind = LoadCoalescer if isinstance(access, GlobalLoad) else StoreCoalescer
+        m.submodules += (coalescer := kind(access.memory.type.bits, stride=access.stride, **unit._geometry))
+        wiring.connect(m, coalescer.request, wiring.flipped(unit.requests[access]))
+        if isinstance(coalescer, LoadCoalescer):
+            m.d.comb += coalescer.row_data.eq(unit.row_data[access])
+        else:
+            self._assert(unit.active, coalescer.dirty)
+        return coalescer
+
+    def _connect_stations(self, pipeline: Pipeline, data: Datapath, stations: Stations) -> None:
+        for station, offered in zip(pipeline.stations, stations.offered, strict=True):
+            for site in station.sites:
+                self._connect_site(site, stations.handshakes[site], data, station.offset)
+            for check in station.checks:
+                probe = self._unit.check_probes[check]
+                self.m.d.comb += probe.fails.eq(offered & data.value(check.predicate, station.offset))
+                if check.value and isinstance(check.value.type, Int):
+                    value = data.value(check.value, station.offset)
+                    self.m.d.comb += probe.value.eq(resized(value, 64, signed=check.value.type.signed))
+            for fence in station.fences:
+                self._forget(pipeline.loads, data.passes(station.offset) & data.value(fence.predicate, station.offset))
+            for action in station.actions:
+                self._connect_action(action, data, pipeline.times[action])
+
+    def _connect_site(self, site: Site, wires: Handshake, data: Datapath, time: int) -> None:
+        m, unit = self.m, self._unit
+        transfers, results = wires.attempts & wires.ready, list[Bits]()
+        if isinstance(site, Read):
+            source = unit.streams[site.channel, False]
+            self._assert(source.ready, wires.attempts)
+            m.d.comb += wires.ready.eq(source.valid)
+            results = [Mux(transfers, source.payload, 0), transfers] if site.ok else [source.payload]
+        elif isinstance(site, Write):
+            sink, value = unit.streams[site.channel, True], data.value(site.value, time)
+            with m.If(wires.attempts if id(sink.valid) in self._asserted else 1):
+                m.d.comb += sink.payload.eq(value)
+            self._assert(sink.valid, wires.attempts)
+            m.d.comb += wires.ready.eq(sink.ready)
+            results = [transfers] if site.ok else []
+        elif isinstance(site, NextGroup):
+            self._assert(unit.group.ready, wires.attempts)
+            m.d.comb += wires.ready.eq(unit.group.valid | unit.no_more_groups)
+            results = [unit.group.payload, wires.attempts & unit.group.valid]
+        elif isinstance(site, Flush):
+            self._assert(self._coalescers[site.store].flush, wires.attempts)
+            m.d.comb += wires.ready.eq(self._coalescers[site.store].flushed)
+            self._forget(site.stale, transfers)
+        else:
+            self._connect_coalescer(site, wires, data, time)
+
+        if not isinstance(site, GlobalLoad):
+            for output, result in zip(outputs_of(site), results, strict=True):
+                m.d.comb += data.source(output).eq(self._held(result, wires.done))
+        if site in unit.site_probes:
+            probe = unit.site_probes[site]
+            m.d.comb += [probe.occupied.eq(wires.passes), probe.transfers.eq(transfers)]
+            m.d.comb += probe.stalled.eq(wires.attempts & ~wires.ready if is_blocking(site) else 0)
+
+    def _connect_coalescer(self, site: GlobalLoad | GlobalStore, wires: Handshake, data: Datapath, time: int) -> None:
+        coalescer, index = self._coalescers[site], data.value(site.index, time)
+        self.m.d.comb += [coalescer.i.valid.eq(wires.attempts), wires.ready.eq(coalescer.i.ready)]
+        if isinstance(site, GlobalLoad):
+            self.m.d.comb += [coalescer.i.payload.eq(index), data.source(site.data).eq(coalescer.element)]
+        else:
+            payload = coalescer.i.payload
+            self.m.d.comb += [payload.index.eq(index), payload.element.eq(data.value(site.value, time))]
+
+    def _held(self, result: Bits, done: Bits) -> Bits:
+        """A site's result, kept while the step waits for the station's other sites."""
+        if not isinstance(done, Signal):
+            return result
+        kept = Signal(len(result), reset_less=True)
+        self.m.d.sync += kept.eq(Mux(done, kept, result))
+        return Mux(done, kept, result)
+
+    def _connect_action(self, action: Effect, data: Datapath, time: int) -> None:
+        m = self.m
+        if isinstance(action, Get):
+            m.d.comb += data.source(action.data).eq(self._variables[action.variable])
+        elif isinstance(action, Set):
+            with m.If(data.passes(time) & data.value(action.predicate, time)):
+                m.d.sync += self._variables[action.variable].eq(data.value(action.value, time))
+        elif isinstance(action, Load):
+            read = self._array(action).read_port(domain="comb")
+            m.d.comb += [read.addr.eq(data.value(action.index, time)), data.source(action.data).eq(read.data)]
+        elif isinstance(action, Store):
+            write = self._array(action).write_port()
+            m.d.comb += [
+                write.addr.eq(data.value(action.index, time)),
+                write.data.eq(data.value(action.value, time)),
+                write.en.eq(data.passes(time) & data.value(action.predicate, time)),
+            ]
+
+    def _array(self, access: Load | Store) -> Memory:
+        array = access.memory
+        assert isinstance(array, Array)
+        if array not in self._arrays:
+            init = [] if array.data is None else [int.from_bytes(word.tobytes(), "little") for word in array.data]
+            # Verilog has no address of width 0, which a single row would need.
+            self._arrays[array] = Memory(shape=array.type.bits, depth=max(array.count, 2), init=init)
+            self.m.submodules += self._arrays[array]
+        return self._arrays[array]

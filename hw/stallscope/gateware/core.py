@@ -1,0 +1,164 @@
+# amaranth: UnusedElaboratable=no
+"""A whole design: its compute units, dispatchers, channels, links, banks and counters."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from amaranth import Cat, Module, Signal
+from amaranth import Value as Bits
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from stallscope.design.types import GROUP_ID
+from stallscope.gateware.bank import Bank, ram_signature
+from stallscope.gateware.channel import Channel
+from stallscope.gateware.compute_unit import ComputeUnit, row_bits_of
+from stallscope.gateware.counters import COUNTER_BITS, ChannelCounters, SiteCounters, UnitCounters
+from stallscope.gateware.dispatcher import Dispatcher
+from stallscope.gateware.link import Link
+from stallscope.gateware.stations import any_of
+from stallscope.schedule.operators import LINE_BYTES, line_bytes
+from stallscope.schedule.plan import KernelPlan, Schedule
+
+
+@dataclass(frozen=True, eq=False)
+class Launcher:
+    start: Signal
+    """Set it for one cycle while not `busy`. An autorun kernel ignores it."""
+    groups: Signal
+    """Like the `arguments`, it must hold still while `busy`."""
+    arguments: list[Signal]
+    busy: Signal
+
+
+class Core(wiring.Component):
+    """Everything that keeps the design's time, so that one clock enable pauses it all.
+
+    `kernels`, `ports` (a stream for each link with an open end), `rams` and the lists of counters go by positions in
+    the schedule. `active` is set when something moves or a timer runs: once it is not, only a launch or a port can
+    change anything. `fault` keeps the first check that failed.
+
+    Capacity, latency and rate: as the schedule says.
+    Combinational paths: from the ports and `start` to `active`; through a link of no latency, none between ports.
+    """
+
+    active: Signal
+    cycle: Signal
+    fault: Any
+
+    def __init__(self, schedule: Schedule, *, counters: bool = True) -> None:
+        self._schedule, memory = schedule, schedule.memory
+        self._units = [ComputeUnit(schedule, position) for position in range(len(schedule.units))]
+        self._site_counters = [SiteCounters() for _ in schedule.sites if counters]
+        self._channel_counters = [ChannelCounters(plan.capacity) for plan in schedule.channels if counters]
+        self._unit_counters = [UnitCounters() for _ in schedule.units if counters]
+        self.site_counters = [block.readings for block in self._site_counters]
+        self.channel_counters = [block.readings for block in self._channel_counters]
+        self.unit_counters = [block.readings for block in self._unit_counters]
+
+        fault = {"valid": Out(1), "check": Out(max(1, len(schedule.faults).bit_length())), "value": Out(64)}
+        members: dict[str, Any] = {"active": Out(1), "cycle": Out(COUNTER_BITS), "fault": Out(wiring.Signature(fault))}
+        for number, kernel in enumerate(schedule.kernels):
+            arguments = {f"argument{n}": In(argument.type.bits) for n, argument in enumerate(kernel.arguments)}
+            launch = {"start": In(1), "groups": In(GROUP_ID.bits), "busy": Out(1), **arguments}
+            members[f"kernel{number}"] = Out(wiring.Signature(launch))
+        open_ended = {n: plan for n, plan in enumerate(schedule.channels) if None in (plan.writer, plan.reader)}
+        for number, plan in open_ended.items():
+            members[f"port{number}"] = (In if plan.writer is None else Out)(stream.Signature(plan.channel.type.bits))
+        banks = [bank for bank, size in enumerate(memory.bank_bytes) if size]
+        members |= {f"ram{bank}": Out(ram_signature(row_bits_of(schedule), memory.row_bytes)) for bank in banks}
+        super().__init__(members)
+
+        self.ports: dict[int, Any] = {number: getattr(self, f"port{number}") for number in open_ended}
+        self.rams: dict[int, Any] = {bank: getattr(self, f"ram{bank}") for bank in banks}
+        self.kernels: list[Launcher] = []
+        for number, kernel in enumerate(schedule.kernels):
+            wires = getattr(self, f"kernel{number}")
+            values = [getattr(wires, f"argument{n}") for n in range(len(kernel.arguments))]
+            self.kernels.append(Launcher(wires.start, wires.groups, values, wires.busy))
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        activity: list[Bits] = [unit.active for unit in self._units]
+        for position, unit in enumerate(self._units):
+            m.submodules[f"unit{position}"] = unit
+        for plan, launcher in zip(self._schedule.kernels, self.kernels, strict=True):
+            if not plan.kernel.autorun:
+                activity += self._add_dispatcher(m, plan, launcher)
+        for position in range(len(self._schedule.channels)):
+            activity += self._add_channel(m, position)
+        for bank in self.rams:
+            activity += self._add_bank(m, bank)
+        m.d.comb += self.active.eq(any_of(activity))
+        m.d.sync += self.cycle.eq(self.cycle + 1)
+        self._keep_first_fault(m)
+
+        for number, (site, site_block) in enumerate(zip(self._schedule.sites, self._site_counters, strict=False)):
+            m.submodules[f"site_counters{number}"] = site_block
+            wiring.connect(m, self._units[site.unit].site_probes[site.site], site_block.probe)
+            m.d.comb += site_block.cycle.eq(self.cycle)
+        for number, (unit, unit_block) in enumerate(zip(self._units, self._unit_counters, strict=False)):
+            m.submodules[f"unit_counters{number}"] = unit_block
+            m.d.comb += unit_block.unit_running.eq(unit.running)
+        return m
+
+    def _add_dispatcher(self, m: Module, plan: KernelPlan, launcher: Launcher) -> list[Bits]:
+        units = [self._units[position] for position in plan.units]
+        m.submodules[f"dispatcher{plan.units.start}"] = dispatcher = Dispatcher(len(units))
+        m.d.comb += [
+            dispatcher.start.eq(launcher.start),
+            dispatcher.groups.eq(launcher.groups),
+            launcher.busy.eq(dispatcher.pending | Cat(unit.running for unit in units).any()),
+        ]
+        for unit, groups in zip(units, dispatcher.o, strict=True):
+            wiring.connect(m, groups, unit.group)
+            m.d.comb += unit.no_more_groups.eq(~dispatcher.pending)
+            m.d.comb += [to.eq(value) for to, value in zip(unit.arguments.values(), launcher.arguments, strict=True)]
+        return [launcher.start, *(groups.valid for groups in dispatcher.o)]
+
+    def _add_channel(self, m: Module, position: int) -> list[Bits]:
+        plan = self._schedule.channels[position]
+        bits, activity = plan.channel.type.bits, list[Bits]()
+        block: Channel | Link
+        if plan.channel.link:
+            block = Link(bits, rate=plan.rate, latency=plan.latency, depth=plan.depth)
+            activity += [block.busy, block.i.valid & block.i.ready, block.o.valid & block.o.ready]
+        else:
+            block = Channel(bits, plan.depth)
+        m.submodules[f"channel{position}"] = block
+        for writes, unit, side in ((True, plan.writer, block.i), (False, plan.reader, block.o)):
+            end = (
+                wiring.flipped(self.ports[position])
+                if unit is None
+                else self._units[unit].streams[plan.channel, writes]
+            )
+            wiring.connect(m, end, side)
+        if self._channel_counters:
+            m.submodules[f"channel_counters{position}"] = self._channel_counters[position]
+            m.d.comb += self._channel_counters[position].level.eq(block.level)
+        return activity
+
+    def _add_bank(self, m: Module, number: int) -> list[Bits]:
+        schedule, ram = self._schedule, self.rams[number]
+        accesses = schedule.accesses_to(number)
+        if not accesses:
+            return []
+        words = [line_bytes(access.stride) // LINE_BYTES for _, access in accesses]
+        bank = Bank(words, row_bits=len(ram.row), row_bytes=schedule.memory.row_bytes, rate=schedule.memory.rate)
+        m.submodules[f"bank{number}"] = bank
+        wiring.connect(m, bank.ram, wiring.flipped(ram))
+        for (position, access), port in zip(accesses, bank.ports, strict=True):
+            unit = self._units[position]
+            request, row_data = unit.requests[access], unit.row_data[access]
+            chosen = 1 if access.bank.is_constant else unit.arguments[access.bank.detail] == number
+            m.d.comb += [port.valid.eq(request.valid & chosen), port.payload.eq(request.payload)]
+            with m.If(chosen):
+                m.d.comb += [request.ready.eq(port.ready), row_data.eq(ram.read_data)]
+        return [bank.busy]
+
+    def _keep_first_fault(self, m: Module) -> None:
+        with m.If(~self.fault.valid):
+            for number, plan in reversed(list(enumerate(self._schedule.faults))):
+                probe = self._units[plan.unit].check_probes[plan.check]
+                with m.If(probe.fails):
+                    m.d.sync += [self.fault.valid.eq(1), self.fault.check.eq(number), self.fault.value.eq(probe.value)]

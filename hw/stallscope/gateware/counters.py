@@ -1,0 +1,101 @@
+"""The profile counters."""
+
+from typing import Any
+
+from amaranth import Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from stallscope.gateware.compute_unit import SITE_PROBE
+
+COUNTER_BITS = 48
+"""Lasts three days at 1 GHz."""
+
+
+class _Counters(wiring.Component):
+    @property
+    def readings(self) -> dict[str, Signal]:
+        return {name: getattr(self, name) for name, member in self.signature.members.items() if member.flow is Out}
+
+
+class SiteCounters(_Counters):
+    """Counts a site's states, and notes the `cycle` of its first and last transfer.
+
+    `waiting` says that it was stalled in the cycle before. Latency: one cycle. Combinational paths: none.
+    """
+
+    probe: Any
+    cycle: Signal
+
+    def __init__(self) -> None:
+        counts = dict.fromkeys(("transfers", "stalled", "occupied", "first_cycle", "last_cycle"), Out(COUNTER_BITS))
+        super().__init__({"probe": In(SITE_PROBE), "cycle": In(COUNTER_BITS), **counts, "waiting": Out(1)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        readings, has_transferred = self.readings, Signal()
+        for name in SITE_PROBE.members:
+            with m.If(getattr(self.probe, name)):
+                m.d.sync += readings[name].eq(readings[name] + 1)
+        m.d.sync += readings["waiting"].eq(self.probe.stalled)
+        with m.If(self.probe.transfers):
+            m.d.sync += [readings["last_cycle"].eq(self.cycle), has_transferred.eq(1)]
+            with m.If(~has_transferred):
+                m.d.sync += readings["first_cycle"].eq(self.cycle)
+        return m
+
+
+class ChannelCounters(_Counters):
+    """The greatest `level` of a channel, and its sum over the cycles run.
+
+    Combinational paths: `level` to `fill` and `max_fill`, which so include the present cycle.
+    """
+
+    level: Signal
+    fill: Signal
+    max_fill: Signal
+    fill_sum: Signal
+
+    def __init__(self, capacity: int) -> None:
+        bits = max(capacity.bit_length(), 1)
+        super().__init__(
+            {"level": In(bits), "fill": Out(bits), "max_fill": Out(bits), "fill_sum": Out(COUNTER_BITS + bits)}
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        greatest = Signal.like(self.level)
+        m.d.comb += [self.fill.eq(self.level), self.max_fill.eq(Mux(self.level > greatest, self.level, greatest))]
+        m.d.sync += [greatest.eq(self.max_fill), self.fill_sum.eq(self.fill_sum + self.level)]
+        return m
+
+
+class UnitCounters(_Counters):
+    """How often a compute unit started, and for how many cycles it ran.
+
+    Combinational paths: `unit_running` to `running` and `launches`, which so include the present cycle.
+    """
+
+    unit_running: Signal
+    running: Signal
+    launches: Signal
+    busy: Signal
+
+    def __init__(self) -> None:
+        super().__init__(
+            {"unit_running": In(1), "running": Out(1), "launches": Out(COUNTER_BITS), "busy": Out(COUNTER_BITS)}
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        was_running, earlier_launches = Signal(), Signal(COUNTER_BITS)
+        m.d.comb += [
+            self.running.eq(self.unit_running),
+            self.launches.eq(earlier_launches + (self.running & ~was_running)),
+        ]
+        m.d.sync += [
+            was_running.eq(self.running),
+            earlier_launches.eq(self.launches),
+            self.busy.eq(self.busy + self.running),
+        ]
+        return m

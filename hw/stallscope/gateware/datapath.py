@@ -1,0 +1,122 @@
+"""Computes a pipeline's values, and carries each from where it is made to where it is used."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from amaranth import Cat, Module, Signal
+from amaranth import Value as Bits
+
+from stallscope.design.values import Op, Value
+from stallscope.gateware.channel import Channel
+from stallscope.gateware.delay import PulseDelay, delayed
+from stallscope.gateware.operations import build_operation
+from stallscope.gateware.queue import Queue
+from stallscope.schedule.actions import GlobalLoad
+from stallscope.schedule.pipeline import Pipeline
+
+# A longer wait within a stretch is cheaper in a RAM.
+_LONGEST_REGISTER_CHAIN = 8
+
+
+class _Point(NamedTuple):
+    """So many cycles after a step leaves a station. For an operator that runs on past the next station, too."""
+
+    station: int
+    cycles: int
+
+
+class Datapath:
+    """Ask for signals with `value`, `source` and `pulse`, in any order, and then call `finish`."""
+
+    def __init__(self, m: Module, pipeline: Pipeline, arguments: Mapping[Any, Bits], name: str) -> None:
+        self._m, self._pipeline, self._arguments, self._name = m, pipeline, arguments, name
+        self._pulses: dict[_Point, Signal] = {}
+        self._copies: dict[Value, dict[_Point, Signal]] = {}
+        self._unbuilt: list[Value] = []
+
+    def pulse(self, station: int, cycles: int = 0) -> Signal:
+        """True `cycles` after a step leaves the station. The caller drives those of 0 cycles."""
+        point = _Point(station, cycles)
+        if point not in self._pulses:
+            self._pulses[point] = Signal(name=f"{self._name}_s{station}_left{cycles or ''}")
+        return self._pulses[point]
+
+    def passes(self, time: int) -> Signal:
+        """True when a step passes an offset."""
+        return self.pulse(*self._point(time))
+
+    def value(self, value: Value, time: int) -> Bits:
+        """The value for the step that is at an offset: at a station, for as long as the step has arrived there."""
+        if value.op is Op.ARGUMENT:
+            return self._arguments[value.detail]
+        # A vector is carried as its members, which a broadcast has only one of.
+        if value.op is Op.PACK or self._pipeline.start_of(value) is None:
+            return build_operation(self._m, value, [self.value(operand, time) for operand in value.operands], 0)
+        self.source(value)
+        return self._copy(value, self._point(time))
+
+    def source(self, value: Value) -> Signal:
+        """Where a value is made. The caller drives those that actions define."""
+        if value not in self._copies:
+            self._copies[value] = {}
+            if value.op is not Op.DEFINED:
+                self._unbuilt.append(value)
+        return self._copy(value, self._origin(value))
+
+    def finish(self) -> None:
+        m, pipeline = self._m, self._pipeline
+        while self._unbuilt:
+            value = self._unbuilt.pop()
+            operands = [self.value(operand, pipeline.times[value]) for operand in value.operands]
+            m.d.comb += self.source(value).eq(build_operation(m, value, operands, pipeline.latencies.get(value, 0)))
+
+        moves: dict[tuple[_Point, _Point], list[tuple[Signal, Signal]]] = {}
+        for copies in self._copies.values():
+            for start, end in pairwise(sorted(copies)):
+                moves.setdefault((start, end), []).append((copies[start], copies[end]))
+        for (start, end), pairs in moves.items():
+            self._move(start, end, pairs)
+
+        for earlier, later in pairwise(sorted(self._pulses)):
+            if later.cycles:
+                m.submodules += (delay := PulseDelay(later.cycles - earlier.cycles))
+                m.d.comb += [delay.i.eq(self._pulses[earlier]), self._pulses[later].eq(delay.o)]
+
+    def _point(self, time: int) -> _Point:
+        station = self._pipeline.stretch_at(time)
+        return _Point(station, time - self._pipeline.stations[station].offset)
+
+    def _time(self, point: _Point) -> int:
+        return self._pipeline.stations[point.station].offset + point.cycles
+
+    def _origin(self, value: Value) -> _Point:
+        pipeline = self._pipeline
+        maker = pipeline.definers.get(value, value)
+        station, cycles = self._point(pipeline.times[maker])
+        return _Point(station, cycles + (1 if isinstance(maker, GlobalLoad) else pipeline.latencies.get(value, 0)))
+
+    def _copy(self, value: Value, point: _Point) -> Signal:
+        copies = self._copies[value]
+        if point not in copies:
+            copies[point] = Signal(value.type.bits, name=f"{self._name}_{value.op.name.lower()}_at{self._time(point)}")
+        return copies[point]
+
+    def _move(self, start: _Point, end: _Point, pairs: list[tuple[Signal, Signal]]) -> None:
+        m, cycles = self._m, self._time(end) - self._time(start)
+        if start.station == end.station and cycles <= _LONGEST_REGISTER_CHAIN:
+            m.d.comb += [to.eq(delayed(m, source, cycles, name=source.name, reset_less=True)) for source, to in pairs]
+            return
+        sources, targets = (Cat(side) for side in zip(*pairs, strict=True))
+        steps = self._pipeline.steps_between(start.station, end.station + (end.cycles > 0))
+        # Only an operator's registered result is ever due at once, so falling through closes no combinational loop.
+        store = (Queue if cycles else Channel)(
+            len(sources), min(steps, cycles) if start.station == end.station else steps
+        )
+        m.submodules += store
+        m.d.comb += [
+            store.i.payload.eq(sources),
+            store.i.valid.eq(self.pulse(*start)),
+            store.o.ready.eq(self.pulse(*end)),
+            targets.eq(store.o.payload),
+        ]

@@ -1,0 +1,121 @@
+"""The hardware of each pure operation. Values are rows of unsigned bits."""
+
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux
+from amaranth import Value as Bits
+
+from stallscope.design.errors import StallscopeError
+from stallscope.design.types import F64, Float, Int, Type, member_offset, members, scalar_of
+from stallscope.design.values import Op, Value
+from stallscope.gateware import arithmetic
+
+
+def check_supported(value: Value) -> None:
+    """Refuses an operation that only the model has."""
+    if value.op in (Op.SELECT, Op.BITCAST, Op.PACK, Op.EXTRACT):
+        return
+    types = {scalar_of(each.type) for each in (value, *value.operands)}
+    if F64 in types:
+        subject, remedy = f"f64 {value.op.value}", "use f32"
+    elif value.op is Op.DIVIDE and isinstance(scalar_of(value.type), Float):
+        subject, remedy = "f32 division", "multiply by a constant reciprocal"
+    else:
+        return
+    raise StallscopeError(f"{subject} has no gateware. Run it with `--engine model`, or {remedy}", value.where)
+
+
+def build_operation(m: Module, value: Value, operands: list[Bits], latency: int) -> Bits:
+    """The result, `latency` cycles after the operands."""
+    match value.op:
+        case Op.CONSTANT:
+            return Const(value.detail % (1 << value.type.bits), value.type.bits)
+        case Op.SELECT:
+            return Mux(*operands)
+        case Op.BITCAST:
+            return operands[0]
+        case Op.PACK:
+            return Cat(operands)
+        case Op.EXTRACT:
+            start = member_offset(value.operands[0].type, value.detail)
+            return operands[0][start : start + value.type.bits]
+    source, result = scalar_of(value.operands[0].type), scalar_of(value.type)
+    lanes = []
+    for lane in range(len(members(value.type)) or 1):
+        parts = [operand[lane * source.bits : (lane + 1) * source.bits] for operand in operands]
+        if latency:
+            lanes.append(_pipelined(m, value.op, source, result, parts, latency))
+        else:
+            assert isinstance(source, Int)
+            lanes.append(_combinational(value.op, source, result.bits, parts))
+    return Cat(lanes)
+
+
+def resized(bits: Bits, width: int, *, signed: bool = False) -> Bits:
+    if width <= len(bits):
+        return bits[:width]
+    return Cat(bits, bits[-1].replicate(width - len(bits)) if signed else Const(0, width - len(bits)))
+
+
+def _combinational(op: Op, type: Int, width: int, parts: list[Bits]) -> Bits:
+    left, right = parts[0], parts[-1]
+    numbers = [part.as_signed() if type.signed else part for part in (left, right)]
+    match op:
+        case Op.CONVERT:
+            return resized(left, width, signed=type.signed)
+        case Op.ADD:
+            return (left + right)[:width]
+        case Op.SUBTRACT:
+            return (left - right)[:width]
+        case Op.AND:
+            return left & right
+        case Op.OR:
+            return left | right
+        case Op.XOR:
+            return left ^ right
+        case Op.NOT:
+            return ~left
+        case Op.EQUAL:
+            return left == right
+        case Op.LESS:
+            return numbers[0] < numbers[1]
+        case Op.LESS_EQUAL:
+            return numbers[0] <= numbers[1]
+    places = right[: max(1, (width - 1).bit_length())]
+    if op is Op.SHIFT_LEFT:
+        return Mux(right < width, (left << places)[:width], 0)
+    fill = left[-1].replicate(width) if type.signed else Const(0, width)
+    return Mux(right < width, (numbers[0] >> places)[:width], fill)
+
+
+def _pipelined(m: Module, op: Op, source: Type, result: Type, parts: list[Bits], latency: int) -> Bits:
+    unit: Any
+    if op is Op.CONVERT and isinstance(source, Int):
+        unit = arithmetic.IntToFloat(source.bits, source.signed, latency=latency)
+    elif op is Op.CONVERT and isinstance(result, Int):
+        unit = arithmetic.FloatToInt(result.bits, result.signed, latency=latency)
+    elif isinstance(source, Int) and op is Op.MULTIPLY:
+        unit = arithmetic.Multiply(source.bits, latency=latency)
+    elif isinstance(source, Int):
+        unit = arithmetic.Divide(source.bits, source.signed, latency=latency)
+    elif op is Op.MULTIPLY:
+        unit = arithmetic.FloatMultiply(latency=latency)
+    elif op in (Op.ADD, Op.SUBTRACT):
+        unit = arithmetic.FloatAdd(subtract=op is Op.SUBTRACT, latency=latency)
+    else:
+        unit = arithmetic.FloatCompare(latency=latency)
+    m.submodules += unit
+    m.d.comb += Bits.cast(unit.i.payload).eq(Cat(parts))
+    output = unit.o.payload
+    match op:
+        case Op.DIVIDE:
+            output = output.quotient
+        case Op.REMAINDER:
+            output = output.remainder
+        case Op.EQUAL:
+            output = output.equal
+        case Op.LESS:
+            output = output.less
+        case Op.LESS_EQUAL:
+            output = output.less | output.equal
+    return Bits.cast(output)

@@ -1,0 +1,131 @@
+"""The control of one pipeline: when its stations offer steps, its sites complete and its steps leave."""
+
+from dataclasses import dataclass
+
+from amaranth import Cat, Const, Module, Mux, Signal
+from amaranth import Value as Bits
+
+from stallscope.gateware.datapath import Datapath
+from stallscope.schedule.actions import Site, is_blocking
+from stallscope.schedule.pipeline import Interlock, Pipeline, Station
+
+
+@dataclass(frozen=True, eq=False)
+class Handshake:
+    """The wires of one site."""
+
+    attempts: Signal
+    """Depends on registers alone."""
+    ready: Signal
+    """The other side would complete an attempt. The caller drives it."""
+    passes: Signal
+    """The site is done with its step: it completed, tried in vain, or was predicated off."""
+    done: Bits
+    """It passed in an earlier cycle, and the step has yet to leave."""
+
+
+def all_of(conditions: list[Bits]) -> Bits:
+    return Cat(conditions).all() if conditions else Const(1)
+
+
+def any_of(conditions: list[Bits]) -> Bits:
+    return Cat(conditions).any() if conditions else Const(0)
+
+
+class Stations:
+    def __init__(self, m: Module, pipeline: Pipeline, data: Datapath, issues: Bits, name: str) -> None:
+        """`issues`: station 0 has a step."""
+        self._m, self._pipeline, self._data, self._name = m, pipeline, data, name
+        self.offered = [Signal(name=f"{name}_s{number}_offered") for number in range(len(pipeline.stations))]
+        self.activity: list[Bits] = []
+        """Something moves, or a timer runs."""
+        self.handshakes: dict[Site, Handshake] = {}
+        for number, station in enumerate(pipeline.stations):
+            for position, site in enumerate(station.sites):
+                stem = f"{name}_s{number}_site{position}"
+                wires = (Signal(name=f"{stem}_{role}") for role in ("attempts", "ready", "passes"))
+                done = Signal(name=f"{stem}_done") if len(station.sites) > 1 else Const(0)
+                self.handshakes[site] = Handshake(*wires, done)
+
+        clear = {interlock: self._interlock(interlock) for interlock in pipeline.interlocks}
+        arrived = issues
+        for number, station in enumerate(pipeline.stations):
+            own = [each for each in pipeline.interlocks if each.waits_at == number]
+            room, arrives_next = self._stretch(number, station) if station.length else (Const(1), Const(0))
+            self._offer(number, all_of([arrived, room, *(clear[each] for each in own if not each.waiting_sites)]))
+            for site in station.sites:
+                self._site(number, site, [clear[each] for each in own if site in each.waiting_sites])
+            finished = [wires.passes | wires.done for wires in (self.handshakes[site] for site in station.sites)]
+            m.d.comb += data.pulse(number).eq(all_of([self.offered[number], *finished]))
+            self.activity.append(data.pulse(number))
+            arrived = arrives_next
+
+    def _stretch(self, number: int, station: Station) -> tuple[Bits, Bits]:
+        """Whether the stretch has room, and whether its oldest step has reached the end."""
+        m, data, stem = self._m, self._data, f"{self._name}_s{number}"
+        enters, exits = data.pulse(number), data.pulse(number + 1)
+        held = Signal(range(station.capacity + 1), name=f"{stem}_held")
+        m.d.sync += held.eq(held + enters - exits)
+        if station.length == 1:
+            return held != station.capacity, held.any()
+        arrives, waiting = data.pulse(number, station.length), Signal.like(held, name=f"{stem}_arrived")
+        m.d.sync += waiting.eq(waiting + arrives - exits)
+        self.activity.append(held != waiting + arrives)
+        return held != station.capacity, waiting.any() | arrives
+
+    def _offer(self, number: int, possible: Bits) -> None:
+        m, offered = self._m, self.offered[number]
+        if self._pipeline.ii == 1:
+            m.d.comb += offered.eq(possible)
+            return
+        stays = Signal(name=f"{self._name}_s{number}_stays")
+        m.d.sync += stays.eq(offered & ~self._data.pulse(number))
+        too_soon = self._timer(offered & ~stays, self._pipeline.ii, f"s{number}_ii")
+        m.d.comb += offered.eq(possible & (stays | ~too_soon))
+        self.activity.append(offered & ~stays)
+
+    def _site(self, number: int, site: Site, clear: list[Bits]) -> None:
+        m, station, wires = self._m, self._pipeline.stations[number], self.handshakes[site]
+        for earlier in station.follows[site]:
+            clear.append(self.handshakes[earlier].done | ~self._data.value(earlier.predicate, station.offset))
+        pending, enabled = self.offered[number] & ~wires.done, self._data.value(site.predicate, station.offset)
+        completes = wires.attempts & wires.ready if is_blocking(site) else wires.attempts
+        m.d.comb += [
+            wires.attempts.eq(all_of([pending, enabled, *clear])),
+            wires.passes.eq(pending & ~enabled | completes),
+        ]
+        if isinstance(wires.done, Signal):
+            m.d.sync += wires.done.eq((wires.done | wires.passes) & ~self._data.pulse(number))
+            self.activity.append(wires.passes)
+
+    def _interlock(self, interlock: Interlock) -> Bits:
+        """True when no older step holds it."""
+        m, data, pipeline = self._m, self._data, self._pipeline
+        first, known, last = interlock.waits_at, interlock.known_at, interlock.released_at
+
+        def holds(station: int) -> Bits:
+            return data.value(interlock.holds_if, pipeline.stations[station].offset) if interlock.holds_if else Const(1)
+
+        releases = (
+            self.handshakes[interlock.released_by].passes if interlock.released_by else data.pulse(last)
+        ) & holds(last)
+        free = [~self._timer(releases, interlock.delay, f"s{first}_interlock")] if interlock.delay > 1 else []
+        if last > first:
+            holders = Signal(range(pipeline.steps_between(first, last) + 1), name=f"{self._name}_s{first}_holders")
+            if known == first:
+                m.d.sync += holders.eq(holders + (data.pulse(first) & holds(first)) - releases)
+                free.append(holders == 0)
+            else:
+                m.d.sync += holders.eq(holders + data.pulse(first) - releases - (data.pulse(known) & ~holds(known)))
+                free.append(holders == (self.offered[known] & ~holds(known)))
+        clear = Signal(name=f"{self._name}_s{first}_clear")
+        exempt = ~data.value(interlock.waits_if, pipeline.stations[first].offset) if interlock.waits_if else Const(0)
+        m.d.comb += clear.eq(all_of(free) | exempt)
+        return clear
+
+    def _timer(self, starts: Bits, cycles: int, role: str) -> Bits:
+        """True in the `cycles - 1` cycles after `starts`."""
+        left = Signal(range(cycles), name=f"{self._name}_{role}_wait")
+        self._m.d.sync += left.eq(Mux(starts, cycles - 1, left - left.any()))
+        self.activity.append(left.any())
+        return left.any()
