@@ -1,0 +1,5 @@
+"""The fast model: native code, generated from the schedule, that equals the gateware."""
+
+from .engine import Model
+
+__all__ = ["Model"]

@@ -1,0 +1,62 @@
+"""Round-robin choice, and the work-group dispatcher, in the generated code."""
+
+from collections.abc import Sequence
+
+from stallscope.design.types import GROUP_ID, U32
+
+from .code import Code, Number
+
+
+class RoundRobin:
+    def __init__(self, code: Code, count: int) -> None:
+        self._code, self._count = code, count
+        self._preferred = code.cell(bits=count)
+
+    def restart(self) -> None:
+        self._preferred.set(0)
+
+    def choose(self, requests: Sequence[Number]) -> list[Number]:
+        if self._count == 1:
+            return list(requests)
+        asking = self._code.number(0, self._count)
+        for position, request in enumerate(requests):
+            asking |= request.resized(self._count) << position
+        preferred = asking & self._preferred.get()
+        candidates = preferred.differs(0).choose(preferred, asking)
+        grant = candidates & -candidates
+        self._preferred.set(asking.differs(0).choose(-grant << 1, self._preferred.get()))
+        return [(grant >> position).resized(1) for position in range(self._count)]
+
+
+class DispatcherCode:
+    def __init__(self, code: Code, units: int) -> None:
+        self._code = code
+        self.start, self.pending = code.cell(bits=1), code.cell(bits=1)
+        self.counts = [code.cell() for _ in range(GROUP_ID.lanes)]
+        self._position = [code.cell() for _ in self.counts]
+        self._turns = RoundRobin(code, units)
+        self.had_groups, self.group = code.wire(), code.wire(GROUP_ID.bits)
+        self.asks, self.granted = ([code.wire() for _ in range(units)] for _ in range(2))
+
+    def exchange(self) -> None:
+        code = self._code
+        with code.when(self.pending.get(), likely=False):
+            self.had_groups.set(1)
+            carries, group = code.truth(False), code.number(0, GROUP_ID.bits)
+            for wire, grant in zip(self.granted, self._turns.choose([wire.get() for wire in self.asks]), strict=True):
+                wire.set(grant)
+                carries |= grant
+            code.moved.raise_if(carries)
+            for axis, (cell, count) in enumerate(zip(self._position, self.counts, strict=True)):
+                position = cell.get()
+                group |= position.resized(GROUP_ID.bits) << U32.bits * axis
+                wraps = carries & (position + 1 >= count.get())
+                cell.set((~wraps).choose(position + carries, 0))
+                carries = wraps
+            self.group.set(group)
+            self.pending.set(~carries)
+        with code.when(self.start.get(), likely=False):
+            self.start.set(0)
+            self.pending.set(1)
+            self._turns.restart()
+            code.moved.set(1)

@@ -1,0 +1,200 @@
+"""A thin layer over llvmlite's IR builder: integers with operators, and the memory that the model's code works on.
+
+There are three regions, so that LLVM can tell that they do not overlap. `state` holds what is addressed by constants,
+`heap` what is indexed at run time, and `wires` what the parts tell each other within a cycle: it starts each as zeros.
+"""
+
+import enum
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+
+BIT, BYTE, WORD, POINTER = ir.IntType(1), ir.IntType(8), ir.IntType(64), ir.PointerType()
+NEVER = 1 << 62
+"""A cycle that no run reaches."""
+
+Operand: TypeAlias = "Number | int"
+
+
+def _arithmetic(instruction: str) -> Callable[["Number", Operand], "Number"]:
+    def apply(left: "Number", right: Operand) -> "Number":
+        return Number(left.code, getattr(left.code.builder, instruction)(left.raw, left.like(right)))
+
+    return apply
+
+
+def _comparison(relation: str) -> Callable[["Number", Operand], "Number"]:
+    def apply(left: "Number", right: Operand) -> "Number":
+        return Number(left.code, left.code.builder.icmp_signed(relation, left.raw, left.like(right)))
+
+    return apply
+
+
+@dataclass(frozen=True, eq=False)
+class Number:
+    """An integer of the generated code, or a condition. Comparisons are signed; `//`, `%` and `>>` are not."""
+
+    code: "Code"
+    raw: Any
+
+    __add__, __sub__, __mul__ = _arithmetic("add"), _arithmetic("sub"), _arithmetic("mul")
+    __floordiv__, __mod__ = _arithmetic("udiv"), _arithmetic("urem")
+    __and__, __or__ = _arithmetic("and_"), _arithmetic("or_")
+    __lshift__, __rshift__ = _arithmetic("shl"), _arithmetic("lshr")
+    __lt__, __le__, __gt__, __ge__ = _comparison("<"), _comparison("<="), _comparison(">"), _comparison(">=")
+    equals, differs = _comparison("=="), _comparison("!=")
+
+    def __invert__(self) -> "Number":
+        return Number(self.code, self.code.builder.not_(self.raw))
+
+    def __neg__(self) -> "Number":
+        return Number(self.code, self.code.builder.neg(self.raw))
+
+    def __bool__(self) -> bool:
+        raise TypeError("a value of the generated code is not known yet: use `Code.when`")
+
+    def like(self, other: Operand) -> Any:
+        return other.resized(self.raw.type.width).raw if isinstance(other, Number) else self.raw.type(other)
+
+    def resized(self, bits: int = 64, *, signed: bool = False) -> "Number":
+        builder = self.code.builder
+        cast = builder.trunc if bits < self.raw.type.width else builder.sext if signed else builder.zext
+        return Number(self.code, cast(self.raw, ir.IntType(bits)))
+
+    def choose(self, if_true: "Number", if_false: Operand) -> "Number":
+        return Number(self.code, self.code.builder.select(self.raw, if_true.raw, if_true.like(if_false)))
+
+    def at_most(self, other: Operand) -> "Number":
+        return (self < other).choose(self, other)
+
+
+class Region(enum.Enum):
+    STATE = 0
+    HEAP = 1
+    WIRES = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    """Some bytes of a region."""
+
+    code: "Code"
+    region: Region
+    offset: int
+
+    def address(self, extra: Operand = 0) -> Any:
+        base = self.code.builder.function.args[self.region.value]
+        return self.code.offset(base, extra + self.offset)
+
+
+@dataclass(frozen=True, eq=False)
+class Cell(Place):
+    """A place that holds one integer."""
+
+    bits: int
+
+    def get(self) -> Number:
+        stored = ir.IntType(-(-self.bits // 8) * 8)
+        return Number(self.code, self.code.builder.load(self.address(), typ=stored, align=1)).resized(self.bits)
+
+    def set(self, value: Operand) -> None:
+        number = value.resized(self.bits) if isinstance(value, Number) else self.code.number(value, self.bits)
+        self.code.builder.store(number.resized(-(-self.bits // 8) * 8).raw, self.address(), align=1)
+
+    def add(self, value: Operand) -> None:
+        self.set(self.get() + value)
+
+    def raise_if(self, condition: Number) -> None:
+        self.set(self.get() | condition)
+
+    def pointed_at(self, extra: Operand) -> Any:
+        """The address `extra` bytes past the one that the cell holds."""
+        return self.code.offset(self.code.builder.load(self.address(), typ=POINTER), extra)
+
+
+class Code:
+    def __init__(self) -> None:
+        self.module = ir.Module()
+        self.builder: Any = None
+        self.sizes = dict.fromkeys(Region, 0)
+        self.initial: list[tuple[Place, bytes]] = []
+        self.moved = self.wire()
+        """Something happened in this cycle."""
+        self.wants_python = self.cell()
+        """The run must return after this cycle."""
+
+    def place(self, region: Region, size: int, initial: bytes = b"") -> Place:
+        alignment = min(64, 1 << (size - 1).bit_length())
+        offset = -(-self.sizes[region] // alignment) * alignment
+        self.sizes[region] = offset + size
+        place = Place(self, region, offset)
+        if any(initial):
+            self.initial.append((place, initial))
+        return place
+
+    def cell(self, initial: int = 0, *, bits: int = 64) -> Cell:
+        size = max(8, -(-bits // 8))
+        place = self.place(Region.STATE, size, initial.to_bytes(size, "little", signed=True))
+        return Cell(self, Region.STATE, place.offset, bits)
+
+    def wire(self, bits: int = 1) -> Cell:
+        return Cell(self, Region.WIRES, self.place(Region.WIRES, -(-bits // 8)).offset, bits)
+
+    def number(self, value: int, bits: int = 64) -> Number:
+        return Number(self, ir.IntType(bits)(value))
+
+    def truth(self, value: bool) -> Number:
+        return self.number(int(value), 1)
+
+    @property
+    def now(self) -> Number:
+        """The cycle being run. Every function but the entry takes it after the regions."""
+        return Number(self, self.builder.function.args[len(Region)])
+
+    def offset(self, pointer: Any, extra: Operand) -> Any:
+        distance = extra.resized().raw if isinstance(extra, Number) else WORD(extra)
+        return self.builder.gep(pointer, [distance], inbounds=True, source_etype=BYTE)
+
+    def copy(self, target: Any, source: Any, size: int) -> None:
+        self.intrinsic("llvm.memcpy.p0.p0.i64", ir.VoidType(), target, source, WORD(size), BIT(0))
+
+    def intrinsic(self, name: str, result: Any, *arguments: Any) -> Any:
+        signature = ir.FunctionType(result, [argument.type for argument in arguments])
+        function = self.module.globals.get(name) or ir.Function(self.module, signature, name)
+        return self.builder.call(function, arguments)
+
+    @contextmanager
+    def when(self, condition: Number, *, likely: bool | None = None) -> Iterator[None]:
+        with self.builder.if_then(condition.raw, likely):
+            yield
+
+    @contextmanager
+    def repeat(self, condition: Callable[[], Number]) -> Iterator[None]:
+        builder = self.builder
+        test, body, after = (builder.append_basic_block(name) for name in ("test", "body", "after"))
+        builder.branch(test)
+        builder.position_at_end(test)
+        builder.cbranch(condition().raw, body, after)
+        builder.position_at_end(body)
+        yield
+        builder.branch(test)
+        builder.position_at_end(after)
+
+    def define(self, name: str, words: int, emit: Callable[..., None], *, inline: bool | None = None) -> Any:
+        """A function of the regions and `words` integers. `emit` gets those after the first, which is `now`."""
+        function = ir.Function(
+            self.module, ir.FunctionType(ir.VoidType(), [POINTER] * len(Region) + [WORD] * words), name
+        )
+        for region in function.args[: len(Region)]:
+            region.add_attribute("noalias")
+        function.attributes.add("nounwind")
+        if inline is not None:
+            function.linkage = "internal"
+            function.attributes.add("alwaysinline" if inline else "noinline")
+        self.builder = ir.IRBuilder(function.append_basic_block())
+        emit(*(Number(self, word) for word in function.args[len(Region) + 1 :]))
+        self.builder.ret_void()
+        return function

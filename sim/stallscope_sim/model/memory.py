@@ -1,0 +1,139 @@
+"""Global memory in the generated code: each site's coalescer, and the banks."""
+
+from collections.abc import Callable
+from typing import Any
+
+from stallscope.schedule.actions import GlobalAccess
+from stallscope.schedule.operators import LINE_BYTES, STORE_LINGER, line_bytes
+from stallscope.schedule.plan import MemoryPlan
+from stallscope.schedule.rates import full_credit
+
+from .arbiters import RoundRobin
+from .channels import Credit
+from .code import BIT, WORD, Cell, Code, Number, Region
+from .rest import Rest
+from .values import Held, Values
+
+_NO_LINE = -1
+
+
+class Coalescer:
+    def __init__(self, code: Code, access: GlobalAccess, *, carries_values: bool) -> None:
+        self._code, self._access, self.carries_values = code, access, carries_values
+        self.line_bytes = line_bytes(access.stride)
+        self._elements = self.line_bytes // access.stride
+        self._word, self._line = code.place(Region.HEAP, self.line_bytes), code.cell(_NO_LINE)
+        self._index, self._misses = code.wire(64), code.wire()
+
+    def attempt(self, index: Number) -> None:
+        self._index.set(index)
+        self._misses.set(self._wanted_line().differs(self._line.get()))
+
+    def _wanted_line(self) -> Number:
+        return self._index.get() // self._elements
+
+    def _element_address(self) -> Any:
+        return self._word.address(self._index.get() % self._elements * self._access.stride)
+
+    def requests(self) -> Number:
+        raise NotImplementedError
+
+    def serve(self, bank: Cell) -> None:
+        raise NotImplementedError
+
+
+class LoadCoalescer(Coalescer):
+    def requests(self) -> Number:
+        return self._misses.get()
+
+    def serve(self, bank: Cell) -> None:
+        self._line.set(self._wanted_line())
+        self._misses.set(0)
+        if self.carries_values:
+            self._code.copy(
+                self._word.address(), bank.pointed_at(self._wanted_line() * self.line_bytes), self.line_bytes
+            )
+
+    def ready(self) -> Number:
+        return ~self._misses.get()
+
+    def element(self, values: Values) -> Held:
+        return values.load(self._access.memory.type, self._element_address())
+
+    def forget(self) -> None:
+        self._line.set(_NO_LINE)
+
+
+class StoreCoalescer(Coalescer):
+    def __init__(self, code: Code, access: GlobalAccess, *, carries_values: bool) -> None:
+        super().__init__(code, access, carries_values=carries_values)
+        self._written, self._due = code.cell(), code.cell()
+        self.flush = code.wire()
+
+    def is_clean(self) -> Number:
+        return self._written.get().equals(0)
+
+    def requests(self) -> Number:
+        return ~self.is_clean() & (self._misses.get() | self.flush.get() | (self._due.get() <= self._code.now))
+
+    def serve(self, bank: Cell) -> None:
+        code, stride, start = self._code, self._access.stride, self._line.get() * self.line_bytes
+        if self.carries_values:
+            whole = (1 << self._elements) - 1
+            with code.when(self._written.get().equals(whole if self._elements < 64 else -1)):
+                code.copy(bank.pointed_at(start), self._word.address(), self.line_bytes)
+                self._written.set(0)
+            with code.repeat(lambda: ~self.is_clean()):
+                written = self._written.get()
+                offset = Number(code, code.intrinsic("llvm.cttz.i64", WORD, written.raw, BIT(1))) * stride
+                code.copy(bank.pointed_at(start + offset), self._word.address(offset), stride)
+                self._written.set(written & written - 1)
+        self._written.set(0)
+
+    def ready(self) -> Number:
+        return self.is_clean() | ~self._misses.get()
+
+    def take(self, values: Values, element: Held | None) -> None:
+        self._line.set(self._wanted_line())
+        self._written.raise_if(self._code.number(1) << self._index.get() % self._elements)
+        self._due.set(self._code.now + STORE_LINGER)
+        if element is not None:
+            values.store(self._access.memory.type, self._element_address(), element)
+
+    def rest(self, rest: Rest) -> None:
+        rest.timer(self._due.get(), ~self.is_clean())
+
+
+class BankCode:
+    def __init__(self, code: Code, memory: MemoryPlan, ports: list[tuple[Coalescer, Callable[[], Number]]]) -> None:
+        """Each port comes with the test that its site's buffer is in this bank."""
+        self._code, self._ports = code, ports
+        self.base = code.cell()
+        self._turns = RoundRobin(code, len(ports))
+        unlimited = memory.rate == 1 and all(port.line_bytes == LINE_BYTES for port, _ in ports)
+        rate = memory.rate
+        self._credit = None if unlimited else Credit(code, rate.numerator, rate.denominator, full_credit(rate))
+        self._words = code.wire(64)
+
+    def exchange(self) -> None:
+        code = self._code
+        requests = [port.requests() & is_here() for port, is_here in self._ports]
+        asked = code.truth(False)
+        for request in requests:
+            asked |= request
+        with code.when(asked & self._credit.allows() if self._credit else asked):
+            code.moved.set(1)
+            for (port, _), granted in zip(self._ports, self._turns.choose(requests), strict=True):
+                with code.when(granted):
+                    port.serve(self.base)
+                    self._words.set(port.line_bytes // LINE_BYTES)
+        if self._credit:
+            self._credit.settle(self._words.get())
+
+    def rest(self, rest: Rest) -> None:
+        if self._credit:
+            self._credit.rest(rest)
+
+    def skip(self, cycles: Number) -> None:
+        if self._credit:
+            self._credit.skip(cycles)

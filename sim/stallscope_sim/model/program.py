@@ -1,0 +1,173 @@
+"""Generates the code that runs a whole design, cycle by cycle."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from llvmlite import ir
+
+from stallscope.design.resources import Buffer, Pointer
+from stallscope.design.types import byte_size
+from stallscope.schedule.actions import GlobalAccess, GlobalLoad, GlobalStore
+from stallscope.schedule.plan import Schedule
+
+from .arbiters import DispatcherCode
+from .channels import ChannelCode
+from .code import BIT, BYTE, NEVER, POINTER, WORD, Code, Number, Place, Region
+from .datapath import Storage
+from .memory import BankCode, Coalescer, LoadCoalescer, StoreCoalescer
+from .rest import Rest
+from .sites import Surroundings
+from .steering import steering_storage
+from .units import FirstFault, UnitCode
+
+ENTRY = "run"
+"""run(state, heap, until, most_cycles, stop_when_quiet): skipped cycles do not count towards `most_cycles`."""
+
+# One function lets LLVM keep the wires in registers, but its compile time grows faster than its size.
+_MOST_INLINED_STATIONS = 48
+
+
+class Program:
+    def __init__(self, schedule: Schedule, *, values: bool) -> None:
+        self._schedule = schedule
+        code = self.code = Code()
+        self._is_wanted: Callable[[object], bool] = (
+            (lambda _: True) if values else steering_storage(schedule).__contains__
+        )
+        memories: list[Buffer | Pointer] = [*schedule.network.buffers]
+        self.has_memory = any(map(self._is_wanted, memories))
+        self.cycle, self.quiet, self.fault = code.cell(), code.cell(), FirstFault(code)
+        self.channels = [
+            ChannelCode(code, plan, carries_values=self._is_wanted(plan.channel)) for plan in schedule.channels
+        ]
+        self.dispatchers = [DispatcherCode(code, len(kernel.units)) for kernel in schedule.kernels]
+        self.arguments: list[dict[Any, Place]] = [
+            {each.key: code.place(Region.STATE, byte_size(each.type)) for each in kernel.arguments}
+            for kernel in schedule.kernels
+        ]
+        self._surroundings: list[Surroundings] = []
+        self.units: list[UnitCode] = []
+        self._add_units()
+        self.banks = {
+            bank: BankCode(code, schedule.memory, [self._port(*access, bank) for access in accesses])
+            for bank, size in enumerate(schedule.memory.bank_bytes)
+            if size and (accesses := schedule.accesses_to(bank))
+        }
+        self._rest = Rest(code)
+        self.stations = sum(len(pipeline.stations) for unit in schedule.units for pipeline in unit.pipelines)
+        self._emit()
+
+    def _add_units(self) -> None:
+        schedule, code = self._schedule, self.code
+        channels = {each.plan.channel: each for each in self.channels}
+        checks: list[dict[Any, int]] = [{} for _ in schedule.units]
+        for number, fault in enumerate(schedule.faults):
+            checks[fault.unit][fault.check] = number
+        for kernel, dispatcher, arguments in zip(schedule.kernels, self.dispatchers, self.arguments, strict=True):
+            for position in kernel.units:
+                plan = schedule.units[position]
+                around = Surroundings(
+                    Storage(code, dict(arguments), self._is_wanted), channels, {}, {}, dispatcher, plan.number
+                )
+                for site in (site for pipeline in plan.pipelines for site in pipeline.sites):
+                    if isinstance(site, GlobalLoad):
+                        around.loads[site] = LoadCoalescer(code, site, carries_values=self._is_wanted(site.memory))
+                    elif isinstance(site, GlobalStore):
+                        around.stores[site] = StoreCoalescer(code, site, carries_values=self._is_wanted(site.memory))
+                self._surroundings.append(around)
+                self.units.append(UnitCode(around, plan, self.fault, checks[position]))
+
+    def _port(self, unit: int, access: GlobalAccess, bank: int) -> tuple[Coalescer, Callable[[], Number]]:
+        around = self._surroundings[unit]
+
+        def is_here() -> Number:
+            if access.bank.is_constant:
+                return self.code.truth(True)
+            number = around.storage.values.load(
+                access.bank.type, around.storage.arguments[access.bank.detail].address()
+            )
+            return Number(self.code, number).equals(bank)
+
+        coalescers: dict[Any, Coalescer] = {**around.loads, **around.stores}
+        return coalescers[access], is_here
+
+    def _emit(self) -> None:
+        code, inline = self.code, self.stations <= _MOST_INLINED_STATIONS
+        launched = [
+            each for each, plan in zip(self.dispatchers, self._schedule.kernels, strict=True) if not plan.kernel.autorun
+        ]
+        shared: list[ChannelCode | BankCode] = [*self.channels, *self.banks.values()]
+        phases = [
+            *(unit.offer for unit in self.units),
+            *(part.exchange for part in [*shared, *launched]),
+            *(unit.commit for unit in self.units),
+        ]
+        cycle = [code.define(f"phase{number}", 1, emit, inline=inline) for number, emit in enumerate(phases)]
+        rests = [
+            code.define(f"rest{number}", 1, partial(part.rest, self._rest), inline=inline)
+            for number, part in enumerate([*self.units, *shared])
+        ]
+
+        def skip(part: UnitCode | ChannelCode | BankCode, cycles: Number, coasts: Number) -> None:
+            if isinstance(part, UnitCode):
+                part.skip(cycles, coasts.resized(1))
+            else:
+                part.skip(cycles)
+
+        skips = [
+            code.define(f"skip{number}", 3, partial(skip, part), inline=inline)
+            for number, part in enumerate([*self.units, *shared])
+        ]
+        self._emit_entry(code.define("cycles", 3, partial(self._emit_cycles, cycle, rests, skips), inline=True))
+
+    def _emit_cycles(
+        self, phases: list[Any], rests: list[Any], skips: list[Any], until: Number, stop_when_quiet: Number
+    ) -> None:
+        """One cycle, and the cycles after it that are sure to be the same."""
+        code, rest = self.code, self._rest
+
+        def call(functions: list[Any], *more: Number) -> None:
+            for function in functions:
+                code.builder.call(
+                    function, [*code.builder.function.args[: len(Region) + 1], *(each.raw for each in more)]
+                )
+
+        following = code.now + 1
+        call(phases)
+        self.cycle.set(following)
+        with code.when(~code.moved.get(), likely=False):
+            rest.begin()
+            call(rests)
+            quiet = rest.until.get().equals(NEVER) & ~rest.anything_coasts.get() & stop_when_quiet.differs(0)
+            self.quiet.set(quiet)
+            code.wants_python.raise_if(quiet)
+            coasted = rest.coasting_until.get().at_most(until) - following
+            coasted -= coasted % rest.period.get()
+            coasts = rest.anything_coasts.get() & (coasted > 0)
+            cycles = coasts.choose(coasted, rest.until.get().at_most(until) - following)
+            with code.when((cycles > 0) & code.wants_python.get().equals(0)):
+                call(skips, cycles, coasts.resized())
+                self.cycle.set(following + cycles)
+
+    def _emit_entry(self, one_cycle: Any) -> None:
+        code = self.code
+        entry = ir.Function(code.module, ir.FunctionType(ir.VoidType(), [POINTER, POINTER, WORD, WORD, WORD]), ENTRY)
+        state, heap, until, most_cycles, stop_when_quiet = entry.args
+        for region in (state, heap):
+            region.add_attribute("noalias")
+        builder = code.builder = ir.IRBuilder(entry.append_basic_block())
+        size = code.sizes[Region.WIRES]
+        wires, left = builder.alloca(ir.ArrayType(BYTE, size)), builder.alloca(WORD)
+        wires.align = 64
+        builder.store(most_cycles, left)
+
+        def goes_on() -> Number:
+            in_time = (self.cycle.get() < Number(code, until)) & (Number(code, builder.load(left)) > 0)
+            return in_time & code.wants_python.get().equals(0)
+
+        with code.repeat(goes_on):
+            builder.store(builder.sub(builder.load(left), WORD(1)), left)
+            code.intrinsic("llvm.memset.p0.i64", ir.VoidType(), wires, BYTE(0), WORD(size), BIT(0))
+            builder.call(one_cycle, [state, heap, wires, self.cycle.get().raw, until, stop_when_quiet])
+        builder.ret_void()

@@ -1,0 +1,132 @@
+"""What each kind of site asks of the other side, and what it counts."""
+
+from dataclasses import dataclass
+
+from stallscope.design.resources import Channel
+from stallscope.design.statements import NextGroup, Read, Write, outputs_of
+from stallscope.design.types import GROUP_ID, byte_size
+from stallscope.design.values import Value
+from stallscope.schedule.actions import Flush, GlobalLoad, GlobalStore, Site, is_blocking
+
+from .arbiters import DispatcherCode
+from .channels import ChannelCode
+from .code import NEVER, Cell, Number, Region
+from .datapath import Step, Storage
+from .memory import LoadCoalescer, StoreCoalescer
+from .steering import storage_of
+from .values import Held
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What the sites of a compute unit talk to."""
+
+    storage: Storage
+    channels: dict[Channel, ChannelCode]
+    loads: dict[GlobalLoad, LoadCoalescer]
+    stores: dict[GlobalStore, StoreCoalescer]
+    dispatcher: DispatcherCode
+    number: int
+
+
+class SiteCode:
+    def __init__(self, around: Surroundings, site: Site, steps_left: Cell, *, alone: bool) -> None:
+        code = self._code = around.storage.code
+        self._around, self.site, self._values = around, site, around.storage.values
+        self._has_values = around.storage.is_wanted(storage_of(site))
+        self.attempts, self.skips = code.wire(), code.wire()
+        self.steps_left = steps_left
+        self.done = None if alone else code.cell(bits=1)
+        self._kept = (
+            {} if alone else {each: code.place(Region.STATE, byte_size(each.type)) for each in outputs_of(site)}
+        )
+        self.transfers, self.stalled, self.last_cycle = code.cell(), code.cell(), code.cell()
+        self.first_cycle, self.last_stall = code.cell(NEVER), code.cell(-NEVER)
+
+    def is_done(self) -> Number:
+        return self.done.get() if self.done else self._code.truth(False)
+
+    def attempt(self, step: Step) -> None:
+        site, around = self.site, self._around
+        self.attempts.set(1)
+        if isinstance(site, Read):
+            around.channels[site.channel].ready.set(1)
+        elif isinstance(site, Write):
+            around.channels[site.channel].valid.set(1)
+            if self._has_values:
+                around.channels[site.channel].offer(self._values, step.value(site.value))
+        elif isinstance(site, GlobalLoad):
+            around.loads[site].attempt(step.number(site.index))
+        elif isinstance(site, GlobalStore):
+            around.stores[site].attempt(step.number(site.index))
+        elif isinstance(site, Flush):
+            around.stores[site.store].flush.set(1)
+        else:
+            around.dispatcher.asks[around.number].set(1)
+
+    def complete(self, step: Step) -> tuple[Number, Number]:
+        """Returns whether the site passes in this cycle, and whether it transfers."""
+        code, site, attempts = self._code, self.site, self.attempts.get()
+        transfers = attempts & self._ready()
+        with code.when(transfers):
+            if isinstance(site, Flush):
+                for load in site.stale:
+                    self._around.loads[load].forget()
+            elif not isinstance(site, NextGroup):
+                self.transfers.add(1)
+                self.first_cycle.set(self.first_cycle.get().at_most(code.now))
+                self.last_cycle.set(code.now)
+            if isinstance(site, GlobalStore):
+                self._around.stores[site].take(
+                    self._values, step.branch().value(site.value) if self._has_values else None
+                )
+        if is_blocking(site):
+            with code.when(attempts & ~transfers):
+                self.stalled.add(1)
+                self.last_stall.set(code.now)
+        passes = self.skips.get() | (transfers if is_blocking(site) else attempts)
+        if self.done:
+            with code.when(passes):
+                self.done.set(1)
+                for output, held in self._fresh_results(transfers).items():
+                    self._values.store(output.type, self._kept[output].address(), held)
+        return passes, transfers
+
+    def results(self, transfers: Number) -> dict[Value, Held]:
+        """As the step leaves."""
+        if not self.done:
+            return self._fresh_results(transfers)
+        self.done.set(0)
+        return {output: self._values.load(output.type, place.address()) for output, place in self._kept.items()}
+
+    def skip(self, cycles: Number) -> None:
+        if is_blocking(self.site):
+            with self._code.when(self.last_stall.get().equals(self._code.now)):
+                self.stalled.add(cycles)
+                self.last_stall.add(cycles)
+
+    def _ready(self) -> Number:
+        site, around = self.site, self._around
+        if isinstance(site, Read | Write):
+            channel = around.channels[site.channel]
+            return (channel.reads if isinstance(site, Read) else channel.writes).get()
+        if isinstance(site, GlobalLoad):
+            return around.loads[site].ready()
+        if isinstance(site, GlobalStore):
+            return around.stores[site].ready()
+        if isinstance(site, Flush):
+            return around.stores[site.store].is_clean()
+        return around.dispatcher.granted[around.number].get() | ~around.dispatcher.had_groups.get()
+
+    def _fresh_results(self, transfers: Number) -> dict[Value, Held]:
+        site, around, values = self.site, self._around, self._values
+        results = {site.ok: transfers.raw} if isinstance(site, Read | Write) and site.ok else {}
+        if isinstance(site, NextGroup):
+            results[site.group] = values.from_bits(GROUP_ID, around.dispatcher.group.get())
+            results[site.ok] = (transfers & around.dispatcher.had_groups.get()).raw
+        elif isinstance(site, GlobalLoad) and self._has_values:
+            results[site.data] = around.loads[site].element(values)
+        elif isinstance(site, Read) and self._has_values:
+            word = around.channels[site.channel].taken(values)
+            results[site.data] = values.select(transfers.raw, word, values.zero(site.data.type)) if site.ok else word
+        return results

@@ -1,0 +1,200 @@
+"""The control of one pipeline in the generated code.
+
+A cycle has three phases: the stations make their offers, from state alone; channels, banks and dispatchers decide; and
+the stations see what completed. Timers are kept as the cycles at which they end, so they cost nothing while they run.
+"""
+
+from collections.abc import Callable
+
+from stallscope.design.statements import Check
+from stallscope.schedule.pipeline import Interlock, Pipeline
+
+from .coasting import Coasting
+from .code import WORD, Cell, Code, Number
+from .datapath import Datapath, Ring, Step
+from .rest import Rest
+from .sites import SiteCode, Surroundings
+
+_STAMP_BYTES = 8
+
+
+class _InterlockCode:
+    def __init__(self, code: Code, plan: Interlock) -> None:
+        self._code, self.plan = code, plan
+        self._holders = code.cell() if plan.released_at > plan.waits_at else None
+        self.free_at = code.cell() if plan.delay > 1 else None
+        self._lets_go = code.wire() if plan.known_at > plan.waits_at else None
+
+    def is_clear(self, step: Step) -> Number:
+        clear = self.free_at.get() <= self._code.now if self.free_at else self._code.truth(True)
+        if self._holders:
+            clear &= self._holders.get().equals(self._lets_go.get() if self._lets_go else 0)
+        return clear | ~step.number(self.plan.waits_if) if self.plan.waits_if else clear
+
+    def on_offer(self, station: int, step: Step) -> None:
+        if self._lets_go and station == self.plan.known_at:
+            self._lets_go.set(~self._holds(step))
+
+    def on_leave(self, station: int, step: Step) -> None:
+        if self._holders and station == self.plan.waits_at:
+            self._holders.add(1 if self._lets_go else self._holds(step))
+        if self._holders and self._lets_go and station == self.plan.known_at:
+            self._holders.set(self._holders.get() - self._lets_go.get())
+        if station == self.plan.released_at and self.plan.released_by is None:
+            self.release(self._code.truth(True), step)
+
+    def release(self, passes: Number, step: Step) -> None:
+        with self._code.when(passes & self._holds(step)):
+            if self._holders:
+                self._holders.add(-1)
+            if self.free_at:
+                self.free_at.set(self._code.now + self.plan.delay)
+
+    def _holds(self, step: Step) -> Number:
+        return step.number(self.plan.holds_if) if self.plan.holds_if else self._code.truth(True)
+
+
+class PipelineCode:
+    def __init__(self, around: Surroundings, pipeline: Pipeline) -> None:
+        code = self._code = around.storage.code
+        self._around, self._pipeline = around, pipeline
+        self._datapath = Datapath(around.storage, pipeline)
+        self._left = self._datapath.left
+        stations = pipeline.stations
+        self.sites = {
+            site: SiteCode(around, site, left, alone=len(station.sites) == 1)
+            for station, left in zip(stations, self._left, strict=True)
+            for site in station.sites
+        }
+        self._interlocks = [_InterlockCode(code, plan) for plan in pipeline.interlocks]
+        self._offered = [code.wire() for _ in stations]
+        self._stays = [code.cell(bits=1) for _ in stations if pipeline.ii > 1]
+        self._next_offer = [code.cell() for _ in self._stays]
+        self._arrivals = {
+            n: Ring(code, each.capacity, _STAMP_BYTES) for n, each in enumerate(stations) if each.length > 1
+        }
+        self.coasting = Coasting(around.storage, pipeline, pipeline.empty_loop) if pipeline.empty_loop else None
+        self._moved = self.coasting.moved if self.coasting else code.moved
+
+    def offer(self, fail: Callable[[Check, Step], None]) -> None:
+        code, pipeline = self._code, self._pipeline
+        for number, station in reversed(list(enumerate(pipeline.stations))):
+            possible = self._has_arrived(number)
+            if station.length:
+                possible &= self._left[number].get() - self._left[number + 1].get() < station.capacity
+            if pipeline.ii > 1:
+                possible &= self._stays[number].get() | (self._next_offer[number].get() <= code.now)
+            with code.when(possible):
+                step, clear = Step(self._datapath, number), code.truth(True)
+                for interlock in self._interlocks:
+                    if interlock.plan.waits_at == number and not interlock.plan.waiting_sites:
+                        clear &= interlock.is_clear(step)
+                with code.when(clear):
+                    self._offer_step(number, step)
+                    for check in station.checks:
+                        with code.when(step.number(check.predicate), likely=False):
+                            fail(check, step.branch())
+
+    def commit(self, drain: Callable[[Number], None]) -> None:
+        """`drain` is told the unit's next pipeline."""
+        code = self._code
+        for number, station in reversed(list(enumerate(self._pipeline.stations))):
+            with code.when(self._offered[number].get()):
+                step, leaves, transfers = Step(self._datapath, number), code.truth(True), {}
+                for site in (self.sites[site] for site in station.sites):
+                    passes, transfers[site] = site.complete(step)
+                    leaves &= site.done.get() if site.done else passes
+                    self._moved.raise_if(passes)
+                    for interlock in self._interlocks:
+                        if interlock.plan.released_by is site.site:
+                            interlock.release(passes, step)
+                with code.when(leaves):
+                    for site, transferred in transfers.items():
+                        step.held |= site.results(transferred)
+                    self._leave(number, step, drain)
+        if self.coasting:
+            self.coasting.end_cycle()
+
+    def rest(self, rest: Rest) -> None:
+        coasts = self.coasting.rest(rest) if self.coasting else None
+        for cell in self._timers():
+            rest.timer(cell.get(), coasts=coasts)
+        for number in self._arrivals:
+            newest, oldest = self._left[number].get() - 1, self._left[number + 1].get()
+            for step in (oldest, newest):
+                rest.timer(self._arrival(number, step), newest >= oldest, coasts=coasts)
+
+    def skip(self, cycles: Number, coasts: Number) -> None:
+        for site in self.sites.values():
+            site.skip(cycles)
+        if self.coasting:
+            with self._code.when(coasts & self.coasting.coasts.get()):
+                self.coasting.skip(cycles, self._timers(), list(self._arrivals.values()))
+
+    def _timers(self) -> list[Cell]:
+        return [*self._next_offer, *(each.free_at for each in self._interlocks if each.free_at)]
+
+    def _arrival(self, stretch: int, step: Number) -> Number:
+        return Number(self._code, self._code.builder.load(self._arrivals[stretch].address(step), typ=WORD))
+
+    def _has_arrived(self, number: int) -> Number:
+        if number == 0:
+            return self._around.storage.variable(self._pipeline.going).get()
+        step = self._left[number].get()
+        entered = step < self._left[number - 1].get()
+        return (
+            entered & (self._arrival(number - 1, step) <= self._code.now) if number - 1 in self._arrivals else entered
+        )
+
+    def _offer_step(self, number: int, step: Step) -> None:
+        code, station = self._code, self._pipeline.stations[number]
+        self._offered[number].set(1)
+        if self._pipeline.ii > 1:
+            with code.when(~self._stays[number].get()):
+                self._stays[number].set(1)
+                self._next_offer[number].set(code.now + self._pipeline.ii)
+                self._moved.set(1)
+        for interlock in self._interlocks:
+            interlock.on_offer(number, step)
+        for site in station.sites:
+            own, enabled = self.sites[site], step.number(site.predicate)
+            attempts = ~own.is_done() & enabled
+            own.skips.set(~own.is_done() & ~enabled)
+            for earlier in station.follows[site]:
+                attempts &= self.sites[earlier].is_done() | ~step.number(earlier.predicate)
+            for interlock in self._interlocks:
+                if site in interlock.plan.waiting_sites:
+                    attempts &= interlock.is_clear(step)
+            with code.when(attempts):
+                own.attempt(step.branch())
+
+    def _leave(self, number: int, step: Step, drain: Callable[[Number], None]) -> None:
+        code, pipeline = self._code, self._pipeline
+        is_last = number == len(pipeline.stations) - 1
+        # These may read variables, so they come before the stretch writes any.
+        ends, successor = (step.number(each) if is_last else None for each in (pipeline.last, pipeline.successor))
+        for interlock in self._interlocks:
+            interlock.on_leave(number, step)
+        for fence in pipeline.stations[number].fences:
+            with code.when(step.number(fence.predicate)):
+                self._forget_loads()
+        if self.coasting:
+            self.coasting.on_leave(number, step)
+
+        step.leave()
+        if number in self._arrivals:
+            arrives = code.now + pipeline.stations[number].length
+            code.builder.store(arrives.raw, self._arrivals[number].address(self._left[number].get()))
+        self._left[number].add(1)
+        self._moved.set(1)
+        if pipeline.ii > 1:
+            self._stays[number].set(0)
+        if ends is not None and successor is not None:
+            with code.when(ends, likely=False):
+                self._around.storage.variable(pipeline.going).set(1)
+                self._forget_loads()
+                drain(successor)
+
+    def _forget_loads(self) -> None:
+        for load in self._pipeline.loads:
+            self._around.loads[load].forget()

@@ -1,0 +1,89 @@
+"""A compute unit in the generated code: a state machine over its pipelines."""
+
+from collections.abc import Callable
+
+from stallscope.design.network import Implicit
+from stallscope.design.statements import Check
+from stallscope.design.types import GROUP_ID, Int
+from stallscope.schedule.plan import UnitPlan
+
+from .code import NEVER, Code, Number
+from .datapath import Step
+from .rest import Rest
+from .sites import Surroundings
+from .stations import PipelineCode
+
+
+class FirstFault:
+    """The failed check that comes first in the schedule, of those in the cycle that ends the run."""
+
+    def __init__(self, code: Code) -> None:
+        self._code = code
+        self.check, self.value = code.cell(NEVER), code.cell()
+
+    def record(self, number: int, check: Check, step: Step) -> None:
+        self._code.wants_python.set(1)
+        with self._code.when(self.check.get() > number):
+            self.check.set(number)
+            signed = bool(check.value and isinstance(check.value.type, Int) and check.value.type.signed)
+            self.value.set(step.number(check.value).resized(signed=signed) if check.value else 0)
+
+
+class UnitCode:
+    def __init__(self, around: Surroundings, plan: UnitPlan, fault: FirstFault, checks: dict[Check, int]) -> None:
+        code = self._code = around.storage.code
+        self._around, self._plan, self._fault, self._checks = around, plan, fault, checks
+        self.pipelines = [PipelineCode(around, pipeline) for pipeline in plan.pipelines]
+        self.current = code.cell(0 if plan.kernel.autorun else len(self.pipelines))
+        """One past the last pipeline when the unit is idle."""
+        self.launches, self.started, self.earlier_busy = code.cell(plan.kernel.autorun), code.cell(), code.cell()
+        self._first_group = around.storage.arguments[Implicit.FIRST_GROUP] = code.cell(bits=GROUP_ID.bits)
+
+    def offer(self) -> None:
+        def fail(check: Check, step: Step) -> None:
+            self._fault.record(self._checks[check], check, step)
+
+        self._in_current(lambda pipeline: pipeline.offer(fail), self._ask_for_work)
+
+    def commit(self) -> None:
+        self._in_current(lambda pipeline: pipeline.commit(self._drain), self._take_work)
+
+    def rest(self, rest: Rest) -> None:
+        for part in [*self.pipelines, *self._around.stores.values()]:
+            part.rest(rest)
+
+    def skip(self, cycles: Number, coasts: Number) -> None:
+        for pipeline in self.pipelines:
+            pipeline.skip(cycles, coasts)
+
+    def _in_current(self, emit: Callable[[PipelineCode], None], emit_idle: Callable[[], None]) -> None:
+        builder = self._code.builder
+        idle, after = builder.append_basic_block("idle"), builder.append_basic_block("after")
+        switch = builder.switch(self.current.get().raw, idle)
+        for number, pipeline in enumerate(self.pipelines):
+            switch.add_case(number, block := builder.append_basic_block("pipeline"))
+            builder.position_at_end(block)
+            emit(pipeline)
+            builder.branch(after)
+        builder.position_at_end(idle)
+        emit_idle()
+        builder.branch(after)
+        builder.position_at_end(after)
+
+    def _ask_for_work(self) -> None:
+        self._around.dispatcher.asks[self._plan.number].set(1)
+
+    def _take_work(self) -> None:
+        dispatcher = self._around.dispatcher
+        with self._code.when(dispatcher.granted[self._plan.number].get(), likely=False):
+            self.current.set(0)
+            self._first_group.set(dispatcher.group.get())
+            self.launches.add(1)
+            self.started.set(self._code.now + 1)
+
+    def _drain(self, successor: Number) -> None:
+        code = self._code
+        self.current.set(successor)
+        with code.when(successor.resized().equals(len(self.pipelines))):
+            self.earlier_busy.add(code.now + 1 - self.started.get())
+            code.wants_python.set(1)
