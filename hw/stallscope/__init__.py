@@ -10,7 +10,7 @@ from .python.intrinsics import compute_id, fence, global_id, local, loop, unroll
 from .python.types import Global, f32, f64, i8, i16, i32, i64, sint, struct, u8, u16, u32, u64, uint, vector
 
 if TYPE_CHECKING:
-    from amaranth.lib import wiring
+    from .gateware.top import Top
 
 __all__ = [
     "Design",
@@ -41,8 +41,8 @@ __all__ = [
 ]
 
 
-def to_amaranth(design: Design) -> "wiring.Component":
-    """The design as gateware, with a stream port for each open end of a link."""
+def to_amaranth(design: Design) -> "Top":
+    """The design as a `wiring.Component`, with a stream port for each open end of a link."""
     # Amaranth is slow to import, and a run on the model has no use for it.
     from .gateware.top import Top
     from .schedule import build_schedule

@@ -35,11 +35,12 @@ def _converted(type: Type, rows: Any, what: str) -> NDArray[Any]:
         for (name, field), column in zip(type.fields, _columns(type, rows, what), strict=True):
             result[name] = _converted(field, column, f"field '{name}' of {what}")
         return result
-    given = _as_array(rows, what)
+    lane = type.element if isinstance(type, Vector) else type
+    given = _as_array(rows, lane, what)
     if given.shape != result.shape:
         wanted = f"a last axis of {type.lanes} lanes" if isinstance(type, Vector) else "one axis"
         raise StallscopeError(f"{what} has shape {given.shape}, but {type} needs {wanted}: reshape it")
-    _check_numbers(type.element if isinstance(type, Vector) else type, given, what)
+    _check_numbers(lane, given, what)
     try:
         with np.errstate(over="ignore", invalid="ignore"):
             result[...] = given
@@ -48,19 +49,15 @@ def _converted(type: Type, rows: Any, what: str) -> NDArray[Any]:
     return result
 
 
-def _as_array(rows: Any, what: str) -> NDArray[Any]:
+def _as_array(rows: Any, lane: Int | Float, what: str) -> NDArray[Any]:
     if isinstance(rows, np.ndarray):
         return rows
     try:
         array = np.array(rows)
-        # NumPy makes floats of a list that holds both negative and very large integers.
-        return np.array(rows, object) if array.dtype.kind == "f" and not _holds_float(rows[0]) else array
     except ValueError:
         raise StallscopeError(f"the rows of {what} differ in length: give them all the same") from None
-
-
-def _holds_float(row: Any) -> bool:
-    return np.asarray(row).dtype.kind == "f" and not any(isinstance(x, int) for x in np.array(row, object).flat)
+    # NumPy makes floats of a list that holds both small integers and ones of 64 bits.
+    return np.array(rows, object) if array.dtype.kind == "f" and isinstance(lane, Int) else array
 
 
 def _columns(type: Struct, rows: Any, what: str) -> list[Any]:

@@ -13,7 +13,7 @@ from stallscope.design.resources import Banks, Buffer, Channel, Link
 from stallscope.design.types import byte_size
 from stallscope.design.validation import validated
 from stallscope.python import compile_kernel, ir_type
-from stallscope.python.caller import blaming, caller, calling_frame
+from stallscope.python.caller import blaming, caller, callers_locals
 from stallscope.python.handles import BufferHandle, ChannelHandle, KernelHandle
 from stallscope.python.types import DataType
 
@@ -40,6 +40,7 @@ class Design:
         self._buffers: list[Buffer] = []
         self._kernels: list[Kernel] = []
         self._hosts: list[Callable[[Any], object]] = []
+        self._listed: set[Channel] = set()
         self._next_bank = 0
         # Channels, links and buffers share their names, as a site's target or a saved file can be any of them.
         self._resource_names: dict[str, Source] = {}
@@ -81,8 +82,6 @@ class Design:
             raise StallscopeError(f"latency_ns {of} is {latency_ns}: give at most {int(most_ns):,}", where)
         if pad_to_bits is not None:
             pad_to_bits = limits.checked_count(pad_to_bits, f"pad_to_bits {of}", 1, limits.WORD_BITS, where)
-            if gbit_per_s is None:
-                raise StallscopeError(f"pad_to_bits {of} does nothing without a rate: give gbit_per_s too", where)
         words = None if data is None else as_words(element, data, f"the data {of}", where)
         link = Channel(name, element, 0, where, Link(gbit_per_s, latency_ns, pad_to_bits), words)
         return self._add_channels(name, [link], where)[0]
@@ -163,8 +162,9 @@ class Design:
         _check_new(name, "a kernel", self._kernel_names, where, "give it another with @d.kernel(name=...)")
         _check_room(len(self._kernels) + 1, limits.KERNELS, "kernels", where)
         with blaming(where):
-            kernel = compile_kernel(function, name, autorun=autorun, units=units, nearby=calling_frame().f_locals)
+            kernel, listed = compile_kernel(function, name, autorun=autorun, units=units, nearby=callers_locals())
         self._kernel_names[name] = where
+        self._listed |= listed
         self._kernels.append(kernel)
         return KernelHandle(kernel)
 
@@ -206,4 +206,4 @@ def finalize(design: Design) -> Program:
         kernels=tuple(design._kernels),
     )
     with blaming(design._where):
-        return Program(validated(network), design._runtime, tuple(design._hosts))
+        return Program(validated(network, design._listed), design._runtime, tuple(design._hosts))

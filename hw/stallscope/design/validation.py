@@ -1,5 +1,6 @@
 """Checks how a network's kernels are wired, whichever front end made them."""
 
+from collections.abc import Set
 from dataclasses import dataclass, replace
 
 from .errors import Notice, Source, StallscopeError
@@ -17,8 +18,12 @@ class _End:
     where: Source
 
 
-def validated(network: Network) -> Network:
-    """The network without its wholly unused channels. Raises `StallscopeError` if it is miswired."""
+def validated(network: Network, listed: Set[Channel] = frozenset()) -> Network:
+    """The network without its wholly unused channels. Raises `StallscopeError` if it is miswired.
+
+    The edges of an array of channels often go unused, so those get no warning. Nor do `listed` ones, the members of
+    lists that kernels index.
+    """
     if not network.kernels:
         raise StallscopeError("the design has no kernel: add a function marked @d.kernel")
     writers, readers = _ends(network)
@@ -30,7 +35,7 @@ def validated(network: Network) -> Network:
         elif writer or reader:
             _check_channel(channel, writer, reader)
         else:
-            if not _has_siblings(channel, network):
+            if channel.array is None and channel not in listed:
                 message = f"no kernel uses channel '{channel.name}', so it is left out: use it or remove it"
                 notices.append(Notice("unused-channel", message, channel.where))
             continue
@@ -38,17 +43,10 @@ def validated(network: Network) -> Network:
     return replace(network, channels=tuple(kept), notices=tuple(notices))
 
 
-def _has_siblings(channel: Channel, network: Network) -> bool:
-    """Whether it is one of an array, or of several made by one line, whose edges often go unused."""
-    return channel.array is not None or any(
-        other.where == channel.where and other is not channel for other in network.channels
-    )
-
-
 def _ends(network: Network) -> tuple[dict[Channel, _End], dict[Channel, _End]]:
     writers: dict[Channel, _End] = {}
     readers: dict[Channel, _End] = {}
-    declared = {*network.channels, *network.buffers}
+    declared: set[Channel | Buffer] = {*network.channels, *network.buffers}
     for kernel in network.kernels:
         for unit, body in enumerate(kernel.units):
             for access in walk(body):

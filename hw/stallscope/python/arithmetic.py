@@ -73,14 +73,14 @@ def _exactly(symbol: str, exact: Callable[[Any, Any], Any], left: float, right: 
 def _result_type(symbol: str, left: Item, right: Item) -> Type:
     type = _numeric(symbol, common_type([left, right]))
     if isinstance(scalar_of(type), Float):
-        if symbol not in "+-*/" or symbol == "//":
+        if symbol not in ("+", "-", "*", "/"):
             remedy = "use `/`, or convert" if symbol == "//" else "convert"
             raise StallscopeError(f"`{symbol}` needs integers, but meets a float: {remedy} with ss.i32(x)")
     elif symbol == "/":
         raise StallscopeError("`/` does not work on integers: use `//`, or convert one side with ss.f32(x)")
     elif symbol in ("<<", ">>") and isinstance(type, Int):
         type = type_of(left)
-    return type if type == BOOL and symbol in "&|^" else promoted(type)
+    return type if type == BOOL and symbol in ("&", "|", "^") else promoted(type)
 
 
 def _numeric(symbol: str, type: Type) -> Type:
@@ -201,6 +201,8 @@ def compare(values: Expressions, node: ast.cmpop, left: Item, right: Item) -> Da
 
 def truth(values: Expressions, item: Item) -> bool | Value:
     """An item as a condition: a Python bool if it is constant."""
+    if isinstance(item, tuple) and any(isinstance(member, Value) for member in item):
+        raise StallscopeError("a tuple is always true: unpack it, as in `ok, v = ch.try_read()`, and test a member")
     if item is None or isinstance(plain(item), int | float | str | tuple | list | dict):
         return bool(plain(item))
     if is_integer(item):

@@ -1,14 +1,18 @@
 """Finds the user's line behind a call into this package."""
 
 import inspect
-from collections.abc import Iterator
+from collections import ChainMap
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from types import FrameType
+from typing import Any
 
 from stallscope.design.errors import Source, StallscopeError
 
+_OWN_PACKAGES = ("stallscope", "stallscope.python", "stallscope.builder")
 
-def calling_frame() -> FrameType:
+
+def _calling_frame() -> FrameType:
     frame = inspect.currentframe()
     assert frame is not None
     while frame.f_back and frame.f_globals.get("__package__", "") in _OWN_PACKAGES:
@@ -17,8 +21,16 @@ def calling_frame() -> FrameType:
 
 
 def caller() -> Source:
-    frame = calling_frame()
+    frame = _calling_frame()
     return Source(frame.f_code.co_filename, frame.f_lineno)
+
+
+def callers_locals() -> Mapping[str, Any]:
+    """The locals of the caller, and behind them those of the functions in its file that called it."""
+    frames = [_calling_frame()]
+    while (outer := frames[-1].f_back) and outer.f_code.co_filename == frames[0].f_code.co_filename:
+        frames.append(outer)
+    return ChainMap(*(frame.f_locals for frame in frames))
 
 
 @contextmanager
@@ -28,6 +40,3 @@ def blaming(where: Source | None) -> Iterator[None]:
         yield
     except StallscopeError as error:
         raise StallscopeError(error.message, error.where or where) from None
-
-
-_OWN_PACKAGES = ("stallscope", "stallscope.python", "stallscope.builder")

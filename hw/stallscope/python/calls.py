@@ -37,7 +37,7 @@ _REMEDIES: dict[object, str] = {
     enumerate: "loop over range or ss.unroll, and index with the variable",
     zip: "loop over range or ss.unroll, and index with the variable",
 }
-_LIBRARIES = (Path(sysconfig.get_path("stdlib")), Path(np.__file__).parent, Path(__file__).parents[1])
+_LIBRARIES = (Path(sysconfig.get_path("stdlib")), Path(np.__file__).parent)
 
 
 def call(frame: Frame, callee: Item, arguments: Sequence[Item], named: Mapping[str, Item], name: str) -> Item:

@@ -41,13 +41,13 @@ def adopt(values: Expressions, found: Any) -> Item:
     match found:
         case Constant():
             return Known(_copied(values, found._value))
-        case bool() | np.bool_():
-            return bool(found)
+        case bool():
+            return found
         # NumPy gives int64 and float64 unasked, as in np.prod(shape), so they say nothing about the type meant.
-        case int() | np.int64():
-            return int(found)
-        case float():
-            return float(found)
+        case int() | float():
+            return int(found) if isinstance(found, int) else float(found)
+        case np.generic() if found.dtype in (np.bool_, np.int64):
+            return found.item()
         case np.number() | np.void():
             return element(values, found)
         case np.ndarray() if found.ndim == 0:

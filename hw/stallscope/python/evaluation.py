@@ -3,6 +3,7 @@
 import ast
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,8 @@ from stallscope.design.values import Value
 from . import arithmetic, calls, places
 from .choosing import chosen
 from .constants import adopt
-from .conversion import typed
 from .frame import Frame
-from .items import Choice, Item, Unusable, describe, is_data, plain, representative
+from .items import Choice, Item, Known, Unusable, describe, is_data, plain, representative
 from .places import Place
 from .refusals import refusal
 from .tables import Rows
@@ -132,7 +132,7 @@ def condition(frame: Frame, node: ast.expr) -> bool | Value:
         case ast.BoolOp(op, operands):
             result: bool | Value = isinstance(op, ast.And)
             for operand in operands:
-                result = _combined(frame, op, result, lambda: condition(frame, operand))  # noqa: B023
+                result = _combined(frame, op, result, partial(condition, frame, operand))
             return result
         case ast.Compare():
             return _chain(frame, node)
@@ -175,8 +175,8 @@ def _compare(frame: Frame, op: ast.cmpop, left: Item, right: Item) -> bool | Val
             raise StallscopeError(f"`in` cannot search {describe(right)}: give it a tuple, or use < and <=")
         found: bool | Value = False
         for member in right:
-            equal = _compare(frame, ast.Eq(), left, adopt(frame.values, member))
-            found = _combined(frame, ast.Or(), found, lambda: equal)  # noqa: B023
+            is_equal = partial(_compare, frame, ast.Eq(), left, adopt(frame.values, member))
+            found = _combined(frame, ast.Or(), found, is_equal)
         return found if isinstance(op, ast.In) else _negated(frame, found)
     if isinstance(op, ast.Is | ast.IsNot):
         if left is not None and right is not None and any(is_data(x) or isinstance(x, Choice) for x in (left, right)):
@@ -195,11 +195,7 @@ def _comparable(item: Item) -> Item:
     """An item that Python itself may compare."""
     if isinstance(item, tuple | list):
         return tuple(map(_comparable, item))
-    if (
-        isinstance(item, Value | Choice | Rows | np.ndarray)
-        or not isinstance(plain(item), int | float)
-        and is_data(item)
-    ):
+    if isinstance(plain(item), Value | Known | Choice | Rows | np.ndarray):
         raise StallscopeError(f"{describe(item)} cannot be compared here: compare one number with another")
     return plain(item)
 
@@ -220,7 +216,7 @@ def _short_circuit(frame: Frame, op: ast.boolop, operands: list[ast.expr]) -> It
     if len(operands) == 1:
         return first
     test = arithmetic.truth(frame.values, first)
-    if test is first and all(isinstance(operand, ast.Compare) for operand in operands[1:]):
-        return typed(frame.values, _combined(frame, op, test, lambda: condition(frame, ast.BoolOp(op, operands[1:]))))
     decided = _negated(frame, test) if isinstance(op, ast.And) else test
-    return _either(frame, decided, lambda: first, lambda: _short_circuit(frame, op, operands[1:]))
+    # A truth value that decides the result is a known one, which leaves a plain AND or OR.
+    deciding = isinstance(op, ast.Or) if test is first else first
+    return _either(frame, decided, lambda: deciding, lambda: _short_circuit(frame, op, operands[1:]))

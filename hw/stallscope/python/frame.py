@@ -32,6 +32,8 @@ class Compilation:
     """The locals around the decorator, for annotations that are strings."""
     inline: "Callable[[Unit, FunctionType, Sequence[Item], Mapping[str, Item]], Item]"
     definitions: dict[FunctionType, Definition] = field(default_factory=dict)
+    collections: dict[int, Any] = field(default_factory=dict)
+    """The lists, tuples and dicts that were indexed, by id."""
     statements: int = 0
 
     def count_statement(self) -> None:
@@ -106,7 +108,7 @@ class Frame:
         """Binds a parameter or a loop variable, which takes the type of `item` and leaves a number exact."""
         if is_data(item) and not (isinstance(item, int) and item.bit_length() > 64):
             self._types[name] = type_of(item)
-            self._flags.discard(name)
+            (self._flags.add if isinstance(item, bool) else self._flags.discard)(name)
         if name != "_":
             self.bindings[name] = Binding(item, self.values.true)
 

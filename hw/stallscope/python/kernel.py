@@ -9,19 +9,23 @@ from stallscope.design import limits
 from stallscope.design.errors import StallscopeError
 from stallscope.design.launches import restarting
 from stallscope.design.network import Kernel, Parameter
-from stallscope.design.resources import Pointer
+from stallscope.design.resources import Channel, Pointer
 from stallscope.design.statements import Statement
 
 from .control import inline, run_function
 from .frame import Compilation, Frame, Unit
+from .handles import resolve
 from .source import Definition
 from .types import DataType, Global
 
 
 def compile_kernel(
     function: FunctionType, name: str, *, autorun: bool, units: int, nearby: Mapping[str, Any]
-) -> Kernel:
-    """Names outside the function are taken as they stand now. `nearby` are the locals around its decorator."""
+) -> tuple[Kernel, set[Channel]]:
+    """The kernel, and the channels in the lists that it indexes, whether it uses them or not.
+
+    Names outside the function are taken as they stand now. `nearby` are the locals around its decorator.
+    """
     definition = Definition(function)
     parameters = _parameters(definition, nearby)
     if autorun and parameters:
@@ -46,7 +50,7 @@ def compile_kernel(
             return (restarting(unit.values, body, definition.where),)
         return (unit.work_items.around(body),) if asked_global_id else body
 
-    return Kernel(
+    kernel = Kernel(
         name=name,
         where=definition.where,
         parameters=parameters,
@@ -54,6 +58,19 @@ def compile_kernel(
         autorun=autorun,
         ndrange=asked_global_id is not None,
     )
+    return kernel, _channels_in(list(compilation.collections.values()))
+
+
+def _channels_in(pending: list[Any]) -> set[Channel]:
+    channels, seen = set(), set()
+    while pending:
+        member = pending.pop()
+        if isinstance(member, list | tuple | dict) and id(member) not in seen:
+            seen.add(id(member))
+            pending.extend(member.values() if isinstance(member, dict) else member)
+        elif isinstance(channel := resolve(member), Channel):
+            channels.add(channel)
+    return channels
 
 
 def _parameters(definition: Definition, nearby: Mapping[str, Any]) -> tuple[Parameter | Pointer, ...]:

@@ -88,7 +88,8 @@ class _Trip:
 
 def _changed_names(loop: ast.For | ast.While) -> tuple[list[str], list[str]]:
     """The locals that a loop assigns, and those of which it assigns a part."""
-    assigned, altered = [], []
+    assigned: list[str] = []
+    altered: list[str] = []
     for node in ast.walk(loop):
         if isinstance(node, ast.Name | ast.Subscript | ast.Attribute) and isinstance(node.ctx, ast.Store):
             root: ast.expr = node

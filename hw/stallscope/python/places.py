@@ -102,7 +102,8 @@ class Member:
         type = type_of(whole)
         member = members(type)[self.position if isinstance(self.position, int) else 0]
         new = stored(values, self.frame.unit.tables.value(item), member, self.what)
-        parts = [values.select(picked, new, old) for picked, old in self._members(typed(values, whole))]
+        olds = self._members(typed(values, whole))
+        parts = [old if picked.equals(0) else values.select(picked, new, old) for picked, old in olds]
         self.whole.set(known_if(values.pack(type, parts), whole, item, self.position))
 
     def _members(self, whole: Value) -> list[tuple[Value, Value]]:
@@ -145,6 +146,7 @@ def _from_table(frame: Frame, table: Item, index: Item, name: str) -> Item:
 
 
 def _from_collection(frame: Frame, whole: Item, index: Item, name: str) -> Item:
+    frame.unit.compilation.collections[id(whole)] = whole
     if isinstance(whole, dict):
         key = tuple(map(plain, index)) if isinstance(index, tuple) else plain(index)
         if isinstance(key, slice | list | np.ndarray) or key not in whole:

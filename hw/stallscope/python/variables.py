@@ -40,21 +40,20 @@ class Earlier:
     carries: dict[Type, OpenCarry] = field(default_factory=dict)
 
     @property
-    def origin(self) -> Item:
-        """What the local held before the outermost loop that changes it."""
-        item = self.before.item if self.before else None
-        return item.origin if isinstance(item, Earlier) else item
+    def origin(self) -> Binding | None:
+        """The local before the outermost loop that changes it."""
+        return self.before.item.origin if self.before and isinstance(self.before.item, Earlier) else self.before
 
     @property
     def obstacle(self) -> Unusable | None:
-        if self.origin is None or is_data(self.origin):
+        if self.origin is None or is_data(self.origin.item):
             return None
-        return self.origin if isinstance(self.origin, Unusable) else _changed_by_loop(self.name, self.loop)
+        return self.origin.item if isinstance(self.origin.item, Unusable) else _changed_by_loop(self.name, self.loop)
 
     def carry(self, type: Type) -> OpenCarry:
         if type not in self.carries:
             values, item = self.loop.values, self.before.item if self.before else None
-            if isinstance(item, Earlier):
+            if isinstance(item, Earlier) and not item.obstacle:
                 initial = item.carry(type).current
             else:
                 initial = converted(values, item, type) if is_data(item) else values.constant(type, 0)
@@ -75,7 +74,7 @@ def read(body: Body, name: str, binding: Binding, type: Type | None) -> Item:
     if isinstance(item, Earlier):
         if item.obstacle:
             return item.obstacle
-        type = type_of(item.origin) if is_data(item.origin) else type
+        type = type_of(item.origin.item) if item.origin else type
         if type is None:
             raise StallscopeError(f"'{name}' is read before it is assigned: give it a value before the loop")
         item = item.carry(type).current
