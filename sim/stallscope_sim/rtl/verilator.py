@@ -26,7 +26,7 @@ _VERILATE = [
 ]
 _TRACE = {None: [], "vcd": ["--trace"], "fst": ["--trace-fst"]}
 _FST_ADVICE = " (FST waves need the headers of zlib and lz4: install zlib1g-dev and liblz4-dev, or ask for .vcd)"
-_HOT, _COLD = "-O1", "-O0"
+_HOT, _COLD = "-O2", "-O0"
 # Below this much source, parsing Verilator's headers once more costs more than a further job saves.
 _LEAST_JOB_BYTES = 500_000
 

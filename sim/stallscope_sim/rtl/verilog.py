@@ -1,6 +1,7 @@
 # amaranth: UnusedElaboratable=no
 """The Verilog that the RTL engines simulate, cached so that a repeated run elaborates nothing."""
 
+import dataclasses
 import inspect
 import io
 import pickle
@@ -55,6 +56,12 @@ def _fingerprint(schedule: Schedule) -> bytes:
             if id(thing) in sets:
                 return sorted(sets[id(thing)], key=lambda memory: (type(memory).__name__, memory.name))
             return "data" if id(thing) in left_out else None
+
+        def reducer_override(self, thing: Any) -> Any:
+            # Fields alone, as cached properties come and go with what has been asked of the schedule so far.
+            if dataclasses.is_dataclass(type(thing)):
+                return type(thing), (), [getattr(thing, field.name) for field in dataclasses.fields(thing)]
+            return NotImplemented
 
     pickled = io.BytesIO()
     Pickler(pickled).dump(schedule)
