@@ -43,9 +43,9 @@ class Stations:
         for number, station in enumerate(pipeline.stations):
             for position, site in enumerate(station.sites):
                 stem = f"{name}_s{number}_site{position}"
-                wires = (Signal(name=f"{stem}_{role}") for role in ("attempts", "ready", "passes"))
+                attempts, ready, passes = (Signal(name=f"{stem}_{role}") for role in ("attempts", "ready", "passes"))
                 done = Signal(name=f"{stem}_done") if len(station.sites) > 1 else Const(0)
-                self.handshakes[site] = Handshake(*wires, done)
+                self.handshakes[site] = Handshake(attempts, ready, passes, done)
 
         clear = {interlock: self._interlock(interlock) for interlock in pipeline.interlocks}
         arrived = issues

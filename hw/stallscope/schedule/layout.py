@@ -20,7 +20,8 @@ def stride_of(type: Type) -> int:
 
 def plan_memory(network: Network) -> MemoryPlan:
     pointers = [part for kernel in network.kernels for part in kernel.parameters if isinstance(part, Pointer)]
-    row_bytes = max([LINE_BYTES, *(stride_of(memory.type) for memory in [*network.buffers, *pointers])])
+    memories: list[Buffer | Pointer] = [*network.buffers, *pointers]
+    row_bytes = max([LINE_BYTES, *(stride_of(memory.type) for memory in memories)])
     sizes = [0] * network.banks.count
     placements = {}
     for buffer in network.buffers:

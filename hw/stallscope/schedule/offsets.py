@@ -1,6 +1,7 @@
 """Gives every operation and action of a step its offset, and the pipeline its II."""
 
 from dataclasses import dataclass
+from graphlib import TopologicalSorter
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -80,7 +81,6 @@ class _Graph:
         }
         gaps += [(self._markers[each.holds_if], each.holder, 0) for each in self._dependences if each.holds_if]
 
-        # Operands come before their users: an action's results are made after its inputs.
         ordered: list[Node] = [self._definers.get(value, value) for value in self._values]
         self._nodes = list(dict.fromkeys([*ordered, *actions, *self._markers.values()]))
         self._numbers = {node: number for number, node in enumerate(self._nodes, start=_END + 1)}
@@ -125,7 +125,7 @@ class _Graph:
         return operators.SITE if isinstance(node, Site) else operators.WIRING
 
     def _add_ends(self) -> None:
-        """Everything lies between the step's issue and its end, and writes keep the latency that their loops ask for."""
+        """All lies between the step's issue and its end, and writes keep the latency that their loops ask for."""
         for node, number in self._numbers.items():
             self._edges += [(_ISSUE, number, 0), (number, _END, self._operator(node).latency)]
         if self._strict:
@@ -169,7 +169,7 @@ class _Graph:
         cycle = cycles_of(len(numbers) + _END + 1, [*flows, *back_edges, *carried, *(edge[:2] for edge in self._edges)])
 
         chained: dict[Node, int] = {}
-        for node in self._nodes:
+        for node in TopologicalSorter(producers).static_order():
             number, operator = numbers[node], self._operator(node)
             delay_before, sources = 0, set[Node]()
             for producer in producers[node]:

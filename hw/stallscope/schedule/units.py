@@ -9,13 +9,14 @@ from stallscope.design.statements import Effect, Loop, Statement, inputs_of
 from stallscope.design.values import Value
 
 from .actions import Variable
+from .lowering import add_updates, lower_unit
 from .nest import Cuts, Level, Nest, Side
 from .offsets import place_step
 from .ordering import Ordering, order_step
 from .pipeline import Pipeline
 from .plan import MemoryPlan
 from .stations import build_pipeline, paced_trips
-from .step import Step, add_updates, lower_unit
+from .step import Step
 
 # What to assume of a loop whose trip count is only known at run time.
 _OUTERMOST_TRIPS, _INNER_TRIPS = 4096, 64

@@ -75,10 +75,7 @@ class ChannelCode:
         ready = code.truth(True) if plan.reader is None else self.ready.get()
         if self._credit:
             valid &= self._credit.allows()
-        if plan.latency:
-            reads = ready & (fill > 0) & (self._stamp(read) <= code.now)
-        else:
-            reads = ready & ((fill > 0) | valid)
+        reads = ready & ((fill > 0) & (self._stamp(read) <= code.now) if plan.latency else (fill > 0) | valid)
         writes = valid & ((fill < self.capacity.get()) | reads)
         self.reads.set(reads)
         self.writes.set(writes)

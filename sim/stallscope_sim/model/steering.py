@@ -47,11 +47,11 @@ def steering_storage(schedule: Schedule) -> set[object]:
         seen.update(found)
         pending = []
         for value in found:
-            action = definers.get(value)
-            if action is None or value is not getattr(action, "data", None):
+            reader = definers.get(value)
+            if reader is None or value is not getattr(reader, "data", None):
                 continue
-            pending += inputs_of(action)
-            storage = storage_of(action)
+            pending += inputs_of(reader)
+            storage = storage_of(reader)
             reached = {storage}
             if isinstance(storage, Buffer | Pointer):
                 reached |= {*pointers, *(schedule.network.buffers if isinstance(storage, Pointer) else ())}

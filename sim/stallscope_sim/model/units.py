@@ -49,8 +49,10 @@ class UnitCode:
         self._in_current(lambda pipeline: pipeline.commit(self._drain), self._take_work)
 
     def rest(self, rest: Rest) -> None:
-        for part in [*self.pipelines, *self._around.stores.values()]:
-            part.rest(rest)
+        for pipeline in self.pipelines:
+            pipeline.rest(rest)
+        for coalescer in self._around.stores.values():
+            coalescer.rest(rest)
 
     def skip(self, cycles: Number, coasts: Number) -> None:
         for pipeline in self.pipelines:

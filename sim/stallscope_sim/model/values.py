@@ -139,7 +139,7 @@ class Values:
         return (self._divide if op in (Op.DIVIDE, Op.REMAINDER) else self._shift)(op, scalar, *operands)
 
     def _with_nan_rule(self, type: Type, result: Any, operands: Sequence[Any]) -> Any:
-        """LLVM leaves open which NaN comes out. The gateware gives the first NaN operand, quieted, or else x86's own."""
+        """LLVM leaves open which NaN comes out. As on x86, it is the first NaN operand, quieted, or else -NaN."""
         builder, bits = self._code.builder, scalar_of(type).bits
         as_integer = ir.VectorType(ir.IntType(bits), type.lanes) if isinstance(type, Vector) else ir.IntType(bits)
         quiet = 1 << (22 if bits == 32 else 51)
