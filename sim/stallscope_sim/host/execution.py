@@ -105,8 +105,7 @@ class Execution:
                 driver.move_to(due)
 
     def _is_autorun_only(self) -> bool:
-        kernels = self.schedule.network.kernels
-        return bool(kernels) and all(kernel.autorun for kernel in kernels) and not self.driver.commands
+        return all(kernel.autorun for kernel in self.schedule.network.kernels) and not self.driver.commands
 
     def _run_until_quiet(self, max_cycles: int | None) -> Verdict:
         if not self.device.advance(max_cycles, stop_when_quiet=True).quiet:

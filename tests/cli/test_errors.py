@@ -1,0 +1,90 @@
+import json
+from pathlib import Path
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("argv", "message"),
+    [
+        (["missing.py"], "there is no file missing.py"),
+        (["link.py"], "leave just link"),
+        (["lnk"], "did you mean 'link'"),
+        (["."], "is a folder"),
+        ([], "FILE"),
+        (["link", "--frobnicate"], "--frobnicate"),
+        (["link", "-D", "lnes=4"], "did you mean 'lanes'"),
+        (["link", "-D", "lanes"], "NAME=VALUE"),
+        (["link", "-D", "gbit=0"], "gbit_per_s"),
+        (["link", "--depth", "sample=4"], "samples"),
+        (["link", "--depth", "samples=-1"], "depth"),
+        (["link", "--depth", "samples=deep"], "whole depth"),
+        (["link", "--quirk", "serial"], "serial-launch"),
+        (["link", "--engine", "verilater"], "did you mean 'verilator'"),
+        (["link", "--max-cycles", "0"], "from 1 up"),
+        (["link", "--waves", "link.vcd"], "--engine verilator"),
+        (["link", "--waves", "link.txt", "--engine", "verilator"], ".vcd or .fst"),
+        (["link", "--save", "out", "--timing-only"], "not allowed with"),
+        (["link", "--trace", "same", "--waves", "same"], "a path of its own"),
+        (["link", "--save", "out", "-D", f"n={10**15}"], "received"),
+    ],
+)
+def test_bad_options_get_status_2_and_a_remedy(run_json, argv, message):
+    result = run_json(*argv)
+    assert result["status"] == 2 and message in result["error"]["message"]
+    assert set(result["error"]) == {"message", "file", "line"}
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "message"),
+    [
+        ("\n\ndef design(:\n", 3, "not valid Python"),
+        ("\nimport no_such_module\n", 2, "ModuleNotFoundError"),
+        ("\nraise SystemExit(0)\n", 2, "called exit(0)"),
+        ("\n", 1, "no function design()"),
+        ("\ndef design():\n    ss.Design()\n", 2, "return d"),
+        ("\ndef design(n):\n    pass\n", 2, "-D n=VALUE"),
+        ("\ndef design():\n    return helper()\ndef helper():\n    return 1 / 0\n", 5, "ZeroDivisionError"),
+        ("\nimport json\ndef design():\n    json.loads('{')\n", 4, "JSONDecodeError"),
+        ("\ndef design():\n    ss.Design(board='bittware')\n", 3, "bittware-385a"),
+        (
+            "\ndef design():\n    d = least()\n    d.host(main)\n    return d\ndef main(h):\n    assert 1 > 2\n",
+            7,
+            "1 > 2",
+        ),
+    ],
+)
+def test_a_mistake_in_a_design_file_is_reported_at_its_line(run_json, design_file, text, line, message):
+    result = run_json(design_file(text))
+    error = result["error"]
+    assert (result["status"], Path(error["file"]).name, error["line"]) == (2, "mine.py", line)
+    assert message in error["message"]
+
+
+def test_an_error_is_shown_with_its_source_and_also_goes_to_the_json_file(cli, design_file):
+    done = cli("run", design_file("\nx = [][0]\n"), "--json", "result.json")
+    assert (done.status, done.out) == (2, "")
+    assert done.err == "mine.py:2: error: the design file raised IndexError: list index out of range\n    x = [][0]\n"
+    assert json.loads(Path("result.json").read_text())["error"]["line"] == 2
+
+
+@pytest.mark.parametrize(
+    ("option", "path"),
+    [("--json", "no/r.json"), ("--json", "."), ("--trace", "no/t"), ("--waves", "no/w.vcd"), ("--save", "mine.py/d")],
+)
+def test_an_unwritable_output_is_refused_before_the_design_runs(cli, design_file, option, path):
+    done = cli("run", design_file("\nprint('ran')\n"), option, path)
+    assert (done.status, done.out) == (2, "") and str(Path(path).resolve()) in done.err
+
+
+def test_a_forgotten_path_does_not_cost_the_design_file(cli, design_file):
+    before = Path(design_file("\n# precious\n")).read_text()
+    assert cli("run", "--json", "mine.py").status == 2
+    assert Path("mine.py").read_text() == before
+
+
+def test_a_fault_of_stallscope_itself_is_a_message_too(run_json, monkeypatch):
+    monkeypatch.setattr("stallscope_sim.cli.run_command.finalize", lambda design: {}["key"])
+    result = run_json("link")
+    assert result["status"] == 2 and "STALLSCOPE_TRACEBACK" in result["error"]["message"]
