@@ -141,8 +141,9 @@ def _cancelled_by_interrupt(execution: Execution) -> Iterator[None]:
 
 
 def _gather(execution: Execution, counters: Counters, verdict: Verdict, engine: str, notices: list[Notice]) -> Result:
-    schedule, driver, cycles = execution.schedule, execution.driver, execution.device.cycle
-    channels = channel_profiles(schedule, counters, cycles)
+    schedule, driver = execution.schedule, execution.driver
+    cycles = driver.clock.cycle_at(driver.now)  # After Ctrl-C, an engine with no launch may stand behind the host.
+    channels = channel_profiles(schedule, counters, execution.device.cycle)
     warnings = [*notices, *driver.hazards.notices]
     if verdict != "limit":
         warnings += idle_units(schedule, counters)

@@ -1,9 +1,14 @@
 import sys
+from contextlib import closing
 
 import numpy as np
 import pytest
 
 import stallscope as ss
+from stallscope.builder import finalize
+from stallscope.schedule import build_schedule
+from stallscope_sim.host.execution import Execution
+from stallscope_sim.model import Model
 from tests.host.bench import TEN, Bench
 
 FOREIGN = Bench("spin")
@@ -52,8 +57,9 @@ MISTAKES = [
 ]
 
 
-@pytest.mark.parametrize(("mistake", "message"), MISTAKES, ids=[message for _, message in MISTAKES])
-def test_a_mistake_is_reported_at_the_hosts_line(mistake, message):
+@pytest.fixture(scope="module")
+def run_host():
+    """Runs a host on one shared model, which saves compiling it for each mistake. No mistake starts a kernel."""
     bench = Bench("add")
     bench.floats = bench.design.buffer("floats", ss.f32, 10)
 
@@ -65,11 +71,24 @@ def test_a_mistake_is_reported_at_the_hosts_line(mistake, message):
     def forever():
         pass
 
-    def main(h):
-        mistake(h, h.queue("q"), bench)
+    program = finalize(bench.design)
+    schedule = build_schedule(program.network)
 
+    def run(mistake):
+        def main(h):
+            mistake(h, h.queue("q"), bench)
+
+        with closing(Execution(schedule, program.runtime, [main], model, values=True)) as execution:
+            execution.run(max_cycles=1000)
+
+    with closing(Model(schedule)) as model:
+        yield run
+
+
+@pytest.mark.parametrize(("mistake", "message"), MISTAKES, ids=[message for _, message in MISTAKES])
+def test_a_mistake_is_reported_at_the_hosts_line(run_host, mistake, message):
     with pytest.raises(ss.StallscopeError, match=message) as caught:
-        bench.run(main, timing_only=True)
+        run_host(mistake)
     assert (caught.value.where.file, caught.value.where.line) == (__file__, mistake.__code__.co_firstlineno)
 
 

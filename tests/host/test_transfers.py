@@ -93,6 +93,28 @@ def test_an_unmap_sends_the_data_as_it_stands_when_it_starts():
     assert list(bench.run(main).data["a"]) == [7] * 10
 
 
+def test_an_autorun_kernel_sees_a_write_when_it_ends_and_a_read_sees_the_kernels_stores_so_far():
+    bench, seen = Bench(), []
+    a, b = bench.a, bench.b
+
+    @bench.design.kernel(autorun=True)
+    def mirror():
+        ss.fence()
+        b[0] = a[0]
+        ss.fence()
+
+    def main(h):
+        q = h.queue("q")
+        for value in (1, 2):
+            h.compute(us=50)
+            q.write(a, [value], blocking=True)
+            seen.append(q.read(b, count=1, blocking=True).data[0])
+            seen.append(q.read(b, blocking=True).data[0])
+
+    bench.run(main)
+    assert seen == [0, 1, 1, 2]
+
+
 def test_a_timing_only_run_keeps_the_times_and_refuses_data():
     bench = Bench()
     result = bench.run(lambda h: [h.queue("q").map(bench.a), h.queue("q").unmap(bench.a)], timing_only=True)

@@ -145,7 +145,7 @@ class Waits:
         needs = self._needs_of_host
         threads = [thread for thread in self._threads if not needs[thread]]
         threads = threads or [thread for thread in self._threads if node not in needs[thread]] or self._threads
-        return [Edge(thread, where, f"{name} needs host {thread.thing.name} to {verb} it") for thread in threads]
+        return [Edge(each, where, f"host {each.thing.name} could {verb} {name}, but is blocked") for each in threads]
 
     @cached_property
     def _needs_of_host(self) -> dict[Thread, set[Node]]:

@@ -20,6 +20,7 @@ class Device:
     def __init__(self, schedule: Schedule, engine: Engine) -> None:
         self._schedule = schedule
         self._engine = engine
+        self._autorun_uses_memory = any(plan.kernel.autorun and plan.read | plan.written for plan in schedule.kernels)
         self.cycle = 0
         self.running = 0
         """Launches whose end the engine has yet to report."""
@@ -41,6 +42,11 @@ class Device:
         """The engine falls behind the host only while no launch runs, so no launch can end on the way."""
         while self.cycle < cycle:
             self.advance(cycle)
+
+    def bring_memory_to(self, cycle: int) -> None:
+        """Between launches, only an autorun kernel can tell when memory is touched."""
+        if self._autorun_uses_memory:
+            self.catch_up(cycle)
 
     def start(self, launch: Launch) -> None:
         self._engine.start(launch.kernel, launch.arguments, launch.groups)

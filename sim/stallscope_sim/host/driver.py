@@ -127,8 +127,9 @@ class Driver:
                 self._tell_waiters(self._happened.popleft())
             else:
                 self._resume(self._runnable.popleft())
-        for command in self.lanes.claim(self.now):
-            self._start(command)
+        if self.lanes.wanted:
+            for command in self.lanes.claim(self.now):
+                self._start(command)
 
     def _after(self, ticks: int, action: Callable[[Any], None], subject: object) -> None:
         heapq.heappush(self._timers, (self.now + ticks, next(self._timer_numbers), action, subject))
@@ -183,13 +184,11 @@ class Driver:
     def _end_transfer(self, command: Command) -> None:
         transfer = command.work
         assert isinstance(transfer, Transfer)
-        if command.kind in TO_DEVICE:
-            if transfer.words is not None:
-                self._device.catch_up(self.clock.cycle_at(self.now))
-                self._device.write(transfer.buffer, transfer.offset, transfer.words)
-                transfer.words = None
-        elif self.values:
-            self._device.catch_up(self.clock.cycle_at(self.now))
+        self._device.bring_memory_to(self.clock.cycle_at(self.now))
+        if transfer.words is not None:
+            self._device.write(transfer.buffer, transfer.offset, transfer.words)
+            transfer.words = None
+        elif self.values and command.kind not in TO_DEVICE:
             words = self._device.read(transfer.buffer, transfer.offset, transfer.count)
             transfer.data = unpack(transfer.buffer.type, words)
         self._end(command)

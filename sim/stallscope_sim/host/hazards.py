@@ -3,7 +3,6 @@
 Commands that an event or a queue orders never overlap in time, so an overlap proves that nothing orders them.
 """
 
-from collections import Counter
 from collections.abc import Iterable
 
 from stallscope.design.errors import Notice
@@ -16,8 +15,8 @@ from .state import TO_DEVICE, Command, Transfer
 class Hazards:
     def __init__(self) -> None:
         self._notices: dict[Notice, None] = {}
-        self._mapped: Counter[Buffer] = Counter()
-        self._open: set[Transfer] = set()
+        self._mapped: list[Buffer] = []
+        """Once for each mapped region."""
 
     @property
     def notices(self) -> list[Notice]:
@@ -26,21 +25,18 @@ class Hazards:
     def launch_starts(self, command: Command, launch: Launch, transfers: Iterable[Command]) -> None:
         for transfer in transfers:
             self._check_race(transfer, command)
-        if self._open:
-            for buffer in sorted({*launch.read, *launch.written}, key=lambda buffer: buffer.name):
-                if self._mapped[buffer]:
-                    self._warn_mapped(command, buffer)
+        for buffer in self._mapped:
+            if buffer in launch.read or buffer in launch.written:
+                self._warn_mapped(command, buffer)
 
     def transfer_starts(self, command: Command, transfer: Transfer, launches: Iterable[Command]) -> None:
         for launch in launches:
             self._check_race(command, launch)
         if command.kind == "map":
-            self._mapped[transfer.buffer] += 1
-            self._open.add(transfer)
+            self._mapped.append(transfer.buffer)
         elif command.kind == "unmap":
-            self._mapped[transfer.buffer] -= 1
-            self._open.discard(transfer)
-        elif self._open and self._mapped[transfer.buffer]:
+            self._mapped.remove(transfer.buffer)
+        elif transfer.buffer in self._mapped:
             self._warn_mapped(command, transfer.buffer)
 
     def _check_race(self, moving: Command, running: Command) -> None:

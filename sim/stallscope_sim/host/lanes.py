@@ -18,7 +18,8 @@ class Lanes:
         self.kernels = [Lane(Thing("kernel", plan.kernel.name)) for plan in schedule.kernels]
         self.transfers: dict[Command, Lane] = {}
         self.launches: dict[Command, Lane] = {}
-        self._wanted: dict[Lane, None] = {}
+        self.wanted: dict[Lane, None] = {}
+        """The lanes for which a command is ready."""
 
         quirks = runtime.quirks
         self._hold_transfers = [self.launches] if Quirk.DMA_WAITS_FOR_KERNEL in quirks else []
@@ -33,7 +34,7 @@ class Lanes:
 
     def offer(self, command: Command, lane: Lane, now: int) -> None:
         heapq.heappush(lane.ready, (now, command.number, command))
-        self._wanted[lane] = None
+        self.wanted[lane] = None
 
     def blocker(self, lane: Lane) -> Lane | None:
         """The lane whose command keeps this one from starting another."""
@@ -46,7 +47,7 @@ class Lanes:
 
     def claim(self, now: int) -> Iterator[Command]:
         """Give free lanes to the commands that have been ready longest, and yield those."""
-        for lane in sorted(self._wanted, key=lambda lane: lane.ready[0]):
+        for lane in sorted(self.wanted, key=lambda lane: lane.ready[0]):
             if not (blocker := self.blocker(lane)):
                 ready, _, command = heapq.heappop(lane.ready)
                 command.start = now
@@ -55,7 +56,7 @@ class Lanes:
                 lane.started.append(command)
                 (self.launches if command.kind == "launch" else self.transfers)[command] = lane
                 if not lane.ready:
-                    del self._wanted[lane]
+                    del self.wanted[lane]
                 yield command
             lane.blocker = (blocker or lane).thing
 

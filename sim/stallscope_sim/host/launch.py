@@ -18,7 +18,9 @@ from stallscope.schedule.plan import KernelPlan, Schedule
 from stallscope_sim.engine.wording import counted, no_such
 
 Size: TypeAlias = tuple[int, int, int]
+Buffers: TypeAlias = tuple[Buffer, ...]
 
+_ONE = (1, 1, 1)
 _LARGEST_SIZE = 2**31 - 1
 _LARGEST_DEFAULT_GROUP = 256
 
@@ -29,8 +31,8 @@ class Launch:
     """A position in `Schedule.kernels`."""
     arguments: Sequence[int]
     groups: Size
-    read: tuple[Buffer, ...]
-    written: tuple[Buffer, ...]
+    read: Buffers
+    written: Buffers
 
 
 class Binder:
@@ -39,6 +41,7 @@ class Binder:
     def __init__(self, schedule: Schedule) -> None:
         self._schedule = schedule
         self._positions = {plan.kernel.name: position for position, plan in enumerate(schedule.kernels)}
+        self._uses: dict[tuple[int, Buffers], tuple[Buffers, Buffers]] = {}
 
     def buffer(self, handle: object, what: str) -> Buffer:
         buffer = resolve(handle)
@@ -61,7 +64,8 @@ class Binder:
             wanted = counted(len(parameters), "argument")
             raise StallscopeError(f"kernel {name!r} takes {wanted}{names}, but the launch gives {len(arguments)}")
         values = [self._value(name, *pair, where) for pair in zip(parameters, arguments, strict=True)]
-        read, written = _buffers_used(plan, values)
+        binding = position, tuple([value for value in values if isinstance(value, Buffer)])
+        read, written = self._uses.get(binding) or self._uses.setdefault(binding, _buffers_used(plan, values))
         local, groups = _work_sizes(plan.kernel, global_size, local_size)
         return Launch(
             position, launch_arguments(self._schedule, position, values, local, groups), groups, read, written
@@ -81,7 +85,7 @@ class Binder:
         return position
 
     def _value(self, kernel: str, parameter: Parameter | Pointer, argument: object, where: Source) -> int | Buffer:
-        what = f"argument {parameter.name!r} of kernel {kernel!r}"
+        what = f"argument '{parameter.name}' of kernel '{kernel}'"
         wanted = parameter.type
         if isinstance(parameter, Pointer):
             buffer = self.buffer(argument, what)
@@ -108,7 +112,7 @@ def _describe(handle: object) -> str:
     return f"{type(found).__name__.lower()} {found.name!r}" if found else f"a value of type {type(handle).__name__}"
 
 
-def _buffers_used(plan: KernelPlan, values: Sequence[int | Buffer]) -> tuple[tuple[Buffer, ...], tuple[Buffer, ...]]:
+def _buffers_used(plan: KernelPlan, values: Sequence[int | Buffer]) -> tuple[Buffers, Buffers]:
     """Those read and those written. The schedule reorders accesses that go by different names, so none may alias."""
     used = plan.read | plan.written
     bound: dict[Buffer | Pointer, Buffer] = {memory: memory for memory in used if isinstance(memory, Buffer)}
@@ -134,6 +138,8 @@ def _work_sizes(kernel: Kernel, global_size: object, local_size: object) -> tupl
     """The size of a work-group, and the number of groups."""
     if global_size is None and kernel.ndrange:
         raise StallscopeError(f"kernel {kernel.name!r} is an NDRange kernel; give its launch a global_size")
+    if global_size is None and local_size is None:
+        return _ONE, _ONE
     items = (1,) if global_size is None else _dimensions(global_size, "global_size", least=0)
     if not kernel.ndrange and math.prod(items) > 1:
         raise StallscopeError(

@@ -58,10 +58,10 @@ def kernel_listing(result: Result) -> Listing:
         usage = (name, f"{kernel.launches:,}", f"{kernel.busy_cycles:,}")
         for pipeline in kernel.pipelines:
             rows.append(Row((*usage, str(pipeline.where.line), str(pipeline.ii), f"{pipeline.latency:,}"), pipeline.ii))
+            usage = (name, "", "")
             if limit := pipeline.limit:
-                line = f" (line {limit.where.line})" if limit.where and limit.where != pipeline.where else ""
-                note = f"II {pipeline.ii} in {kernel.name}, line {pipeline.where.line}: {limit.reason}{line}"
-                notes[note] = pipeline.ii
+                line = (limit.where or pipeline.where).line
+                notes[f"II {pipeline.ii} in {kernel.name}, set on line {line}: {limit.reason}"] = pipeline.ii
         if not kernel.pipelines:
             rows.append(Row((*usage, "", "", "")))
     headings = ("Kernel", "Launches", "Busy cycles", "Loop at line", "II", "Latency")
