@@ -3,6 +3,8 @@ import sys
 
 import numpy as np
 import pytest
+from amaranth.hdl import Fragment
+from amaranth.lib import wiring
 
 import stallscope as ss
 from stallscope.builder import finalize, resolve
@@ -76,6 +78,20 @@ def test_unused_channels_are_dropped_with_a_warning_unless_they_have_company():
     network = finalize(d).network
     assert [channel.name for channel in network.channels] == ["mesh01"]
     assert [(notice.code, "'forgotten'" in notice.message) for notice in network.notices] == [("unused-channel", True)]
+
+
+def test_to_amaranth_gives_a_component_with_the_open_ports():
+    d = ss.Design()
+    rx, tx = d.link("rx", ss.u8), d.link("tx", ss.u8)
+
+    @d.kernel(autorun=True)
+    def forward():
+        tx.write(rx.read())
+
+    component = ss.to_amaranth(d)
+    assert isinstance(component, wiring.Component)
+    assert {"rx", "tx"} <= set(component.signature.members)
+    Fragment.get(component, None)
 
 
 def test_importing_the_package_leaves_out_the_slow_libraries():

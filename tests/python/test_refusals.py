@@ -19,6 +19,7 @@ def options(**named):
 def produce():
     yield 1  # here
 short = lambda x: x
+by_name = {"a": 1}
 """
 
 ONE_LINE = [
@@ -63,6 +64,8 @@ ONE_LINE = [
     ("x = numbers[n:]", "slice"),
     ("x = grid[0, 0, 0]", "at most 2"),
     ("tx.write(grid)", "index it"),
+    ("x = by_name[n]", "not a key", "list"),
+    ("x = by_name[by_name]", "not a key"),
     ("x = rx[0]", ".read()"),
     ("x = buf.size", "attribute"),
     ("x = math.tau2", "spelling"),

@@ -7,11 +7,15 @@ import numpy as np
 
 from tests.support import description as p
 
+_LINGER_US = 500
 _files = itertools.count()
 
 
 def source_of(program, *, host=False):
-    """With `host`, a host function launches every kernel that is not autorun, at no cost."""
+    """With `host`, a host function launches every kernel that is not autorun, at no cost.
+
+    It then lingers if there are autorun kernels too, so that they come to rest before the run ends.
+    """
     runtime = ", runtime=ss.Runtime(launch_us=0)" if host else ""
     lines = [f"d = ss.Design(clock_mhz={program.clock_mhz}{runtime})", *_declarations(program)]
     for kernel in program.kernels:
@@ -20,6 +24,7 @@ def source_of(program, *, host=False):
         lines += _block(kernel.body)
     launches = [_launch(kernel) for kernel in program.kernels if not kernel.autorun]
     if host and launches:
+        launches += [f"h.compute(us={_LINGER_US})"] * any(kernel.autorun for kernel in program.kernels)
         lines += ["", "@d.host", "def main(h):", *_indented(launches)]
     header = [f"# {program!r}", "import numpy as np", "", "import stallscope as ss", "", "", "def design():"]
     return "\n".join([*header, *_indented([*lines, "", "return d"]), ""])

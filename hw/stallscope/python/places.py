@@ -1,5 +1,6 @@
 """What a name, a subscript or an attribute picks: something to read, and perhaps to assign."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -149,9 +150,10 @@ def _from_collection(frame: Frame, whole: Item, index: Item, name: str) -> Item:
     frame.unit.compilation.collections[id(whole)] = whole
     if isinstance(whole, dict):
         key = tuple(map(plain, index)) if isinstance(index, tuple) else plain(index)
-        if isinstance(key, slice | list | np.ndarray) or key not in whole:
-            raise StallscopeError(f"{describe(key)} is not a key of '{name}': use a constant that is one, or a list")
-        return whole[key]
+        with suppress(TypeError):
+            if key in whole:
+                return whole[key]
+        raise StallscopeError(f"{describe(key)} is not a key of '{name}': use a constant that is one, or a list")
     if isinstance(index, slice):
         return whole[index]
     if (position := constant_index(index, len(whole), f"'{name}'", from_end=True)) is not None:

@@ -1,0 +1,22 @@
+"""The front end's values, after scheduling and simulation, against the plain interpreter."""
+
+import pytest
+
+import stallscope_sim
+from stallscope.builder import finalize
+from stallscope.design.packing import pack
+from tests.support.generator import random_program
+from tests.support.interpreter import interpret, numbers_of
+from tests.support.rendering import design_of
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_model_computes_what_the_interpreter_does(seed):
+    program = next(p for p in (random_program(seed, steps=steps) for steps in range(5, 99)) if interpret(p).finished)
+    expected, design = interpret(program), design_of(program, host=True)
+    network = finalize(design).network
+    types = {part.name: part.type for part in (*network.buffers, *network.channels)}
+    result = stallscope_sim.run(design)
+    assert result.verdict == "finished"
+    words = {name: numbers_of(pack(types[name], data)) for name, data in result.data.items()}
+    assert words == expected.buffers | expected.outputs
