@@ -183,7 +183,7 @@ class Code:
         builder.branch(test)
         builder.position_at_end(after)
 
-    def define(self, name: str, words: int, emit: Callable[..., None], *, inline: bool | None = None) -> Any:
+    def define(self, name: str, words: int, emit: Callable[..., None], *, inline: bool) -> Any:
         """A function of the regions and `words` integers. `emit` gets those after the first, which is `now`."""
         function = ir.Function(
             self.module, ir.FunctionType(ir.VoidType(), [POINTER] * len(Region) + [WORD] * words), name
@@ -191,9 +191,8 @@ class Code:
         for region in function.args[: len(Region)]:
             region.add_attribute("noalias")
         function.attributes.add("nounwind")
-        if inline is not None:
-            function.linkage = "internal"
-            function.attributes.add("alwaysinline" if inline else "noinline")
+        function.attributes.add("alwaysinline" if inline else "noinline")
+        function.linkage = "internal"
         self.builder = ir.IRBuilder(function.append_basic_block())
         emit(*(Number(self, word) for word in function.args[len(Region) + 1 :]))
         self.builder.ret_void()

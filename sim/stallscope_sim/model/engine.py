@@ -16,13 +16,15 @@ from .program import Program
 from .state import ChannelRings, State, zeros
 
 # Python can only see a signal between two calls of the native code. This much work takes some tens of milliseconds.
-_STATION_CYCLES_A_CALL = 1 << 23
+_STATION_CYCLES_A_CALL = 1 << 22
+# Unoptimised code steps through about this many cycles in the time that LLVM takes to optimise it, whatever its size.
+_WORTH_OPTIMIZING = 500_000
 
 
 class Model:
     """Equals the gateware, cycle for cycle. Without `values` it computes only those that steer control."""
 
-    def __init__(self, schedule: Schedule, *, values: bool = True) -> None:
+    def __init__(self, schedule: Schedule, *, values: bool = True, optimize_after: int = _WORTH_OPTIMIZING) -> None:
         self._schedule = schedule
         program = self._program = Program(schedule, values=values)
         self._banks = _allocate_banks(schedule) if program.has_memory else None
@@ -30,7 +32,8 @@ class Model:
         self._rings = [ChannelRings(state, channel) for channel in program.channels]
         for number, bank in program.banks.items():
             state[bank.base] = self._banks[number].ctypes.data if self._banks else 0
-        self._native = Native(str(program.code.module))
+        self._assembly, self._cycles_until_optimized = str(program.code.module), optimize_after
+        self._native = Native(self._assembly, optimized=optimize_after <= 0)
         self._launched: set[int] = set()
         self._cancelled = False
 
@@ -46,12 +49,15 @@ class Model:
     def advance(self, until: int | None, *, stop_when_quiet: bool) -> Stop:
         program, state = self._program, self._state
         limit = NEVER if until is None else min(until, NEVER)
-        most_cycles = max(_STATION_CYCLES_A_CALL // max(program.stations, 1), 1)
+        most_cycles = _STATION_CYCLES_A_CALL // (program.stations + 16) + 1
         state[program.quiet] = 0
         ended: tuple[int, ...] = ()
         while not (ended or state[program.quiet] or self._fault() or self._cancelled or state[program.cycle] >= limit):
             state[program.code.wants_python] = 0
-            self._native.run(*state.addresses, limit, most_cycles, stop_when_quiet)
+            if self._cycles_until_optimized <= 0 and not self._native.optimized:
+                self._native.close()
+                self._native = Native(self._assembly, optimized=True)
+            self._cycles_until_optimized -= self._native.run(*state.addresses, limit, most_cycles, stop_when_quiet)
             if state[program.code.wants_python]:
                 for rings in self._rings:
                     rings.make_room()

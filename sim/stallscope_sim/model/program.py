@@ -22,7 +22,8 @@ from .steering import steering_storage
 from .units import FirstFault, UnitCode
 
 ENTRY = "run"
-"""run(state, heap, until, most_cycles, stop_when_quiet): skipped cycles do not count towards `most_cycles`."""
+"""run(state, heap, until, most_cycles, stop_when_quiet): returns how many cycles it stepped through.
+Those that it skips count neither there nor towards `most_cycles`."""
 
 # One function lets LLVM keep the wires in registers, but its compile time grows faster than its size.
 _MOST_INLINED_STATIONS = 48
@@ -152,7 +153,7 @@ class Program:
 
     def _emit_entry(self, one_cycle: Any) -> None:
         code = self.code
-        entry = ir.Function(code.module, ir.FunctionType(ir.VoidType(), [POINTER, POINTER, WORD, WORD, WORD]), ENTRY)
+        entry = ir.Function(code.module, ir.FunctionType(WORD, [POINTER, POINTER, WORD, WORD, WORD]), ENTRY)
         state, heap, until, most_cycles, stop_when_quiet = entry.args
         for region in (state, heap):
             region.add_attribute("noalias")
@@ -170,4 +171,4 @@ class Program:
             builder.store(builder.sub(builder.load(left), WORD(1)), left)
             code.intrinsic("llvm.memset.p0.i64", ir.VoidType(), wires, BYTE(0), WORD(size), BIT(0))
             builder.call(one_cycle, [state, heap, wires, self.cycle.get().raw, until, stop_when_quiet])
-        builder.ret_void()
+        builder.ret(builder.sub(most_cycles, builder.load(left)))

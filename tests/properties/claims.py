@@ -1,0 +1,89 @@
+"""What must hold of every design, as functions of a random program."""
+
+import random
+
+from stallscope.design.resources import Banks
+from tests.support.interpreter import interpret
+from tests.support.observing import Launch, on_gateware, on_model, schedule_of
+from tests.support.rendering import design_of
+
+# Short latencies keep the runs short, and slow banks make the arbiters work.
+_BANKS = [Banks(2, None, 1), Banks(2, None, 3), Banks(2, 2.0, 7), Banks(2, 4.7, 2), Banks(2, 0.7, 12)]
+
+
+def _banks(program):
+    return random.Random(program.origin).choice(_BANKS)
+
+
+def _launches(program):
+    return {kernel.name: Launch((), kernel.groups, kernel.local_size) for kernel in program.kernels if kernel.groups}
+
+
+def _finished(schedule, seen):
+    if launched := [plan for plan in schedule.kernels if not plan.kernel.autorun]:
+        return len(seen.ends) == len(launched)
+    sites = zip(schedule.sites, seen.counters.sites, strict=True)
+    writer_is_blocked = any(site.op == "write" and counted.waiting for site, counted in sites)
+    ports = zip(schedule.channels, seen.counters.channels, strict=True)
+    return not writer_is_blocked and not any(
+        counted.unsent or (plan.writer is None and counted.fill) for plan, counted in ports
+    )
+
+
+def _transfers(schedule, seen, op):
+    totals = {}
+    for site, counted in zip(schedule.sites, seen.counters.sites, strict=True):
+        if site.op == op and counted.transfers:
+            totals[site.target] = totals.get(site.target, 0) + counted.transfers
+    return totals
+
+
+def model_equals_gateware(program):
+    schedule, launches = schedule_of(design_of(program), banks=_banks(program)), _launches(program)
+    seen = on_model(schedule, launches)
+    assert seen.quiet and seen.fault is None
+    assert on_gateware(schedule, launches) == seen
+
+
+def the_model_has_one_answer(program):
+    """Whether or not it is optimised, and whether or not it computes values."""
+    schedule, launches = schedule_of(design_of(program), banks=_banks(program)), _launches(program)
+    seen = on_model(schedule, launches)
+    assert on_model(schedule, launches, optimize_after=0) == seen
+    assert on_model(schedule, launches, values=False).timing == seen.timing
+
+
+def strict_order_equals_the_interpreter(program):
+    schedule, expected = schedule_of(design_of(program), strict=True), interpret(program)
+    seen = on_model(schedule, _launches(program))
+    assert seen.quiet and _finished(schedule, seen) == expected.finished
+    assert _transfers(schedule, seen, "write") == {name: count for name, count in expected.writes.items() if count}
+    assert seen.outputs.items() <= expected.outputs.items()
+    if expected.finished:
+        assert seen.buffers == expected.buffers
+
+
+def pipelines_finish_with_the_same_values(program):
+    """Whatever finishes in strict order finishes pipelined, and no value depends on timing."""
+    expected = interpret(program)
+    schedule = schedule_of(design_of(program), banks=_banks(program))
+    seen = on_model(schedule, _launches(program))
+    assert seen.quiet
+    for name, words in seen.outputs.items():
+        assert words[: len(expected.outputs[name])] == expected.outputs[name]
+    if expected.finished:
+        assert _finished(schedule, seen)
+        assert seen.buffers == expected.buffers
+
+
+def deeper_channels_cost_no_cycles(program):
+    design, launches, rng = design_of(program), _launches(program), random.Random(program.origin)
+    schedule = schedule_of(design, banks=_banks(program))
+    if any(len(schedule.accesses_to(bank)) > 1 for bank in range(2)):
+        return False
+    deeper = {plan.channel.name: plan.depth + rng.choice([0, 1, 1, 2, 9]) for plan in schedule.channels}
+    before = on_model(schedule, launches, values=False)
+    after = on_model(schedule_of(design, banks=_banks(program), depths=deeper), launches, values=False)
+    for name, cycle in before.ends.items():
+        assert after.ends[name] <= cycle
+    return True

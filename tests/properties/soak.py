@@ -1,0 +1,41 @@
+"""Tries the claims on many more random designs than the tests do.
+
+python -m tests.properties.soak FIRST_SEED COUNT [CLAIM...]
+"""
+
+import sys
+import traceback
+from collections import Counter
+
+from tests.properties import claims
+from tests.support.generator import random_program
+
+CLAIMS = (
+    "model_equals_gateware",
+    "the_model_has_one_answer",
+    "strict_order_equals_the_interpreter",
+    "pipelines_finish_with_the_same_values",
+    "deeper_channels_cost_no_cycles",
+)
+
+
+def main(first, count, *names):
+    held, failed = Counter(), 0
+    for seed in range(int(first), int(first) + int(count)):
+        for name in names or CLAIMS:
+            non_blocking = "model" in name and seed % 3 == 0
+            program = random_program(seed, steps=1 + seed % 8, non_blocking=non_blocking)
+            try:
+                held[name] += getattr(claims, name)(program) is not False
+            except Exception as error:
+                failed += 1
+                place = traceback.extract_tb(error.__traceback__)[-1]
+                print(f"{name}({program}): {type(error).__name__} at {place.filename}:{place.lineno}", flush=True)
+    for name, times in held.items():
+        print(f"{name} held for {times} designs")
+    print(f"{held.total()} passed, {failed} failed")
+    return int(failed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,40 @@
+from hypothesis import assume, given, settings
+
+from tests.properties import claims
+from tests.support.generator import programs
+
+
+@settings(max_examples=20)
+@given(programs(most_steps=6))
+def test_model_equals_gateware(program):
+    claims.model_equals_gateware(program)
+
+
+@settings(max_examples=12)
+@given(programs(non_blocking=True, most_steps=6))
+def test_model_equals_gateware_with_non_blocking_accesses(program):
+    claims.model_equals_gateware(program)
+
+
+@settings(max_examples=12)
+@given(programs(non_blocking=True))
+def test_the_model_has_one_answer(program):
+    claims.the_model_has_one_answer(program)
+
+
+@settings(max_examples=30)
+@given(programs())
+def test_the_strict_schedule_equals_the_interpreter(program):
+    claims.strict_order_equals_the_interpreter(program)
+
+
+@settings(max_examples=50)
+@given(programs())
+def test_what_finishes_in_strict_order_finishes_pipelined_with_the_same_values(program):
+    claims.pipelines_finish_with_the_same_values(program)
+
+
+@settings(max_examples=20)
+@given(programs())
+def test_deeper_channels_cost_no_cycles(program):
+    assume(claims.deeper_channels_cost_no_cycles(program))

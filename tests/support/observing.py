@@ -1,0 +1,175 @@
+"""Runs a schedule until nothing can move, on the model or on the gateware in Amaranth's simulator.
+
+Every kernel that is not autorun is launched in cycle 0. The two observations must be equal.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from amaranth import Module
+from amaranth.lib.memory import Memory
+from amaranth.sim import Simulator
+
+from stallscope.builder import finalize
+from stallscope.design.types import byte_size
+from stallscope.gateware.bank_ram import initial_rows
+from stallscope.gateware.core import Core
+from stallscope.schedule import build_schedule, launch_arguments
+from stallscope.schedule.layout import group_bits
+from stallscope_sim.engine.protocol import ChannelCounters, Counters, Fault, SiteCounters, UnitCounters
+from stallscope_sim.model import Model
+from tests.support.interpreter import numbers_of
+
+MOST_CYCLES = 20_000
+
+
+@dataclass(frozen=True)
+class Launch:
+    values: tuple = ()
+    groups: tuple = (1, 1, 1)
+    local_size: tuple = (1, 1, 1)
+
+
+@dataclass(frozen=True)
+class Observation:
+    cycles: int
+    quiet: bool
+    ends: dict
+    """The cycle count at which each launch had ended, by kernel name."""
+    fault: Fault | None
+    counters: Counters
+    buffers: dict
+    outputs: dict
+
+    @property
+    def timing(self):
+        return replace(self, buffers={}, outputs={name: len(words) for name, words in self.outputs.items()})
+
+
+def schedule_of(design, *, banks=None, depths=None, strict=False):
+    network = finalize(design).network
+    return build_schedule(replace(network, banks=banks or network.banks), depths, strict=strict)
+
+
+def _launches(schedule, launches):
+    for number, plan in enumerate(schedule.kernels):
+        if not plan.kernel.autorun:
+            launch = (launches or {}).get(plan.kernel.name, Launch())
+            yield (
+                number,
+                launch_arguments(schedule, number, launch.values, launch.local_size, launch.groups),
+                launch.groups,
+            )
+
+
+def _buffers(schedule, read):
+    found = {}
+    for buffer, place in schedule.memory.placements.items():
+        data = np.frombuffer(read(buffer.bank, place.address, buffer.count * place.stride), np.uint8)
+        found[buffer.name] = numbers_of(data.reshape(-1, place.stride)[:, : byte_size(buffer.type)])
+    return found
+
+
+def _output_ports(schedule):
+    return {number: plan.channel.name for number, plan in enumerate(schedule.channels) if plan.reader is None}
+
+
+def on_model(schedule, launches=None, *, most_cycles=MOST_CYCLES, **options):
+    model, ends = Model(schedule, **options), {}
+    for launch in _launches(schedule, launches):
+        model.start(*launch)
+    while True:
+        stop = model.advance(most_cycles, stop_when_quiet=True)
+        ends |= {schedule.kernels[number].kernel.name: stop.cycle for number in stop.ended}
+        if stop.quiet or stop.fault or stop.cycle == most_cycles:
+            break
+    outputs = {name: numbers_of(model.recorded(number)) for number, name in _output_ports(schedule).items()}
+    seen = Observation(
+        stop.cycle, stop.quiet, ends, stop.fault, model.counters(), _buffers(schedule, model.read_memory), outputs
+    )
+    model.close()
+    return seen
+
+
+def on_gateware(schedule, launches=None, *, most_cycles=MOST_CYCLES):
+    m = Module()
+    m.submodules.core = core = Core(schedule)
+    rams = {bank: _add_ram(m, schedule.memory, bank, port) for bank, port in core.rams.items()}
+    inputs = {
+        n: numbers_of(plan.channel.data) if plan.channel.data is not None else []
+        for n, plan in enumerate(schedule.channels)
+        if plan.writer is None
+    }
+    outputs = {number: [] for number in _output_ports(schedule)}
+    seen = []
+
+    async def bench(ctx):
+        running, ends, cycles, active = {}, {}, 0, True
+        for number, arguments, groups in _launches(schedule, launches):
+            kernel = running[schedule.kernels[number].kernel.name] = core.kernels[number]
+            for signal, bits in zip(
+                [kernel.start, kernel.groups, *kernel.arguments], [1, group_bits(groups), *arguments], strict=True
+            ):
+                ctx.set(signal, bits)
+        for number in outputs:
+            ctx.set(core.ports[number].ready, 1)
+        while active and cycles < most_cycles and not ctx.get(core.fault.valid):
+            active = await _run_cycle(ctx, core, inputs, outputs)
+            cycles += 1
+            for name, kernel in list(running.items()):
+                ctx.set(kernel.start, 0)
+                if not ctx.get(kernel.busy):
+                    ends[name] = cycles
+                    del running[name]
+
+        def read(bank, address, size):
+            rows = (ctx.get(row).to_bytes(schedule.memory.row_bytes, "little") for row in rams[bank].data)
+            return b"".join(rows)[address : address + size]
+
+        fault = Fault(ctx.get(core.fault.check), ctx.get(core.fault.value)) if ctx.get(core.fault.valid) else None
+        named = {name: outputs[number] for number, name in _output_ports(schedule).items()}
+        seen.append(
+            Observation(cycles, not active, ends, fault, _counters(ctx, core, inputs), _buffers(schedule, read), named)
+        )
+
+    simulator = Simulator(m)
+    simulator.add_clock(1e-8)
+    simulator.add_testbench(bench)
+    simulator.run()
+    return seen[0]
+
+
+async def _run_cycle(ctx, core, inputs, outputs):
+    for number, words in inputs.items():
+        ctx.set(core.ports[number].valid, bool(words))
+        ctx.set(core.ports[number].payload, words[0] if words else 0)
+    active = ctx.get(core.active)
+    for number, words in inputs.items():
+        if words and ctx.get(core.ports[number].ready):
+            del words[0]
+    for number, words in outputs.items():
+        if ctx.get(core.ports[number].valid):
+            words.append(ctx.get(core.ports[number].payload))
+    await ctx.tick()
+    return active
+
+
+def _add_ram(m, memory, bank, port):
+    rows = initial_rows(memory, bank)
+    m.submodules[f"ram{bank}"] = ram = Memory(shape=8 * memory.row_bytes, depth=len(rows), init=rows)
+    read, write = ram.read_port(), ram.write_port(granularity=8)
+    m.d.comb += [read.addr.eq(port.row), read.en.eq(port.read), port.read_data.eq(read.data)]
+    m.d.comb += [write.addr.eq(port.row), write.en.eq(port.write_mask), write.data.eq(port.write_data)]
+    return ram
+
+
+def _counters(ctx, core, inputs):
+    def read(counters):
+        return [{name: ctx.get(signal) for name, signal in each.items()} for each in counters]
+
+    channels = read(core.channel_counters)
+    return Counters(
+        tuple(SiteCounters(**each) for each in read(core.site_counters)),
+        tuple(ChannelCounters(**each, unsent=len(inputs.get(number, ()))) for number, each in enumerate(channels)),
+        tuple(UnitCounters(**each) for each in read(core.unit_counters)),
+    )
