@@ -217,7 +217,7 @@ class Conversation:
         # Each unit has its own copy of an array, so that much state is safe.
         server.add_array()
         job, me = declared.variable("job", jobs.type), (p.UnitNumber(),)
-        body = [*server.prologue(), p.Read(jobs.name, me[0], job), server.scope(me).mixed(server.total, job)]
+        body = [*server.prologue(), p.Read(jobs.name, me[0], job), p.Fence(), server.scope(me).mixed(server.total, job)]
         body += [
             *server.work(me, 1),
             p.Write(results.name, me[0], server.scope(me).converted(server.total, results.type)),

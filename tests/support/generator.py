@@ -6,7 +6,8 @@
 
 Without `non_blocking`, no value depends on timing: a buffer that is written belongs to one kernel, and the compute
 units of a kernel write elements of their own. Every run comes to rest, as each autorun kernel starts with a blocking
-read. Kernels have no parameters, and an NDRange kernel's launch is its `groups` and `local_size`.
+read. A fence follows it, or else a write that does not need the word would go ahead once more while the read waits for
+ever. Kernels have no parameters, and an NDRange kernel's launch is its `groups` and `local_size`.
 """
 
 import math
@@ -105,12 +106,12 @@ def _in_rounds(conversation, steps):
     if kinds[leader] == "autorun":
         port = replace(declared.link(p.INT, "in"), data=tuple(range(groups * local_size)))
         declared.links[-1] = port
-        openings[leader].append(p.Read(port.name, None, turn))
+        openings[leader] += [p.Read(port.name, None, turn), p.Fence()]
     for actor in actors[1:]:
         if kinds[actor] == "autorun":
             channel = declared.channel(p.INT)
             openings[leader].append(p.Write(channel.name, None, turn))
-            openings[actor].append(p.Read(channel.name, None, turn))
+            openings[actor] += [p.Read(channel.name, None, turn), p.Fence()]
 
     def kernel(actor):
         made, body = p.Kernel(actor.name, (), tuple(actor.arrays)), openings[actor] + parts[actor]
