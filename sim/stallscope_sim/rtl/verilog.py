@@ -22,9 +22,9 @@ def design_verilog(schedule: Schedule, wrap: Callable[[Any], Any] | None = None)
 
     `wrap` makes the component to convert from the `Top`, in place of `Pins`. Of its code, only its own file is watched.
     """
-    wrapper = [wrap.__qualname__, Path(inspect.getfile(wrap)).read_bytes()] if wrap else []
+    wrapper: list[str | bytes] = [wrap.__qualname__, Path(inspect.getfile(wrap)).read_bytes()] if wrap else []
     try:
-        inputs = [_fingerprint(schedule), *_generator(), *wrapper]
+        inputs: list[str | bytes] = [_fingerprint(schedule), *_generator(), *wrapper]
     except RecursionError:
         # Pickle recurses along chains of operations. The simulator's build is still found by its Verilog.
         return _elaborate(schedule, wrap)
