@@ -6,6 +6,7 @@ from regressions.rig.bench import BENCH_VARIABLE, Bench, BlockBench, DesignBench
 from regressions.rig.blocks import ChannelRack, TwoClockRack
 
 _WORDS = 1000
+_SHORT_ROUNDS = {"rounds": 6, "n": 24, "transfer_us": 0.2, "launch_us": 0.1}
 
 BENCHES: tuple[Bench, ...] = (
     DesignBench("float4", "link", "link", {"lanes": 4, "mhz": 308, "n": _WORDS}),
@@ -17,6 +18,7 @@ BENCHES: tuple[Bench, ...] = (
     *(DesignBench(f"units-{n}", "replication", "replication", {"units": n, "items": 256}) for n in (1, 2, 4, 8)),
     DesignBench("units-task", "replicated_task", "replication", {"units": 2, "items": 64, "task": True}),
     DesignBench("units-mismatch", "mismatch", "replication", {"units": 4, "items": 256, "blocks": True}),
+    DesignBench("double-buffering", "double_buffering", "double_buffering", _SHORT_ROUNDS),
 )
 
 
