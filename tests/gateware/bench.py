@@ -1,9 +1,11 @@
 """Drives a stream block cycle by cycle, and states the rules it should follow in plain Python."""
 
+import itertools
 import math
 import random
 from collections import deque
 from fractions import Fraction
+from operator import attrgetter
 from typing import NamedTuple
 
 from amaranth import ClockDomain, EnableInserter, Module, Signal, Value
@@ -97,21 +99,19 @@ def random_requests(seed, phase_cycles):
 
 def combinational_paths(build):
     """The (input, output) pairs of a stream block for which feeding the output back closes a loop."""
-    paths = set()
-    for source in "i.valid", "i.payload", "o.ready":
-        for sink in "o.valid", "o.payload", "i.ready", "level", "busy":
-            m = Module()
-            m.submodules.block = block = build()
-            if sink != "busy" or hasattr(block, "busy"):
-                m.d.comb += _port(block, source).eq(_port(block, sink).any().replicate(len(_port(block, source))))
-            try:
-                rtlil.convert(m, ports=[])
-            except CombinationalCycle:
-                paths.add((source, sink))
-    return paths
+    sinks = ["o.valid", "o.payload", "i.ready", "level", *["busy"] * hasattr(build(), "busy")]
+    pairs = itertools.product(["i.valid", "i.payload", "o.ready"], sinks)
+    return {(source, sink) for source, sink in pairs if reaches(build, attrgetter(source), attrgetter(sink))}
 
 
-def _port(block, path):
-    for name in path.split("."):
-        block = getattr(block, name)
-    return Value.cast(block)
+def reaches(build, source, sink):
+    """Whether a combinational path leads from one port of a block to another. Each is a function of the block."""
+    m = Module()
+    m.submodules.block = block = build()
+    into, out_of = Value.cast(source(block)), Value.cast(sink(block))
+    m.d.comb += into.eq(out_of.any().replicate(len(into)))
+    try:
+        rtlil.convert(m, ports=[])
+    except CombinationalCycle:
+        return True
+    return False

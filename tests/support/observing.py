@@ -173,3 +173,16 @@ def _counters(ctx, core, inputs):
         tuple(ChannelCounters(**each, unsent=len(inputs.get(number, ()))) for number, each in enumerate(channels)),
         tuple(UnitCounters(**each) for each in read(core.unit_counters)),
     )
+
+
+def on_both(schedule, launches=None, **limits):
+    """What the model shows, once the gateware has shown the same."""
+    seen = on_model(schedule, launches, **limits)
+    assert on_gateware(schedule, launches, **limits) == seen
+    return seen
+
+
+def counted(schedule, seen, op, target):
+    """The counters of each site of that kind, in program order."""
+    pairs = zip(schedule.sites, seen.counters.sites, strict=True)
+    return [counters for site, counters in pairs if (site.op, site.target) == (op, target)]

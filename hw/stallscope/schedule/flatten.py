@@ -56,11 +56,12 @@ class Flattener:
         """The outermost loop that is flattened into this pipeline."""
         variables.flatteners.append(self)
 
-    def get(self, variable: Variable) -> Value:
+    def get(self, variable: Variable, needed: Value | None = None) -> Value:
+        """A step for which `needed` is false does not wait for older steps' updates."""
         if variable not in self.gets:
             data = self.make.defined(variable.type)
             self.gets[variable] = Get(
-                predicate=self.make.true, where=self.leaf.loop.where, variable=variable, data=data
+                predicate=needed or self.make.true, where=self.leaf.loop.where, variable=variable, data=data
             )
         return self.gets[variable].data
 
@@ -150,7 +151,9 @@ class Flattener:
         first = self.first(level)
         if first.equals(0):
             return self.get(variable)
-        return self.make.select(first, self.value(carry.initial), self.get(variable))
+        rarely = level.children and len(level.leaves) == 1 and self.nest.is_needed_only_to_end_trip(value, level)
+        kept = self.get(variable, self.ends_trip(level) if rarely else None)
+        return self.make.select(first, self.value(carry.initial), kept)
 
     def _after_step(self, level: Level, carry: Carry) -> Value:
         current = self._operand(carry.current)

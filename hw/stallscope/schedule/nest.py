@@ -68,19 +68,24 @@ class Nest:
         for value in values:
             if value.op is not Op.DEFINED:
                 self._homes[value] = max((self._homes[operand] for operand in value.operands), default=0)
-        self._last_uses = dict.fromkeys(values, 0)
+        self._users: dict[Value, set[int]] = {value: set() for value in values}
+        """The segments in which a value is needed, for itself or for what is computed from it."""
         for value, position in self._uses:
-            self._last_uses[value] = max(self._last_uses[value], position)
+            self._users[value].add(position)
         for value in reversed(values):
             for operand in value.operands:
-                self._last_uses[operand] = max(self._last_uses[operand], self._last_uses[value])
+                self._users[operand] |= self._users[value]
 
     def home(self, value: Value) -> Segment:
         """Where a value is computed: as early as can be, and so outside every loop that does not change it."""
         return self.segments[self._homes[value]]
 
     def outlives_segment(self, value: Value) -> bool:
-        return self._last_uses.get(value, 0) > self._homes[value]
+        return any(position > self._homes[value] for position in self._users.get(value, ()))
+
+    def is_needed_only_to_end_trip(self, value: Value, level: Level) -> bool:
+        users = (self.segments[position] for position in self._users.get(value, ()))
+        return all(segment.level is level and segment.before is None for segment in users)
 
     def _single_trip(self, body: tuple[Statement, ...], where: Source) -> Loop:
         return Loop(enter=self._constants.true, carries=(), body=body, again=self._constants.false, where=where)

@@ -62,7 +62,7 @@ class Coasting:
         code, steps = self._code, cycles // self._ii
         self.skipped_steps.add(steps)
         self._trips_left.add(-steps)
-        self._counter.add(steps * self._loop.step)
+        self._counter.add(steps.resized(self._counter.bits) * self._loop.step)
         for cell in [*timers, *self._last_leaves]:
             cell.add(cycles)
         for ring in arrivals:
