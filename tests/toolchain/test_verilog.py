@@ -14,14 +14,15 @@ from stallscope.toolchain.verilog import to_verilog
 class Lookup(wiring.Component):
     """`word` is a row of a memory, and `even` comes from a process whose inputs need never change."""
 
-    def __init__(self, shape, depth, init):
+    def __init__(self, shape, depth, init, domain="comb"):
+        self.domain = domain
         self.memory = Memory(shape=shape, depth=depth, init=init, attrs={"ram_style": "block"})
         super().__init__({"address": In(20), "word": Out(shape), "even": Out(1)})
 
     def elaborate(self, platform):
         m = Module()
         m.submodules["escaped.name"] = self.memory
-        port = self.memory.read_port(domain="comb")
+        port = self.memory.read_port(domain=self.domain)
         m.d.comb += [port.addr.eq(self.address), self.word.eq(port.data)]
         with m.If(~self.address[0]):
             m.d.comb += self.even.eq(1)
@@ -46,6 +47,11 @@ def test_memories_keep_their_contents_and_icarus_sees_no_unknowns(shape, init, s
     verilog = to_verilog(Lookup(shape, 5, init))
     assert look_up(verilog, [0, 1, 2, 4], tmp_path) == ["0 1", f"{second} 0", f"{init[2]} 1", "0 1"]
     assert 'ram_style = "block"' in verilog
+
+
+@pytest.mark.parametrize("domain", ["comb", "sync"])
+def test_a_memory_gives_zero_beyond_its_last_row_and_before_its_first_read(domain, tmp_path):
+    assert look_up(to_verilog(Lookup(8, 5, [9] * 5, domain)), [6], tmp_path) == ["0 1"]
 
 
 def test_megabytes_of_zeros_take_a_few_lines(tmp_path):

@@ -58,7 +58,7 @@ class Child:
         except (ConnectionError, EOFError):
             self._stop()
             code = self.process.returncode
-            how = f"was ended by signal {-code}" if code < 0 else f"exited with status {code}"
+            how = f"was ended by signal {-code}" if code < 0 else "stopped unexpectedly"
             raise StallscopeError(f"the {self._name} simulator {how}; its output is in {self._log}") from None
         self._awaiting_reply = False
         return result, reply
