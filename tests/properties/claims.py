@@ -3,8 +3,9 @@
 import random
 
 from stallscope.design.resources import Banks
+from stallscope_sim.rtl import open_rtl_engine
 from tests.support.interpreter import interpret
-from tests.support.observing import Launch, on_gateware, on_model, schedule_of
+from tests.support.observing import Launch, on_engine, on_gateware, on_model, schedule_of
 from tests.support.rendering import design_of
 
 # Short latencies keep the runs short, and slow banks make the arbiters work.
@@ -43,6 +44,12 @@ def model_equals_gateware(program):
     seen = on_model(schedule, launches)
     assert seen.quiet and seen.fault is None
     assert on_gateware(schedule, launches) == seen
+
+
+def model_equals_the_verilog(program):
+    """Icarus has four states, so this also shows that no unknown value reaches control."""
+    schedule, launches = schedule_of(design_of(program), banks=_banks(program)), _launches(program)
+    assert on_engine(open_rtl_engine("cocotb-icarus", schedule), schedule, launches) == on_model(schedule, launches)
 
 
 def the_model_has_one_answer(program):

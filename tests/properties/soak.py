@@ -3,6 +3,7 @@
 python -m tests.properties.soak FIRST_SEED COUNT [CLAIM...]
 """
 
+import gc
 import sys
 import traceback
 from collections import Counter
@@ -12,6 +13,7 @@ from tests.support.generator import random_program
 
 CLAIMS = (
     "model_equals_gateware",
+    "model_equals_the_verilog",
     "the_model_has_one_answer",
     "strict_order_equals_the_interpreter",
     "pipelines_finish_with_the_same_values",
@@ -21,6 +23,8 @@ CLAIMS = (
 
 def main(first, count, *names):
     held, failed = Counter(), 0
+    # Elaboration makes millions of objects that all stay alive, and collecting among them takes a third of the time.
+    gc.set_threshold(200_000)
     for seed in range(int(first), int(first) + int(count)):
         for name in names or CLAIMS:
             non_blocking = "model" in name and seed % 3 == 0

@@ -16,7 +16,13 @@ def test_model_equals_gateware_with_non_blocking_accesses(program):
     claims.model_equals_gateware(program)
 
 
-@settings(max_examples=12)
+@settings(max_examples=4)
+@given(programs(non_blocking=True, most_steps=5))
+def test_model_equals_the_verilog(program):
+    claims.model_equals_the_verilog(program)
+
+
+@settings(max_examples=8)
 @given(programs(non_blocking=True))
 def test_the_model_has_one_answer(program):
     claims.the_model_has_one_answer(program)

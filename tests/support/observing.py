@@ -75,19 +75,23 @@ def _output_ports(schedule):
 
 
 def on_model(schedule, launches=None, *, most_cycles=MOST_CYCLES, **options):
-    model, ends = Model(schedule, **options), {}
+    return on_engine(Model(schedule, **options), schedule, launches, most_cycles=most_cycles)
+
+
+def on_engine(engine, schedule, launches=None, *, most_cycles=MOST_CYCLES):
+    ends = {}
     for launch in _launches(schedule, launches):
-        model.start(*launch)
+        engine.start(*launch)
     while True:
-        stop = model.advance(most_cycles, stop_when_quiet=True)
+        stop = engine.advance(most_cycles, stop_when_quiet=True)
         ends |= {schedule.kernels[number].kernel.name: stop.cycle for number in stop.ended}
         if stop.quiet or stop.fault or stop.cycle == most_cycles:
             break
-    outputs = {name: numbers_of(model.recorded(number)) for number, name in _output_ports(schedule).items()}
+    outputs = {name: numbers_of(engine.recorded(number)) for number, name in _output_ports(schedule).items()}
     seen = Observation(
-        stop.cycle, stop.quiet, ends, stop.fault, model.counters(), _buffers(schedule, model.read_memory), outputs
+        stop.cycle, stop.quiet, ends, stop.fault, engine.counters(), _buffers(schedule, engine.read_memory), outputs
     )
-    model.close()
+    engine.close()
     return seen
 
 

@@ -120,7 +120,8 @@ class StoreCoalescer(_Coalescer):
             stores.eq(self.i.valid & self.i.ready),
         ]
         chosen = Signal(self._elements)
-        m.d.comb += chosen.eq(stores << position if len(position) else stores)
+        # Not a shift of `stores`: a four-state simulator would make that unknown while there is no index yet.
+        m.d.comb += chosen.eq(Mux(stores, 1 << position, 0) if len(position) else stores)
         m.d.sync += [
             written.eq(Mux(writes, 0, written) | chosen),
             linger.eq(Mux(stores, STORE_LINGER - 1, linger - linger.any())),
