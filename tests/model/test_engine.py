@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import stallscope as ss
-from stallscope_sim.model import Model
+from stallscope_sim.model import Model, ModelCode
 from tests.support.observing import on_model, schedule_of
 
 
@@ -63,7 +63,7 @@ def test_a_timing_only_run_needs_no_buffers_but_computes_what_steers():
                 huge[j] = ss.vector(ss.f32, 16)(1.0)
 
     schedule = schedule_of(d)
-    model = Model(schedule, values=False)
+    model = Model(schedule, code=ModelCode(schedule, values=False))
     for kernel in range(2):
         model.start(kernel, [], (1, 1, 1))
     while not model.advance(None, stop_when_quiet=True).quiet:

@@ -49,7 +49,7 @@ def session(engine, schedule):
 
 
 def test_a_session_is_the_same_as_on_the_model(engine, schedule, capfd):
-    with closing(Model(schedule, values=True)) as model:
+    with closing(Model(schedule)) as model:
         expected = list(session(model, schedule))
     *_, (stop, _, _, recorded), faulted = expected
     assert stop.quiet and len(recorded) == PORT_WORDS and faulted.fault.value == -2 % 2**64

@@ -17,7 +17,7 @@ from stallscope.gateware.core import Core
 from stallscope.schedule import build_schedule, launch_arguments
 from stallscope.schedule.layout import group_bits
 from stallscope_sim.engine.protocol import ChannelCounters, Counters, Fault, SiteCounters, UnitCounters
-from stallscope_sim.model import Model
+from stallscope_sim.model import Model, ModelCode
 from tests.support.interpreter import numbers_of
 
 MOST_CYCLES = 20_000
@@ -75,7 +75,7 @@ def _output_ports(schedule):
 
 
 def on_model(schedule, launches=None, *, most_cycles=MOST_CYCLES, **options):
-    return on_engine(Model(schedule, **options), schedule, launches, most_cycles=most_cycles)
+    return on_engine(Model(schedule, code=ModelCode(schedule, **options)), schedule, launches, most_cycles=most_cycles)
 
 
 def on_engine(engine, schedule, launches=None, *, most_cycles=MOST_CYCLES):

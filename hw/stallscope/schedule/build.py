@@ -3,10 +3,10 @@
 import difflib
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from stallscope.design.errors import Notice, StallscopeError
 from stallscope.design.network import Kernel, Network
-from stallscope.design.resources import Channel
 from stallscope.design.statements import Check, Effect, Loop, LoopKind, Read, Statement, Write, walk
 from stallscope.design.types import Int
 
@@ -16,13 +16,15 @@ from .plan import ChannelPlan, FaultPlan, KernelPlan, ProfiledSite, Schedule, Un
 from .rates import link_latency, link_rate, words_in_flight
 from .units import ScheduledBody, schedule_body
 
+UNBOUNDED = 1 << 40
+"""The greatest depth. The model's channels take memory only as they fill."""
+
 
 def build_schedule(network: Network, depths: Mapping[str, int] | None = None, *, strict: bool = False) -> Schedule:
     """`depths` overrides the design's, by the name of a channel or a channel array.
 
     In a `strict` schedule each kernel makes one access at a time, in program order, and stores nothing between them.
     """
-    chosen_depths = _depths(network, depths or {})
     memory = plan_memory(network)
     kernels, units, sites, faults = [], list[UnitPlan](), list[ProfiledSite](), list[FaultPlan]()
     for kernel in network.kernels:
@@ -47,14 +49,15 @@ def build_schedule(network: Network, depths: Mapping[str, int] | None = None, *,
 
     ends = {(site.site.channel, site.op): site.unit for site in sites if isinstance(site.site, Read | Write)}
     channels = []
-    for channel, depth in chosen_depths.items():
+    for channel in network.channels:
+        depth = channel.depth
         rate, latency = link_rate(channel, network.clock_mhz), link_latency(channel, network.clock_mhz)
         writer, reader = ends.get((channel, "write")), ends.get((channel, "read"))
         channels.append(
             ChannelPlan(channel, depth, rate, latency, depth + words_in_flight(rate, latency), writer, reader)
         )
     notices = dict.fromkeys(notice for kernel in network.kernels for notice in _approximations(kernel))
-    return Schedule(
+    schedule = Schedule(
         network,
         tuple(channels),
         memory,
@@ -64,24 +67,25 @@ def build_schedule(network: Network, depths: Mapping[str, int] | None = None, *,
         tuple(faults),
         (*network.notices, *notices),
     )
+    return with_depths(schedule, depths or {})
 
 
-def _depths(network: Network, overrides: Mapping[str, int]) -> dict[Channel, int]:
-    names = sorted({name for channel in network.channels for name in (channel.name, channel.array) if name})
-    for name, depth in overrides.items():
+def with_depths(schedule: Schedule, depths: Mapping[str, int]) -> Schedule:
+    """The same schedule with other depths, which change nothing inside a kernel."""
+    names = {name for plan in schedule.channels for name in (plan.channel.name, plan.channel.array) if name}
+    for name, depth in depths.items():
         if name not in names:
-            nearest = difflib.get_close_matches(name, names, n=1, cutoff=0)
+            nearest = difflib.get_close_matches(name, sorted(names), n=1, cutoff=0)
             remedy = f"Did you mean `{nearest[0]}`?" if nearest else "The design has no channels."
             raise StallscopeError(f"there is no channel `{name}` to give a depth. {remedy}")
-        if isinstance(depth, bool) or not isinstance(depth, int) or not 0 <= depth <= _DEEPEST:
-            raise StallscopeError(f"the depth of `{name}` is {depth!r}. Give a whole number from 0 to {_DEEPEST}")
-    return {
-        channel: overrides.get(channel.name, overrides.get(channel.array or channel.name, channel.depth))
-        for channel in network.channels
-    }
+        if isinstance(depth, bool) or not isinstance(depth, int) or not 0 <= depth <= UNBOUNDED:
+            raise StallscopeError(f"the depth of `{name}` is {depth!r}. Give a whole number from 0 to {UNBOUNDED}")
 
+    def deepened(plan: ChannelPlan) -> ChannelPlan:
+        depth = depths.get(plan.channel.name, depths.get(plan.channel.array or plan.channel.name, plan.depth))
+        return plan if depth == plan.depth else replace(plan, depth=depth, capacity=plan.capacity - plan.depth + depth)
 
-_DEEPEST = 1 << 40
+    return replace(schedule, channels=tuple(map(deepened, schedule.channels)))
 
 
 def _profiled_sites(kernel: Kernel, number: int, unit: int, body: ScheduledBody) -> Iterator[ProfiledSite]:

@@ -8,16 +8,22 @@ import sys
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
+from importlib import import_module
 
 from stallscope.design.errors import StallscopeError
 from stallscope_sim.report.json_text import error_json
 
-from . import run_command
 from .options import Parser, add_json_option
 from .outputs import write_text
 
 BAD_INPUT, INTERRUPTED = 2, 3
 _DEBUG = "STALLSCOPE_TRACEBACK"
+_COMMANDS = {
+    "run": "profile a design, and tell whether it finishes",
+    "check": "tell whether a design finishes under any timing",
+    "size": "find the least channel depths",
+    "sweep": "run every combination of some parameters",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -27,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     json_path = None
     try:
         json_path = _json_destination(argv)
-        arguments = _parser().parse_args(argv)
+        arguments = _parser(sys.argv[1:] if argv is None else argv).parse_args(argv)
         status: int = arguments.execute(arguments)
         return status
     except KeyboardInterrupt:
@@ -40,10 +46,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         return BAD_INPUT
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
+    """Only the command that is named is imported, to start sooner."""
     parser = Parser(prog="stallscope", description="Find the stalls and deadlocks of an FPGA dataflow design.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    run_command.configure(commands.add_parser("run", help="profile a design, and tell whether it finishes"))
+    for name, summary in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary)
+        if name in argv[:1]:
+            import_module(f".{name}_command", __package__).configure(command)
     return parser
 
 

@@ -10,7 +10,7 @@ from stallscope.design.errors import StallscopeError
 from stallscope_sim.engine.result import Result
 from stallscope_sim.report.json_text import result_json
 from stallscope_sim.report.trace import trace_json
-from stallscope_sim.run import ENGINES, Interrupted, simulate
+from stallscope_sim.simulation import ENGINES, Interrupted, Simulation
 
 from . import outputs
 from .design_file import load_design, shipped_examples
@@ -76,16 +76,14 @@ def _simulate_with_waves(arguments: argparse.Namespace) -> Result:
 
 def _simulate(arguments: argparse.Namespace, waves: Path | None) -> Result:
     program = finalize(load_design(arguments.file, dict(arguments.settings)))
+    simulation = Simulation(
+        program,
+        depths=dict(arguments.depths),
+        quirks=arguments.quirks,
+        max_cycles=arguments.max_cycles,
+        values=bool(program.hosts or arguments.save) and not arguments.timing_only,
+    )
     try:
-        return simulate(
-            program,
-            engine=arguments.engine,
-            depths=dict(arguments.depths),
-            quirks=arguments.quirks,
-            max_cycles=arguments.max_cycles,
-            values=bool(program.hosts or arguments.save) and not arguments.timing_only,
-            keep_data=bool(arguments.save),
-            waves=waves,
-        )
+        return simulation.run(engine=arguments.engine, keep_data=bool(arguments.save), waves=waves)
     except Interrupted as interrupt:
         return interrupt.result

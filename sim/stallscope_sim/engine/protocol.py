@@ -20,6 +20,19 @@ class Fault:
 
 
 @dataclass(frozen=True, slots=True)
+class Livelock:
+    """The state that steers control is what it was `period` cycles ago, so those cycles repeat for ever."""
+
+    period: int
+    polling: tuple[int, ...]
+    """The non-blocking sites that tried in vain in a period, and never transferred."""
+    blocked: tuple[int, ...]
+    """The blocking sites that were stalled throughout."""
+    transferring: tuple[int, ...]
+    """The sites that did transfer."""
+
+
+@dataclass(frozen=True, slots=True)
 class Stop:
     """Where `advance` stopped. Several reasons may hold at once."""
 
@@ -32,6 +45,8 @@ class Stop:
     every further cycle is the same."""
     fault: Fault | None = None
     cancelled: bool = False
+    livelock: Livelock | None = None
+    """`stop_when_quiet` was set, and no launch will ever end. Only the model can tell."""
 
 
 @dataclass(frozen=True, slots=True)

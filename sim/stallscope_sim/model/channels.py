@@ -47,7 +47,7 @@ class ChannelCode:
         self._code, self.plan, self.carries_values = code, plan, carries_values
         self.written, self.read, self.max_fill, self.fill_sum = (code.cell() for _ in range(4))
         self.capacity, self.mask, self.words, self.stamps = (
-            code.cell(plan.capacity),
+            code.cell(),
             code.cell(),
             code.cell(),
             code.cell(),

@@ -11,29 +11,27 @@ from stallscope.schedule.plan import Schedule
 from stallscope_sim.engine.protocol import ChannelCounters, Counters, Fault, SiteCounters, Stop, UnitCounters
 
 from .code import NEVER
-from .native import Native
-from .program import Program
+from .compiled import ModelCode
 from .state import ChannelRings, State, zeros
 
 # Python can only see a signal between two calls of the native code. This much work takes some tens of milliseconds.
 _STATION_CYCLES_A_CALL = 1 << 22
-# Unoptimised code steps through about this many cycles in the time that LLVM takes to optimise it, whatever its size.
-_WORTH_OPTIMIZING = 500_000
 
 
 class Model:
-    """Equals the gateware, cycle for cycle. Without `values` it computes only those that steer control."""
+    """Equals the gateware, cycle for cycle. `code` may come from a schedule that differs only in its depths."""
 
-    def __init__(self, schedule: Schedule, *, values: bool = True, optimize_after: int = _WORTH_OPTIMIZING) -> None:
-        self._schedule = schedule
-        program = self._program = Program(schedule, values=values)
+    def __init__(self, schedule: Schedule, *, code: ModelCode | None = None, seed: int | None = None) -> None:
+        self._schedule, self._code = schedule, code or ModelCode(schedule, jitters=seed is not None)
+        program = self._program = self._code.program
         self._banks = _allocate_banks(schedule) if program.has_memory else None
         state = self._state = State(program.code)
-        self._rings = [ChannelRings(state, channel) for channel in program.channels]
+        self._rings = [
+            ChannelRings(state, channel, plan.capacity)
+            for channel, plan in zip(program.channels, schedule.channels, strict=True)
+        ]
         for number, bank in program.banks.items():
             state[bank.base] = self._banks[number].ctypes.data if self._banks else 0
-        self._assembly, self._cycles_until_optimized = str(program.code.module), optimize_after
-        self._native = Native(self._assembly, optimized=optimize_after <= 0)
         self._launched: set[int] = set()
         self._cancelled = False
 
@@ -54,10 +52,7 @@ class Model:
         ended: tuple[int, ...] = ()
         while not (ended or state[program.quiet] or self._fault() or self._cancelled or state[program.cycle] >= limit):
             state[program.code.wants_python] = 0
-            if self._cycles_until_optimized <= 0 and not self._native.optimized:
-                self._native.close()
-                self._native = Native(self._assembly, optimized=True)
-            self._cycles_until_optimized -= self._native.run(*state.addresses, limit, most_cycles, stop_when_quiet)
+            self._code.run(state.addresses, limit, most_cycles, stop_when_quiet)
             if state[program.code.wants_python]:
                 for rings in self._rings:
                     rings.make_room()
@@ -83,7 +78,7 @@ class Model:
         self._cancelled = True
 
     def close(self) -> None:
-        self._native.close()
+        """Its memory goes with the object."""
 
     def _fault(self) -> Fault | None:
         fault, state = self._program.fault, self._state

@@ -1,6 +1,7 @@
 """Compiles the model for this processor, in this process."""
 
 import ctypes
+import weakref
 
 import llvmlite.binding as llvm
 
@@ -29,6 +30,5 @@ class Native:
         self._engine = llvm.create_mcjit_compiler(module, machine)
         self._engine.finalize_object()
         self.run = _SIGNATURE(self._engine.get_function_address(ENTRY))
-
-    def close(self) -> None:
-        self._engine.close()
+        # The engine owns the module, which must go before its context does.
+        weakref.finalize(self, lambda engine, _: engine.close(), self._engine, self._context)

@@ -30,7 +30,7 @@ _MOST_INLINED_STATIONS = 48
 
 
 class Program:
-    def __init__(self, schedule: Schedule, *, values: bool) -> None:
+    def __init__(self, schedule: Schedule, *, values: bool, jitters: bool) -> None:
         self._schedule = schedule
         code = self.code = Code()
         self._is_wanted: Callable[[object], bool] = (

@@ -39,11 +39,12 @@ class State:
 class ChannelRings:
     """The words of one channel, and the cycles at which a link's arrive."""
 
-    def __init__(self, state: State, code: ChannelCode) -> None:
+    def __init__(self, state: State, code: ChannelCode, capacity: int) -> None:
         self._state, self._code, plan = state, code, code.plan
+        state[code.capacity] = capacity
         self._size = byte_size(plan.channel.type) if code.carries_values else 0
         self._is_port = None in (plan.writer, plan.reader)
-        slots = 1 << min(plan.capacity, _FIRST_SLOTS - 1).bit_length()
+        slots = 1 << min(capacity, _FIRST_SLOTS - 1).bit_length()
         self._stamps = np.zeros((slots, STAMP_BYTES if plan.latency else 0), np.uint8)
         if plan.writer is None:
             data = plan.channel.data if plan.channel.data is not None else np.zeros((0, self._size), np.uint8)
