@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from stallscope.design.errors import Notice, Source, StallscopeError
 
+from .hang import Hang
+
 Verdict: TypeAlias = Literal["finished", "deadlock", "livelock", "limit"]
-Cause: TypeAlias = Literal["host", "not-launched", "count", "depth", "cycle"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,28 +122,6 @@ class Timeline:
     """For how long a transfer and a launch were under way together."""
     usage: tuple[Usage, ...]
     spans: tuple[Span, ...] = field(repr=False, metadata={"json": False})
-
-
-@dataclass(frozen=True, slots=True)
-class Wait:
-    who: Thing
-    waits_for: Thing
-    where: Source
-    reason: str
-    at_fault: bool
-    """Part of the wait cycle or the dead end that is the hang's cause, rather than held up by it."""
-
-
-@dataclass(frozen=True, slots=True)
-class Fix:
-    depths: Mapping[str, int]
-
-
-@dataclass(frozen=True, slots=True)
-class Hang:
-    cause: Cause
-    chain: tuple[Wait, ...]
-    fix: Fix | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,7 @@
 """The wait chain of a deadlock, and the cause as far as the final state tells it."""
 
+from stallscope_sim.engine.hang import Cause, Hang, Wait
 from stallscope_sim.engine.protocol import Counters
-from stallscope_sim.engine.result import Cause, Hang, Wait
 from stallscope_sim.host.driver import Driver
 
 from .graph import components, reach

@@ -8,8 +8,9 @@ from typing import TypeAlias
 
 from stallscope.design.errors import Source
 from stallscope.schedule.plan import ProfiledSite
+from stallscope_sim.engine.hang import Cause
 from stallscope_sim.engine.protocol import Counters
-from stallscope_sim.engine.result import Cause, Thing
+from stallscope_sim.engine.result import Thing
 from stallscope_sim.engine.wording import counted, unit_name
 from stallscope_sim.host.driver import Driver
 from stallscope_sim.host.state import Command, Lane, QueueState, Signal
