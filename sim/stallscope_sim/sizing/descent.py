@@ -1,0 +1,102 @@
+"""Finds depths that meet a goal, and lowers them until none can be lowered."""
+
+import math
+from collections.abc import Callable, Collection
+
+from stallscope.design.errors import StallscopeError
+
+from .space import Depths
+from .trials import Goal, Met, Missed, Outcome, Trials
+
+# Not unbounded from the start: an autorun kernel that writes for ever would fill the channel before a hang showed.
+_FIRST_DEPTH, _GROWTH = 1_000, 16
+
+
+def roomy(trials: Trials) -> Depths:
+    """A first guess at depths that are plenty."""
+    return {name: min(depth + _FIRST_DEPTH, trials.space.ceiling[name]) for name, depth in trials.space.floor.items()}
+
+
+def grow(
+    trials: Trials, goal: Goal, depths: Depths, *, held: Collection[str] = (), step: Callable[[str], int] | None = None
+) -> tuple[Depths, Outcome]:
+    """Deepen the channels that are in the way, other than those `held`, until the goal is met or none is left."""
+    ceiling = trials.space.ceiling
+    while True:
+        outcome = trials.attempt(goal, depths)
+        if isinstance(outcome, Met) or outcome.error:
+            return depths, outcome
+        names = [name for name in outcome.suspects if name not in held and depths[name] < ceiling[name]]
+        if not names:
+            return depths, outcome
+        rises = {name: step(name) if step else depths[name] * (_GROWTH - 1) + 1 for name in names}
+        depths = depths | {name: min(depths[name] + rise, ceiling[name]) for name, rise in rises.items()}
+
+
+def least_depth(too_few: int, enough: int, meets: Callable[[int], bool]) -> int:
+    """A bisection. `enough` is a peak fill, which tends to be either within a word of the need or far above it."""
+    near_the_peak = 2
+    while enough - too_few > 1:
+        if near_the_peak:
+            near_the_peak, depth = near_the_peak - 1, enough - 1
+        elif enough > 8 * (too_few + 2):
+            depth = math.isqrt((too_few + 2) * enough)
+        else:
+            depth = (too_few + enough) // 2
+        too_few, enough = (too_few, depth) if meets(depth) else (depth, enough)
+    return enough
+
+
+def descend(trials: Trials, goal: Goal, depths: Depths, lowest: Depths) -> Depths:
+    """From `depths`, which meet the goal, take each channel as far towards `lowest` as it goes, the widest first.
+
+    Most channels go all the way, so they are tried in groups, which are halved when that fails.
+    """
+    groups = [trials.space.widest_first([name for name in depths if depths[name] > lowest[name]])]
+    while groups:
+        group = groups.pop()
+        lowered = depths | {name: lowest[name] for name in group}
+        if isinstance(trials.attempt(goal, lowered), Met):
+            depths = lowered
+        elif len(group) > 1:
+            groups += [group[len(group) // 2 :], group[: len(group) // 2]]
+        else:
+            depths = _lower_one(trials, goal, depths, group[0], lowest[group[0]])
+    return depths
+
+
+def settle(trials: Trials, goal: Goal, depths: Depths) -> tuple[Depths, dict[str, Missed]]:
+    """Re-run `depths`, and each with one word less. Also returns how each of those missed the goal.
+
+    This assumes nothing about the design: where deeper is not always better, lowering one channel may free another.
+    """
+    floor = trials.space.floor
+    while True:
+        before, misses = depths, {}
+        for name in trials.space.widest_first([name for name in depths if depths[name] > floor[name]]):
+            lowered = depths | {name: depths[name] - 1}
+            outcome = trials.attempt(goal, lowered)
+            if isinstance(outcome, Missed):
+                misses[name] = outcome
+            else:
+                depths = _lower_one(trials, goal, lowered, name, floor[name] - 1)
+        if depths == before:
+            _met(trials, goal, depths)
+            return depths, misses
+
+
+def _lower_one(trials: Trials, goal: Goal, depths: Depths, name: str, too_few: int) -> Depths:
+    def meets(depth: int) -> bool:
+        return isinstance(trials.attempt(goal, depths | {name: depth}), Met)
+
+    return depths | {name: least_depth(too_few, max(_met(trials, goal, depths).used[name], too_few + 1), meets)}
+
+
+def _met(trials: Trials, goal: Goal, depths: Depths) -> Met:
+    outcome = trials.attempt(goal, depths)
+    if isinstance(outcome, Missed):
+        raise StallscopeError(
+            "two runs of the design that had to be the same were not, so it cannot be sized; "
+            "make its host functions do the same in every call, with seeded random numbers and no state kept"
+        )
+    return outcome

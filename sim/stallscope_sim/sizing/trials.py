@@ -1,0 +1,104 @@
+"""Re-runs a design to see whether some depths meet a goal, and never runs the same trial twice."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from stallscope.design.errors import StallscopeError
+from stallscope_sim.engine.result import Hang, Result
+
+from .evidence import Evidence
+from .space import Depths, Space
+
+if TYPE_CHECKING:
+    from stallscope_sim.simulation import Simulation
+
+# Effort is counted in cycles of one site, not in seconds, so that an answer does not depend on the machine.
+_SET_UP_CYCLES, _SET_UP_SITES, _EFFORT_OF_A_COMMAND = 5_000, 10, 20_000
+
+
+@dataclass(frozen=True)
+class Condition:
+    """The design finishes: in strict order or pipelined, and perhaps within so many cycles."""
+
+    strict: bool
+    within: int | None = None
+
+
+SAFE, FINISHES = Condition(strict=True), Condition(strict=False)
+Goal = Sequence[Condition]
+
+
+@dataclass(frozen=True)
+class Met:
+    used: Depths
+    """No deeper than those tried, and giving the very same runs."""
+    cycles: int | None
+    """Of the pipelined run, if there was one."""
+
+
+@dataclass(frozen=True)
+class Missed:
+    condition: Condition
+    suspects: Depths
+    """With the depths tried. As long as none of these channels is deeper, no other can help."""
+    hang: Hang | None = None
+    error: StallscopeError | None = None
+    undecided: bool = False
+    """The user's limit on cycles stopped the run."""
+
+
+Outcome = Met | Missed
+
+
+@dataclass
+class Trials:
+    simulation: "Simulation"
+    space: Space
+    on_run: Callable[[Result], None] = lambda result: None
+    on_met: Callable[[Goal, Met], None] = lambda goal, met: None
+    runs: int = 0
+    effort: int = 0
+    setbacks: list[Missed] = field(default_factory=list)
+    """The misses that prove nothing about other depths."""
+
+    def __post_init__(self) -> None:
+        self._evidence = Evidence(self.simulation.schedule)
+        self._known: dict[tuple[Condition, tuple[int, ...]], Outcome] = {}
+
+    def attempt(self, goal: Goal, depths: Depths) -> Outcome:
+        used, cycles = self.space.floor, None
+        for condition in goal:
+            key = (condition, tuple(depths[name] for name in used))
+            if key not in self._known:
+                self._known[key] = self._run(condition, depths)
+            outcome = self._known[key]
+            if isinstance(outcome, Missed):
+                return outcome
+            used = {name: max(depth, outcome.used[name]) for name, depth in used.items()}
+            cycles = cycles if condition.strict else outcome.cycles
+        met = Met(used, cycles)
+        self.on_met(goal, met)
+        return met
+
+    def _run(self, condition: Condition, depths: Depths) -> Outcome:
+        self.runs += 1
+        cut_off = None if condition.within is None else condition.within + 1
+        try:
+            result = self.simulation.rerun(depths, strict=condition.strict, max_cycles=cut_off)
+        except StallscopeError as error:
+            # A design that drops what does not fit may fail its host's assertions at some depths only.
+            self.setbacks.append(Missed(condition, dict(depths), error=error))
+            return self.setbacks[-1]
+        self.effort += (len(result.sites) + _SET_UP_SITES) * (result.cycles + _SET_UP_CYCLES)
+        self.effort += len(result.commands) * _EFFORT_OF_A_COMMAND
+        self.on_run(result)
+
+        is_late = cut_off is not None and result.cycles >= cut_off
+        if result.verdict == "finished" and not is_late:
+            return Met(self._evidence.used(result), result.cycles)
+        suspects = {name: depths[name] for name in self._evidence.blocking(result)}
+        missed = Missed(condition, suspects, result.hang, undecided=result.verdict == "limit" and not is_late)
+        if missed.undecided:
+            self.setbacks.append(missed)
+        return missed
