@@ -81,6 +81,6 @@ def test_an_endless_run_can_be_cancelled():
 
     model = Model(schedule_of(d))
     threading.Timer(0.05, model.cancel).start()
-    stop = model.advance(None, stop_when_quiet=True)
+    stop = model.advance(None, stop_when_quiet=False)
     assert stop.cancelled and not stop.quiet
     assert model.counters().sites[0].occupied == stop.cycle

@@ -3,6 +3,7 @@
 import random
 
 from stallscope.design.resources import Banks
+from stallscope_sim.model import Model, ModelCode
 from stallscope_sim.rtl import open_rtl_engine
 from tests.support.interpreter import interpret
 from tests.support.observing import Launch, on_engine, on_gateware, on_model, schedule_of
@@ -81,6 +82,13 @@ def pipelines_finish_with_the_same_values(program):
     if expected.finished:
         assert _finished(schedule, seen)
         assert seen.buffers == expected.buffers
+
+
+def jitter_changes_no_value(program):
+    schedule, launches = schedule_of(design_of(program), banks=_banks(program)), _launches(program)
+    code = ModelCode(schedule, jitters=True)
+    runs = [on_engine(Model(schedule, code=code, seed=n), schedule, launches, most_cycles=10**6) for n in range(4)]
+    assert all(seen.quiet and (seen.buffers, seen.outputs) == (runs[0].buffers, runs[0].outputs) for seen in runs)
 
 
 def deeper_channels_cost_no_cycles(program):

@@ -17,6 +17,7 @@ CLAIMS = (
     "the_model_has_one_answer",
     "strict_order_equals_the_interpreter",
     "pipelines_finish_with_the_same_values",
+    "jitter_changes_no_value",
     "deeper_channels_cost_no_cycles",
 )
 

@@ -40,6 +40,12 @@ def test_what_finishes_in_strict_order_finishes_pipelined_with_the_same_values(p
     claims.pipelines_finish_with_the_same_values(program)
 
 
+@settings(max_examples=10)
+@given(programs())
+def test_jitter_changes_no_value(program):
+    claims.jitter_changes_no_value(program)
+
+
 @settings(max_examples=20)
 @given(programs())
 def test_deeper_channels_cost_no_cycles(program):

@@ -42,10 +42,10 @@ class Expressions:
         fits = isinstance(scalar, Int) or (isinstance(scalar, Float) and op in _ON_FLOATS)
         if left.type != right.type or not fits or (op in COMPARISONS and scalar != left.type):
             raise TypeError(f"{op.value} of {left.type} and {right.type}")
-        if isinstance(left.type, Int):
+        if isinstance(type := left.type, Int):
             if left.is_constant and op in _COMMUTATIVE:
                 left, right = right, left
-            if simpler := self._simplified(op, left.type, left, right):
+            if simpler := self._simplified(op, type, left, right):
                 return simpler
         return self._operation(op, BOOL if op in COMPARISONS else left.type, (left, right))
 

@@ -10,7 +10,7 @@ from .code import Code, Number
 class RoundRobin:
     def __init__(self, code: Code, count: int) -> None:
         self._code, self._count = code, count
-        self._preferred = code.cell(bits=count)
+        self._preferred = code.control_cell(bits=count)
 
     def restart(self) -> None:
         self._preferred.set(0)
@@ -31,9 +31,9 @@ class RoundRobin:
 class DispatcherCode:
     def __init__(self, code: Code, units: int) -> None:
         self._code = code
-        self.start, self.pending = code.cell(bits=1), code.cell(bits=1)
+        self.start, self.pending = code.control_cell(bits=1), code.control_cell(bits=1)
         self.counts = [code.cell() for _ in range(GROUP_ID.lanes)]
-        self._position = [code.cell() for _ in self.counts]
+        self._position = [code.control_cell() for _ in self.counts]
         self._turns = RoundRobin(code, units)
         self.had_groups, self.group = code.wire(), code.wire(GROUP_ID.bits)
         self.asks, self.granted = ([code.wire() for _ in range(units)] for _ in range(2))

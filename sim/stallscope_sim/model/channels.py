@@ -18,7 +18,7 @@ class Credit:
 
     def __init__(self, code: Code, earned: int, price: int, full: int) -> None:
         self._code, self._earned, self._price, self._full = code, earned, price, full
-        self._credit, self._starved = code.cell(full), code.wire()
+        self._credit, self._starved = code.control_cell(full), code.wire()
 
     def allows(self) -> Number:
         self._starved.set(self._credit.get() < self._price)
@@ -54,6 +54,8 @@ class ChannelCode:
         )
         self.port_words = code.cell()
         """The length of an input's data, or of the room for an output's record."""
+        code.control.differences.append((self.written, self.read))
+        code.control.cells += [self.written] * (plan.writer is None)
         self.valid, self.ready, self.writes, self.reads = (code.wire() for _ in range(4))
         rate = plan.rate
         self._credit = Credit(code, rate.numerator, rate.denominator, full_credit(rate)) if rate < 1 else None

@@ -12,6 +12,8 @@ from typing import Any, TypeAlias
 
 from llvmlite import ir
 
+from .control_state import ControlState
+
 BIT, BYTE, WORD, POINTER = ir.IntType(1), ir.IntType(8), ir.IntType(64), ir.PointerType()
 NEVER = 1 << 62
 """A cycle that no run reaches."""
@@ -121,6 +123,7 @@ class Code:
         self.builder: Any = None
         self.sizes = dict.fromkeys(Region, 0)
         self.initial: list[tuple[Place, bytes]] = []
+        self.control = ControlState()
         self.moved = self.wire()
         """Something happened in this cycle."""
         self.wants_python = self.cell()
@@ -136,9 +139,20 @@ class Code:
         return place
 
     def cell(self, initial: int = 0, *, bits: int = 64) -> Cell:
-        size = max(8, -(-bits // 8))
+        size = -(-bits // 64) * 8
         place = self.place(Region.STATE, size, initial.to_bytes(size, "little", signed=True))
         return Cell(self, Region.STATE, place.offset, bits)
+
+    def control_cell(self, initial: int = 0, *, bits: int = 64, steers: bool = True) -> Cell:
+        cell = self.cell(initial, bits=bits)
+        if steers:
+            self.control.cells.append(cell)
+        return cell
+
+    def deadline(self, initial: int = 0) -> Cell:
+        """A cell for the cycle in which a timer ends."""
+        self.control.deadlines.append(self.cell(initial))
+        return self.control.deadlines[-1]
 
     def wire(self, bits: int = 1) -> Cell:
         return Cell(self, Region.WIRES, self.place(Region.WIRES, -(-bits // 8)).offset, bits)

@@ -20,9 +20,17 @@ class ModelCode:
         self._native = Native(self._assembly, optimized=optimize_after <= 0)
 
     def run(self, addresses: list[int], until: int, most_cycles: int, stop_when_quiet: bool) -> int:
-        """Returns how many cycles it stepped through."""
+        """Like `watch`, as `entries` describes it."""
+        return self._counted(self._best().run(*addresses, until, most_cycles, stop_when_quiet))
+
+    def watch(self, addresses: list[int], until: int, most_cycles: int, table: int) -> int:
+        return self._counted(self._best().watch(*addresses, until, most_cycles, table))
+
+    def _best(self) -> Native:
         if self._cycles_until_optimized <= 0 and not self._native.optimized:
             self._native = Native(self._assembly, optimized=True)
-        stepped: int = self._native.run(*addresses, until, most_cycles, stop_when_quiet)
+        return self._native
+
+    def _counted(self, stepped: int) -> int:
         self._cycles_until_optimized -= stepped
         return stepped

@@ -4,8 +4,8 @@ A whole stretch is computed at once as a step leaves its station, which the inte
 operation at its own offset. What a later station needs waits in a ring, at the step's number.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from stallscope.design.resources import Array
@@ -16,6 +16,7 @@ from stallscope.schedule.actions import Get, Set, Variable
 from stallscope.schedule.pipeline import Pipeline
 
 from .code import Cell, Code, Number, Place, Region
+from .state import State
 from .steering import storage_of
 from .values import Held, Values
 
@@ -27,6 +28,12 @@ class Ring:
         self.slots, self._size = 1 << (steps - 1).bit_length(), size
         self._place = code.place(Region.HEAP, self.slots * size)
 
+    def held(self, state: State, entered: Cell, left: Cell) -> list[bytes]:
+        """The slots of the steps between two counts."""
+        slots = state.read(self._place, self.slots * self._size)
+        starts = (step % self.slots * self._size for step in range(state[left], state[entered]))
+        return [slots[start : start + self._size] for start in starts]
+
     def address(self, step: Number) -> Any:
         return self._place.address((step & self.slots - 1) * self._size)
 
@@ -37,16 +44,21 @@ class Storage:
 
     code: Code
     arguments: dict[Any, Place]
-    is_wanted: Callable[[object], bool]
-    """Whether the values in a variable, array, channel or buffer are computed."""
+    steering: set[object]
+    all_values: bool
 
     def __post_init__(self) -> None:
         self.values = Values(self.code)
         self._places: dict[Variable | Array, Place] = {}
 
+    def is_wanted(self, storage: object) -> bool:
+        """Whether the values in a variable, array, channel or buffer are computed."""
+        return self.all_values or storage in self.steering
+
     def variable(self, variable: Variable) -> Cell:
         if variable not in self._places:
-            self._places[variable] = self.code.cell(variable.initial, bits=variable.type.bits)
+            steers = variable in self.steering
+            self._places[variable] = self.code.control_cell(variable.initial, bits=variable.type.bits, steers=steers)
         cell = self._places[variable]
         assert isinstance(cell, Cell)
         return cell
@@ -58,7 +70,9 @@ class Storage:
         size = byte_size(array.type)
         if array not in self._places:
             initial = b"" if array.data is None else array.data.tobytes()
-            self._places[array] = self.code.place(Region.HEAP, size << access.index.type.bits, initial)
+            place = self._places[array] = self.code.place(Region.HEAP, size << access.index.type.bits, initial)
+            if array in self.steering and array.data is None:
+                self.code.control.contents.append(lambda state, _: state.read(place, size * array.count))
         return self._places[array].address(Number(self.code, index).resized() * size)
 
 
@@ -69,12 +83,16 @@ class Datapath:
         self.storage, self.pipeline = storage, pipeline
         self.left = [storage.code.cell() for _ in pipeline.stations]
         """How many steps have left each station."""
+        storage.code.control.differences += pairwise(self.left)
         self.rings: list[dict[Value, Ring]] = [{} for _ in pipeline.stations]
 
     def ring(self, value: Value, station: int) -> Ring:
         if value not in self.rings[station]:
             steps = self.pipeline.steps_between(station, len(self.left) - 1)
-            self.rings[station][value] = Ring(self.storage.code, steps, byte_size(value.type))
+            ring = self.rings[station][value] = Ring(self.storage.code, steps, byte_size(value.type))
+            if value in self.storage.steering:
+                counts = self.left[station], self.left[-1]
+                self.storage.code.control.contents.append(lambda state, _: ring.held(state, *counts))
         return self.rings[station][value]
 
 

@@ -1,6 +1,6 @@
 """The model as an engine."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,11 +8,14 @@ from stallscope.design.errors import StallscopeError
 from stallscope.design.resources import Words
 from stallscope.design.types import byte_size
 from stallscope.schedule.plan import Schedule
-from stallscope_sim.engine.protocol import ChannelCounters, Counters, Fault, SiteCounters, Stop, UnitCounters
+from stallscope_sim.engine.protocol import Counters, Stop
 
 from .code import NEVER
 from .compiled import ModelCode
-from .state import ChannelRings, State, zeros
+from .livelock import Watcher
+from .readout import Readout
+from .rings import ChannelRings
+from .state import State, zeros
 
 # Python can only see a signal between two calls of the native code. This much work takes some tens of milliseconds.
 _STATION_CYCLES_A_CALL = 1 << 22
@@ -32,6 +35,11 @@ class Model:
         ]
         for number, bank in program.banks.items():
             state[bank.base] = self._banks[number].ctypes.data if self._banks else 0
+        if program.jitter and seed is not None:
+            for cell, value in program.jitter.seeded(seed).items():
+                state[cell] = value
+        self._readout = Readout(schedule, program, state)
+        self._watcher = Watcher(self._code, state, self._steering_contents, self._readout.mark)
         self._launched: set[int] = set()
         self._cancelled = False
 
@@ -47,19 +55,29 @@ class Model:
     def advance(self, until: int | None, *, stop_when_quiet: bool) -> Stop:
         program, state = self._program, self._state
         limit = NEVER if until is None else min(until, NEVER)
+        if self._cancelled or self._readout.fault():
+            limit = min(limit, state[program.cycle] + 1)
         most_cycles = _STATION_CYCLES_A_CALL // (program.stations + 16) + 1
-        state[program.quiet] = 0
+        self._watcher.restart()
+        state[program.quiet], repeats = 0, False
         ended: tuple[int, ...] = ()
-        while not (ended or state[program.quiet] or self._fault() or self._cancelled or state[program.cycle] >= limit):
+        while state[program.cycle] < limit:
             state[program.code.wants_python] = 0
-            self._code.run(state.addresses, limit, most_cycles, stop_when_quiet)
+            if stop_when_quiet:
+                repeats = self._watcher.run(limit, most_cycles)
+            else:
+                self._code.run(state.addresses, limit, most_cycles, False)
             if state[program.code.wants_python]:
                 for rings in self._rings:
                     rings.make_room()
-                ended = tuple(kernel for kernel in sorted(self._launched) if not self._is_busy(kernel))
+                ended = tuple(kernel for kernel in sorted(self._launched) if not self._readout.is_busy(kernel))
+            if ended or repeats or state[program.quiet] or self._cancelled or self._readout.fault():
+                break
         self._launched.difference_update(ended)
         cancelled, self._cancelled = self._cancelled, False
-        return Stop(state[program.cycle], ended, bool(state[program.quiet]), self._fault(), cancelled)
+        quiet = bool(state[program.quiet])
+        livelock = self._readout.since_mark() if repeats and not quiet else None
+        return Stop(state[program.cycle], ended, quiet, self._readout.fault(), cancelled, livelock)
 
     def read_memory(self, bank: int, address: int, size: int) -> bytes:
         return self._banks[bank][address : address + size].tobytes() if self._banks else bytes(size)
@@ -72,7 +90,7 @@ class Model:
         return self._rings[channel].recorded()
 
     def counters(self) -> Counters:
-        return Counters(tuple(self._site_counters()), tuple(self._channel_counters()), tuple(self._unit_counters()))
+        return self._readout.counters()
 
     def cancel(self) -> None:
         self._cancelled = True
@@ -80,47 +98,14 @@ class Model:
     def close(self) -> None:
         """Its memory goes with the object."""
 
-    def _fault(self) -> Fault | None:
-        fault, state = self._program.fault, self._state
-        return None if state[fault.check] == NEVER else Fault(state[fault.check], state[fault.value] % (1 << 64))
-
-    def _is_running(self, unit: int) -> bool:
-        return self._state[self._program.units[unit].current] < len(self._schedule.units[unit].pipelines)
-
-    def _is_busy(self, kernel: int) -> bool:
-        dispatcher = self._program.dispatchers[kernel]
-        has_groups = self._state[dispatcher.start] or self._state[dispatcher.pending]
-        return bool(has_groups) or any(map(self._is_running, self._schedule.kernels[kernel].units))
-
-    def _site_counters(self) -> Iterator[SiteCounters]:
-        state = self._state
-        for plan in self._schedule.sites:
-            pipeline = next(each for each in self._program.units[plan.unit].pipelines if plan.site in each.sites)
-            site = pipeline.sites[plan.site]
-            # A site is occupied for one cycle in each step, so that needs no counter of its own.
-            steps = [site.steps_left, site.done, pipeline.coasting.skipped_steps if pipeline.coasting else None]
-            yield SiteCounters(
-                transfers=state[site.transfers],
-                stalled=state[site.stalled],
-                occupied=sum(state[cell] for cell in steps if cell),
-                first_cycle=state[site.first_cycle] if state[site.transfers] else 0,
-                last_cycle=state[site.last_cycle],
-                waiting=state[site.last_stall] == state[self._program.cycle] - 1,
-            )
-
-    def _channel_counters(self) -> Iterator[ChannelCounters]:
-        state = self._state
-        for channel in self._program.channels:
-            unsent = state[channel.port_words] - state[channel.written] if channel.plan.writer is None else 0
-            fill = state[channel.written] - state[channel.read]
-            yield ChannelCounters(fill, state[channel.max_fill], state[channel.fill_sum], unsent)
-
-    def _unit_counters(self) -> Iterator[UnitCounters]:
-        state = self._state
-        for position, unit in enumerate(self._program.units):
-            running = self._is_running(position)
-            busy = state[unit.earlier_busy] + (state[self._program.cycle] - state[unit.started] if running else 0)
-            yield UnitCounters(state[unit.launches], busy, running)
+    def _steering_contents(self) -> object:
+        steering, now = self._program.steering, self._state[self._program.cycle]
+        channels = zip(self._rings, self._schedule.channels, strict=True)
+        buffers = [place for buffer, place in self._schedule.memory.placements.items() if buffer in steering]
+        return (
+            [rings.held(now, words=plan.channel in steering) for rings, plan in channels],
+            [self.read_memory(each.buffer.bank, each.address, each.buffer.count * each.stride) for each in buffers],
+        )
 
 
 def _allocate_banks(schedule: Schedule) -> list[Words]:

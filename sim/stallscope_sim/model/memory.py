@@ -11,6 +11,7 @@ from stallscope.schedule.rates import full_credit
 from .arbiters import RoundRobin
 from .channels import Credit
 from .code import BIT, WORD, Cell, Code, Number, Region
+from .datapath import Storage
 from .rest import Rest
 from .values import Held, Values
 
@@ -18,11 +19,14 @@ _NO_LINE = -1
 
 
 class Coalescer:
-    def __init__(self, code: Code, access: GlobalAccess, *, carries_values: bool) -> None:
-        self._code, self._access, self.carries_values = code, access, carries_values
+    def __init__(self, storage: Storage, access: GlobalAccess) -> None:
+        code = self._code = storage.code
+        self._access, self.carries_values = access, storage.is_wanted(access.memory)
         self.line_bytes = line_bytes(access.stride)
         self._elements = self.line_bytes // access.stride
-        self._word, self._line = code.place(Region.HEAP, self.line_bytes), code.cell(_NO_LINE)
+        self._word, self._line = code.place(Region.HEAP, self.line_bytes), code.control_cell(_NO_LINE)
+        if access.memory in storage.steering:
+            code.control.contents.append(lambda state, _: state.read(self._word, self.line_bytes))
         self._index, self._misses = code.wire(64), code.wire()
 
     def attempt(self, index: Number) -> None:
@@ -65,10 +69,10 @@ class LoadCoalescer(Coalescer):
 
 
 class StoreCoalescer(Coalescer):
-    def __init__(self, code: Code, access: GlobalAccess, *, carries_values: bool) -> None:
-        super().__init__(code, access, carries_values=carries_values)
-        self._written, self._due = code.cell(), code.cell()
-        self.flush = code.wire()
+    def __init__(self, storage: Storage, access: GlobalAccess) -> None:
+        super().__init__(storage, access)
+        self._written, self._due = storage.code.control_cell(), storage.code.deadline()
+        self.flush = storage.code.wire()
 
     def is_clean(self) -> Number:
         return self._written.get().equals(0)

@@ -5,7 +5,7 @@ import weakref
 
 import llvmlite.binding as llvm
 
-from .program import ENTRY
+from .entries import RUN, WATCH
 
 _SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 2, *[ctypes.c_int64] * 3)
 
@@ -29,6 +29,6 @@ class Native:
             passes.getModulePassManager().run(module, passes)
         self._engine = llvm.create_mcjit_compiler(module, machine)
         self._engine.finalize_object()
-        self.run = _SIGNATURE(self._engine.get_function_address(ENTRY))
+        self.run, self.watch = (_SIGNATURE(self._engine.get_function_address(name)) for name in (RUN, WATCH))
         # The engine owns the module, which must go before its context does.
         weakref.finalize(self, lambda engine, _: engine.close(), self._engine, self._context)

@@ -4,26 +4,21 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from llvmlite import ir
-
-from stallscope.design.resources import Buffer, Pointer
 from stallscope.design.types import byte_size
 from stallscope.schedule.actions import GlobalAccess, GlobalLoad, GlobalStore
 from stallscope.schedule.plan import Schedule
 
 from .arbiters import DispatcherCode
 from .channels import ChannelCode
-from .code import BIT, BYTE, NEVER, POINTER, WORD, Code, Number, Place, Region
+from .code import NEVER, Code, Number, Place, Region
 from .datapath import Storage
+from .entries import emit_entries
+from .jitter import Jitter
 from .memory import BankCode, Coalescer, LoadCoalescer, StoreCoalescer
 from .rest import Rest
 from .sites import Surroundings
-from .steering import steering_storage
+from .steering import steering
 from .units import FirstFault, UnitCode
-
-ENTRY = "run"
-"""run(state, heap, until, most_cycles, stop_when_quiet): returns how many cycles it stepped through.
-Those that it skips count neither there nor towards `most_cycles`."""
 
 # One function lets LLVM keep the wires in registers, but its compile time grows faster than its size.
 _MOST_INLINED_STATIONS = 48
@@ -33,14 +28,13 @@ class Program:
     def __init__(self, schedule: Schedule, *, values: bool, jitters: bool) -> None:
         self._schedule = schedule
         code = self.code = Code()
-        self._is_wanted: Callable[[object], bool] = (
-            (lambda _: True) if values else steering_storage(schedule).__contains__
-        )
-        memories: list[Buffer | Pointer] = [*schedule.network.buffers]
-        self.has_memory = any(map(self._is_wanted, memories))
+        self.steering, self._all_values = steering(schedule), values
+        self.has_memory = any(values or buffer in self.steering for buffer in schedule.network.buffers)
+        self.jitter = Jitter(code) if jitters else None
         self.cycle, self.quiet, self.fault = code.cell(), code.cell(), FirstFault(code)
         self.channels = [
-            ChannelCode(code, plan, carries_values=self._is_wanted(plan.channel)) for plan in schedule.channels
+            ChannelCode(code, plan, carries_values=values or plan.channel in self.steering)
+            for plan in schedule.channels
         ]
         self.dispatchers = [DispatcherCode(code, len(kernel.units)) for kernel in schedule.kernels]
         self.arguments: list[dict[Any, Place]] = [
@@ -68,14 +62,11 @@ class Program:
         for kernel, dispatcher, arguments in zip(schedule.kernels, self.dispatchers, self.arguments, strict=True):
             for position in kernel.units:
                 plan = schedule.units[position]
-                around = Surroundings(
-                    Storage(code, dict(arguments), self._is_wanted), channels, {}, {}, dispatcher, plan.number
-                )
-                for site in (site for pipeline in plan.pipelines for site in pipeline.sites):
-                    if isinstance(site, GlobalLoad):
-                        around.loads[site] = LoadCoalescer(code, site, carries_values=self._is_wanted(site.memory))
-                    elif isinstance(site, GlobalStore):
-                        around.stores[site] = StoreCoalescer(code, site, carries_values=self._is_wanted(site.memory))
+                storage = Storage(code, dict(arguments), self.steering, self._all_values)
+                sites = [site for pipeline in plan.pipelines for site in pipeline.sites]
+                loads = {site: LoadCoalescer(storage, site) for site in sites if isinstance(site, GlobalLoad)}
+                stores = {site: StoreCoalescer(storage, site) for site in sites if isinstance(site, GlobalStore)}
+                around = Surroundings(storage, channels, loads, stores, dispatcher, plan.number, self.jitter)
                 self._surroundings.append(around)
                 self.units.append(UnitCode(around, plan, self.fault, checks[position]))
 
@@ -120,7 +111,9 @@ class Program:
             code.define(f"skip{number}", 3, partial(skip, part), inline=inline)
             for number, part in enumerate([*self.units, *shared])
         ]
-        self._emit_entry(code.define("cycles", 3, partial(self._emit_cycles, cycle, rests, skips), inline=True))
+        emit_entries(
+            code, self.cycle, code.define("cycles", 3, partial(self._emit_cycles, cycle, rests, skips), inline=True)
+        )
 
     def _emit_cycles(
         self, phases: list[Any], rests: list[Any], skips: list[Any], until: Number, stop_when_quiet: Number
@@ -150,25 +143,3 @@ class Program:
             with code.when((cycles > 0) & code.wants_python.get().equals(0)):
                 call(skips, cycles, coasts.resized())
                 self.cycle.set(following + cycles)
-
-    def _emit_entry(self, one_cycle: Any) -> None:
-        code = self.code
-        entry = ir.Function(code.module, ir.FunctionType(WORD, [POINTER, POINTER, WORD, WORD, WORD]), ENTRY)
-        state, heap, until, most_cycles, stop_when_quiet = entry.args
-        for region in (state, heap):
-            region.add_attribute("noalias")
-        builder = code.builder = ir.IRBuilder(entry.append_basic_block())
-        size = code.sizes[Region.WIRES]
-        wires, left = builder.alloca(ir.ArrayType(BYTE, size)), builder.alloca(WORD)
-        wires.align = 64
-        builder.store(most_cycles, left)
-
-        def goes_on() -> Number:
-            in_time = (self.cycle.get() < Number(code, until)) & (Number(code, builder.load(left)) > 0)
-            return in_time & code.wants_python.get().equals(0)
-
-        with code.repeat(goes_on):
-            builder.store(builder.sub(builder.load(left), WORD(1)), left)
-            code.intrinsic("llvm.memset.p0.i64", ir.VoidType(), wires, BYTE(0), WORD(size), BIT(0))
-            builder.call(one_cycle, [state, heap, wires, self.cycle.get().raw, until, stop_when_quiet])
-        builder.ret(builder.sub(most_cycles, builder.load(left)))

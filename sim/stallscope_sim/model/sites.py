@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 from stallscope.design.resources import Channel
 from stallscope.design.statements import NextGroup, Read, Write, outputs_of
-from stallscope.design.types import GROUP_ID, byte_size
+from stallscope.design.types import GROUP_ID
 from stallscope.design.values import Value
 from stallscope.schedule.actions import Flush, GlobalLoad, GlobalStore, Site, is_blocking
 
 from .arbiters import DispatcherCode
 from .channels import ChannelCode
-from .code import NEVER, Cell, Number, Region
+from .code import NEVER, Cell, Number
 from .datapath import Step, Storage
+from .jitter import Jitter
 from .memory import LoadCoalescer, StoreCoalescer
 from .steering import storage_of
 from .values import Held
@@ -27,6 +28,7 @@ class Surroundings:
     stores: dict[GlobalStore, StoreCoalescer]
     dispatcher: DispatcherCode
     number: int
+    jitter: Jitter | None
 
 
 class SiteCode:
@@ -36,12 +38,13 @@ class SiteCode:
         self._has_values = around.storage.is_wanted(storage_of(site))
         self.attempts, self.skips = code.wire(), code.wire()
         self.steps_left = steps_left
-        self.done = None if alone else code.cell(bits=1)
-        self._kept = (
-            {} if alone else {each: code.place(Region.STATE, byte_size(each.type)) for each in outputs_of(site)}
-        )
+        self.done = None if alone else code.control_cell(bits=1)
+        self._kept = {
+            each: code.control_cell(bits=each.type.bits, steers=each in around.storage.steering)
+            for each in (() if alone else outputs_of(site))
+        }
         self.transfers, self.stalled, self.last_cycle = code.cell(), code.cell(), code.cell()
-        self.first_cycle, self.last_stall = code.cell(NEVER), code.cell(-NEVER)
+        self.first_cycle, self.last_failure = code.cell(NEVER), code.cell(-NEVER)
 
     def is_done(self) -> Number:
         return self.done.get() if self.done else self._code.truth(False)
@@ -76,14 +79,15 @@ class SiteCode:
                 self.transfers.add(1)
                 self.first_cycle.set(self.first_cycle.get().at_most(code.now))
                 self.last_cycle.set(code.now)
+                if self._around.jitter:
+                    self._around.jitter.on_transfer()
             if isinstance(site, GlobalStore):
                 self._around.stores[site].take(
                     self._values, step.branch().value(site.value) if self._has_values else None
                 )
-        if is_blocking(site):
-            with code.when(attempts & ~transfers):
-                self.stalled.add(1)
-                self.last_stall.set(code.now)
+        with code.when(attempts & ~transfers):
+            self.stalled.add(int(is_blocking(site)))
+            self.last_failure.set(code.now)
         passes = self.skips.get() | (transfers if is_blocking(site) else attempts)
         if self.done:
             with code.when(passes):
@@ -101,9 +105,9 @@ class SiteCode:
 
     def skip(self, cycles: Number) -> None:
         if is_blocking(self.site):
-            with self._code.when(self.last_stall.get().equals(self._code.now)):
+            with self._code.when(self.last_failure.get().equals(self._code.now)):
                 self.stalled.add(cycles)
-                self.last_stall.add(cycles)
+                self.last_failure.add(cycles)
 
     def _ready(self) -> Number:
         site, around = self.site, self._around

@@ -9,20 +9,20 @@ from collections.abc import Callable
 from stallscope.design.statements import Check
 from stallscope.schedule.pipeline import Interlock, Pipeline
 
+from .channels import STAMP_BYTES
 from .coasting import Coasting
 from .code import WORD, Cell, Code, Number
 from .datapath import Datapath, Ring, Step
 from .rest import Rest
 from .sites import SiteCode, Surroundings
-
-_STAMP_BYTES = 8
+from .state import State
 
 
 class _InterlockCode:
     def __init__(self, code: Code, plan: Interlock) -> None:
         self._code, self.plan = code, plan
-        self._holders = code.cell() if plan.released_at > plan.waits_at else None
-        self.free_at = code.cell() if plan.delay > 1 else None
+        self._holders = code.control_cell() if plan.released_at > plan.waits_at else None
+        self.free_at = code.deadline() if plan.delay > 1 else None
         self._lets_go = code.wire() if plan.known_at > plan.waits_at else None
 
     def is_clear(self, step: Step) -> Number:
@@ -68,11 +68,15 @@ class PipelineCode:
         }
         self._interlocks = [_InterlockCode(code, plan) for plan in pipeline.interlocks]
         self._offered = [code.wire() for _ in stations]
-        self._stays = [code.cell(bits=1) for _ in stations if pipeline.ii > 1]
-        self._next_offer = [code.cell() for _ in self._stays]
+        self._stays = [code.control_cell(bits=1) for _ in stations if pipeline.ii > 1]
+        self._next_offer = [code.deadline() for _ in self._stays]
         self._arrivals = {
-            n: Ring(code, each.capacity, _STAMP_BYTES) for n, each in enumerate(stations) if each.length > 1
+            n: Ring(code, each.capacity, STAMP_BYTES) for n, each in enumerate(stations) if each.length > 1
         }
+        code.control.contents.append(self._waits_for_arrivals)
+        # Delays would keep an empty loop from being skipped.
+        self._jitter = None if pipeline.empty_loop else around.jitter
+        self._delays = self._jitter.add_pipeline(len(stations)) if self._jitter else []
         self.coasting = Coasting(around.storage, pipeline, pipeline.empty_loop) if pipeline.empty_loop else None
         self._moved = self.coasting.moved if self.coasting else code.moved
 
@@ -84,6 +88,8 @@ class PipelineCode:
                 possible &= self._left[number].get() - self._left[number + 1].get() < station.capacity
             if pipeline.ii > 1:
                 possible &= self._stays[number].get() | (self._next_offer[number].get() <= code.now)
+            if self._delays:
+                possible &= self._delays[number][0].get() <= code.now
             with code.when(possible):
                 step, clear = Step(self._datapath, number), code.truth(True)
                 for interlock in self._interlocks:
@@ -132,7 +138,12 @@ class PipelineCode:
                 self.coasting.skip(cycles, self._timers(), list(self._arrivals.values()))
 
     def _timers(self) -> list[Cell]:
-        return [*self._next_offer, *(each.free_at for each in self._interlocks if each.free_at)]
+        interlocks = [each.free_at for each in self._interlocks if each.free_at]
+        return [*self._next_offer, *interlocks, *(next_offer for next_offer, _ in self._delays)]
+
+    def _waits_for_arrivals(self, state: State, now: int) -> list[int]:
+        held = (ring.held(state, self._left[number], self._left[number + 1]) for number, ring in self._arrivals.items())
+        return [max(int.from_bytes(stamp, "little") - now, 0) for stamps in held for stamp in stamps]
 
     def _arrival(self, stretch: int, step: Number) -> Number:
         return Number(self._code, self._code.builder.load(self._arrivals[stretch].address(step), typ=WORD))
@@ -186,6 +197,8 @@ class PipelineCode:
             arrives = code.now + pipeline.stations[number].length
             code.builder.store(arrives.raw, self._arrivals[number].address(self._left[number].get()))
         self._left[number].add(1)
+        if self._jitter:
+            self._jitter.delay(*self._delays[number])
         self._moved.set(1)
         if pipeline.ii > 1:
             self._stays[number].set(0)

@@ -1,4 +1,4 @@
-"""Finds the storage whose values steer control, which is all that a timing-only run has to compute."""
+"""Finds what steers control: all that a timing-only run has to compute, and all that has to repeat in a livelock."""
 
 from collections import defaultdict
 
@@ -18,8 +18,8 @@ def storage_of(action: Effect) -> object:
     return action.memory if isinstance(action, Load | Store | GlobalLoad | GlobalStore) else None
 
 
-def steering_storage(schedule: Schedule) -> set[object]:
-    """Run-time checks count as control, so that a bad index is found in every run."""
+def steering(schedule: Schedule) -> set[object]:
+    """Storage and values. Run-time checks count as control, so that a bad index is found in every run."""
     pending: list[Value] = []
     sources: dict[object, list[Value]] = defaultdict(list)
     definers: dict[Value, Effect] = {}
@@ -57,4 +57,4 @@ def steering_storage(schedule: Schedule) -> set[object]:
                 reached |= {*pointers, *(schedule.network.buffers if isinstance(storage, Pointer) else ())}
             pending += [source for each in reached - needed for source in sources[each]]
             needed |= reached
-    return needed
+    return needed | seen

@@ -34,10 +34,10 @@ class UnitCode:
         code = self._code = around.storage.code
         self._around, self._plan, self._fault, self._checks = around, plan, fault, checks
         self.pipelines = [PipelineCode(around, pipeline) for pipeline in plan.pipelines]
-        self.current = code.cell(0 if plan.kernel.autorun else len(self.pipelines))
+        self.current = code.control_cell(0 if plan.kernel.autorun else len(self.pipelines))
         """One past the last pipeline when the unit is idle."""
         self.launches, self.started, self.earlier_busy = code.cell(plan.kernel.autorun), code.cell(), code.cell()
-        self._first_group = around.storage.arguments[Implicit.FIRST_GROUP] = code.cell(bits=GROUP_ID.bits)
+        self._first_group = around.storage.arguments[Implicit.FIRST_GROUP] = code.control_cell(bits=GROUP_ID.bits)
 
     def offer(self) -> None:
         def fail(check: Check, step: Step) -> None:

@@ -1,0 +1,81 @@
+"""Proves that a run which keeps moving will never end, by finding the same control state twice."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .compiled import ModelCode
+from .state import State
+
+_FIRST_LOOK = 4096
+# Each look takes this share of the cycles stepped so far, and looks come at twice that count: a period of any length
+# is found in the end, and a run that has none loses a few percent.
+_SHARE_WATCHED, _SHARE_COMPARED = 8, 8192
+
+
+@dataclass
+class _Look:
+    table: "np.ndarray[tuple[int], np.dtype[np.int64]]"
+    """For the native code: how many cells to watch, and then the offset and the value of each."""
+    relative: bytes
+    cycles_left: int
+    comparisons_left: int
+    contents: object = None
+    """From the first time that all else came round again."""
+
+
+class Watcher:
+    """Runs the code, and now and then watches for a state that it has noted to come round again."""
+
+    def __init__(self, code: ModelCode, state: State, contents: Callable[[], object], mark: Callable[[], None]) -> None:
+        """`contents` gives the control state outside `state`. `mark` is called at what may be a period's start."""
+        self._code, self._state, self._outside, self._mark = code, state, contents, mark
+        self.restart()
+
+    def restart(self) -> None:
+        """After anything that the host does to the design."""
+        self._stepped, self._next_look = 0, _FIRST_LOOK
+        self._look: _Look | None = None
+
+    def run(self, until: int, most_cycles: int) -> bool:
+        """Returns whether a whole period has just ended."""
+        code, state, look = self._code, self._state, self._look
+        if look is None:
+            self._stepped += code.run(state.addresses, until, min(most_cycles, self._next_look - self._stepped), True)
+            if self._stepped >= self._next_look:
+                self._look = self._new_look()
+            return False
+
+        stepped = code.watch(state.addresses, until, min(most_cycles, look.cycles_left), look.table.ctypes.data)
+        self._stepped += stepped
+        look.cycles_left -= stepped
+        if stepped and np.array_equal(state.words[look.table[1::2] // 8], look.table[2::2]):
+            look.comparisons_left -= 1
+            if self._relative() == look.relative:
+                contents = self._contents()
+                if contents == look.contents:
+                    return True
+                if look.contents is None:
+                    look.contents = contents
+                    self._mark()
+        if look.cycles_left <= 0 or look.comparisons_left <= 0:
+            self._look, self._next_look = None, 2 * self._stepped
+        return False
+
+    def _new_look(self) -> _Look:
+        cells = self._code.program.code.control.cells
+        offsets = np.array([cell.offset + at for cell in cells for at in range(0, -(-cell.bits // 8), 8)], np.int64)
+        table = np.concatenate([[len(offsets)], np.column_stack([offsets, self._state.words[offsets // 8]]).ravel()])
+        return _Look(table, self._relative(), self._stepped // _SHARE_WATCHED, 64 + self._stepped // _SHARE_COMPARED)
+
+    def _relative(self) -> bytes:
+        state, program = self._state, self._code.program
+        control, now = program.code.control, state[program.cycle]
+        waits = [max(state[cell] - now, 0) for cell in control.deadlines]
+        return np.array([*waits, *(state[ahead] - state[behind] for ahead, behind in control.differences)]).tobytes()
+
+    def _contents(self) -> object:
+        program = self._code.program
+        now = self._state[program.cycle]
+        return [read(self._state, now) for read in program.code.control.contents], self._outside()

@@ -1,0 +1,82 @@
+"""Reads counters and status out of the model's state."""
+
+from collections.abc import Iterator
+
+from stallscope.schedule.actions import is_blocking
+from stallscope.schedule.plan import ProfiledSite, Schedule
+from stallscope_sim.engine.protocol import ChannelCounters, Counters, Fault, Livelock, SiteCounters, UnitCounters
+
+from .code import NEVER
+from .program import Program
+from .sites import SiteCode
+from .state import State
+from .stations import PipelineCode
+
+
+class Readout:
+    def __init__(self, schedule: Schedule, program: Program, state: State) -> None:
+        self._schedule, self._program, self._state = schedule, program, state
+        self._marked_cycle, self._marked = 0, list[SiteCounters]()
+
+    def counters(self) -> Counters:
+        return Counters(tuple(self._site_counters()), tuple(self._channel_counters()), tuple(self._unit_counters()))
+
+    def mark(self) -> None:
+        self._marked_cycle, self._marked = self._state[self._program.cycle], list(self._site_counters())
+
+    def since_mark(self) -> Livelock:
+        """What the sites did in the cycles since `mark`, which are known to repeat."""
+        state = self._state
+        period = state[self._program.cycle] - self._marked_cycle
+        polling, blocked, transferring = list[int](), list[int](), list[int]()
+        for number, ((plan, _, site), before) in enumerate(zip(self._sites(), self._marked, strict=True)):
+            if state[site.transfers] > before.transfers:
+                transferring.append(number)
+            elif state[site.last_failure] >= self._marked_cycle:
+                (blocked if is_blocking(plan.site) else polling).append(number)
+        return Livelock(period, tuple(polling), tuple(blocked), tuple(transferring))
+
+    def fault(self) -> Fault | None:
+        fault, state = self._program.fault, self._state
+        return None if state[fault.check] == NEVER else Fault(state[fault.check], state[fault.value] % (1 << 64))
+
+    def _is_running(self, unit: int) -> bool:
+        return self._state[self._program.units[unit].current] < len(self._schedule.units[unit].pipelines)
+
+    def is_busy(self, kernel: int) -> bool:
+        dispatcher = self._program.dispatchers[kernel]
+        has_groups = self._state[dispatcher.start] or self._state[dispatcher.pending]
+        return bool(has_groups) or any(map(self._is_running, self._schedule.kernels[kernel].units))
+
+    def _site_counters(self) -> Iterator[SiteCounters]:
+        state = self._state
+        for plan, pipeline, site in self._sites():
+            # A site is occupied for one cycle in each step, so that needs no counter of its own.
+            steps = [site.steps_left, site.done, pipeline.coasting.skipped_steps if pipeline.coasting else None]
+            yield SiteCounters(
+                transfers=state[site.transfers],
+                stalled=state[site.stalled],
+                occupied=sum(state[cell] for cell in steps if cell),
+                first_cycle=state[site.first_cycle] if state[site.transfers] else 0,
+                last_cycle=state[site.last_cycle],
+                waiting=state[site.last_failure] == state[self._program.cycle] - 1 and is_blocking(plan.site),
+            )
+
+    def _channel_counters(self) -> Iterator[ChannelCounters]:
+        state = self._state
+        for channel in self._program.channels:
+            unsent = state[channel.port_words] - state[channel.written] if channel.plan.writer is None else 0
+            fill = state[channel.written] - state[channel.read]
+            yield ChannelCounters(fill, state[channel.max_fill], state[channel.fill_sum], unsent)
+
+    def _unit_counters(self) -> Iterator[UnitCounters]:
+        state = self._state
+        for position, unit in enumerate(self._program.units):
+            running = self._is_running(position)
+            busy = state[unit.earlier_busy] + (state[self._program.cycle] - state[unit.started] if running else 0)
+            yield UnitCounters(state[unit.launches], busy, running)
+
+    def _sites(self) -> Iterator[tuple[ProfiledSite, PipelineCode, SiteCode]]:
+        for plan in self._schedule.sites:
+            pipeline = next(each for each in self._program.units[plan.unit].pipelines if plan.site in each.sites)
+            yield plan, pipeline, pipeline.sites[plan.site]
