@@ -29,6 +29,12 @@ def _converted(type: Type, rows: Any, what: str) -> NDArray[Any]:
     result = np.zeros(len(rows), packing.dtype_of(type))
     if not len(rows):
         return result
+    if (
+        isinstance(rows, np.ndarray)
+        and (rows.dtype, rows.shape) == (result.dtype, result.shape)
+        and packing.fills_dtype(type)
+    ):
+        return rows
     if not isinstance(rows, np.ndarray):
         rows = [np.asarray(row)[()] if isinstance(row, Constant) else row for row in rows]
     if isinstance(type, Struct):

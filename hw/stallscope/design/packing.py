@@ -4,6 +4,7 @@ In NumPy a vector is a last axis, a struct is a structured dtype, and an integer
 it, or Python objects beyond 64 bits. A packed word is a row of bytes, lowest first, with zeros in its spare bits.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from .resources import Words
 from .types import Float, Int, Struct, Type, Vector, byte_size, members
 
 
+@cache
 def dtype_of(type: Type) -> np.dtype[Any]:
     """For a vector this is a subarray dtype, which NumPy turns into a last axis."""
     if isinstance(type, Vector):
@@ -28,7 +30,7 @@ def dtype_of(type: Type) -> np.dtype[Any]:
 
 def pack(type: Type, data: NDArray[Any]) -> Words:
     """`data` must have the dtype of `type`, and one element in each row."""
-    if _is_packed_already(type):
+    if fills_dtype(type):
         return np.array(data, order="C").view(np.uint8).reshape(len(data), byte_size(type))
     return np.packbits(_to_bits(type, data), axis=1, bitorder="little")
 
@@ -36,15 +38,16 @@ def pack(type: Type, data: NDArray[Any]) -> Words:
 def unpack(type: Type, words: Words) -> NDArray[Any]:
     """A new array. The rows of `words` may be longer than the type."""
     data = np.zeros(len(words), dtype_of(type))
-    if _is_packed_already(type):
+    if fills_dtype(type):
         data.reshape(-1).view(np.uint8).reshape(len(words), byte_size(type))[:] = words[:, : byte_size(type)]
     else:
         _from_bits(type, np.unpackbits(words, axis=1, count=type.bits, bitorder="little"), data)
     return data
 
 
-def _is_packed_already(type: Type) -> bool:
-    return all(map(_is_packed_already, members(type))) if members(type) else type.bits in (8, 16, 32, 64)
+def fills_dtype(type: Type) -> bool:
+    """Every bit of the dtype is one of the type's, so NumPy data is packed already and always in range."""
+    return all(map(fills_dtype, members(type))) if members(type) else type.bits in (8, 16, 32, 64)
 
 
 def _columns(type: Type, data: NDArray[Any]) -> list[NDArray[Any]]:

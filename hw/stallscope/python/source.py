@@ -1,6 +1,7 @@
 """Finds a function's syntax tree, and what the names outside it stand for."""
 
 import ast
+import builtins
 import dis
 import functools
 import linecache
@@ -57,7 +58,7 @@ class Definition:
             ) from None
 
     def _scopes(self) -> tuple[Mapping[str, Any], ...]:
-        return self.function.__globals__, self.function.__builtins__
+        return self.function.__globals__, vars(builtins)
 
 
 def _syntax_of(function: FunctionType) -> ast.FunctionDef:

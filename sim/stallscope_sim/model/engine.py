@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from stallscope.design.errors import StallscopeError
 from stallscope.design.resources import Words
 from stallscope.design.types import byte_size
@@ -84,7 +82,7 @@ class Model:
 
     def write_memory(self, bank: int, address: int, data: bytes) -> None:
         if self._banks:
-            self._banks[bank][address : address + len(data)] = np.frombuffer(data, np.uint8)
+            self._banks[bank].data[address : address + len(data)] = data
 
     def recorded(self, channel: int) -> Words:
         return self._rings[channel].recorded()

@@ -16,21 +16,25 @@ def zeros(size: int) -> Words:
 
 class State:
     def __init__(self, code: Code) -> None:
-        self._regions = {region: zeros(code.sizes[region]) for region in (Region.STATE, Region.HEAP)}
-        self.addresses = [region.ctypes.data for region in self._regions.values()]
-        self.words = self._regions[Region.STATE][: code.sizes[Region.STATE] // 8 * 8].view(np.int64)
-        self._cells = self.words.data.cast("B").cast("q")
+        state, heap = (zeros(-(-code.sizes[region] // 8) * 8) for region in (Region.STATE, Region.HEAP))
+        self.addresses = [state.ctypes.data, heap.ctypes.data]
+        self.words = state.view(np.int64)
+        # A host reads and writes single cells all the time, which NumPy is slow at.
+        self._state, self._heap, self._cells = state.data, heap.data, state.data.cast("q")
         for place, data in code.initial:
             self.write(place, data)
 
     def __getitem__(self, cell: Cell) -> int:
-        return self._cells[cell.offset // 8]
+        return self._cells[cell.offset >> 3]
 
     def __setitem__(self, cell: Cell, value: int) -> None:
-        self._cells[cell.offset // 8] = value
+        self._cells[cell.offset >> 3] = value
 
     def write(self, place: Place, data: bytes) -> None:
-        self._regions[place.region][place.offset : place.offset + len(data)] = np.frombuffer(data, np.uint8)
+        self._region(place)[place.offset : place.offset + len(data)] = data
 
     def read(self, place: Place, size: int) -> bytes:
-        return self._regions[place.region][place.offset : place.offset + size].tobytes()
+        return self._region(place)[place.offset : place.offset + size].tobytes()
+
+    def _region(self, place: Place) -> memoryview:
+        return self._state if place.region is Region.STATE else self._heap
