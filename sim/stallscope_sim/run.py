@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from stallscope.builder import Design, finalize
 
+from .bottleneck import find_bottleneck, measure_relief
 from .engine.result import Result
-from .simulation import Simulation
+from .remedies import diagnose
+from .simulation import Interrupted, Simulation
 
 
 def run(
@@ -19,12 +22,44 @@ def run(
     max_cycles: int | None = None,
     timing_only: bool = False,
     waves: str | os.PathLike[str] | None = None,
+    seed: int | None = None,
+    explain: bool = False,
 ) -> Result:
     """Run a design with its host functions. A hang is a verdict; bad input raises `StallscopeError`.
 
     `depths` overrides depths by the name of a channel or an array, and `quirks` adds to those of the design's runtime.
+    `seed` replays a jitter that `check` reported, and `explain` measures what relieving the bottleneck gains.
     """
     simulation = Simulation(
         finalize(design), depths=depths or {}, quirks=quirks, max_cycles=max_cycles, values=not timing_only
     )
-    return simulation.run(engine=engine, keep_data=not timing_only, waves=None if waves is None else Path(waves))
+    path = None if waves is None else Path(waves)
+    return run_and_analyse(simulation, engine=engine, seed=seed, keep_data=not timing_only, waves=path, explain=explain)
+
+
+def run_and_analyse(
+    simulation: Simulation,
+    *,
+    engine: str = "model",
+    seed: int | None = None,
+    keep_data: bool = False,
+    waves: Path | None = None,
+    explain: bool = False,
+) -> Result:
+    """The user's own run, with the fix for its hang or else its bottleneck."""
+    interrupted = False
+    try:
+        result = simulation.run(engine=engine, seed=seed, keep_data=keep_data, waves=waves)
+    except Interrupted as interrupt:
+        result, interrupted = interrupt.result, True
+    try:
+        if finding := find_bottleneck(simulation, result):
+            result = replace(result, bottleneck=finding.bottleneck)
+            if explain:
+                relief = measure_relief(simulation, result, finding, seed)
+                result = replace(result, bottleneck=replace(finding.bottleneck, relief=relief))
+        if not interrupted:
+            return diagnose(simulation, result)
+    except KeyboardInterrupt:
+        pass  # It may carry a re-run's result, which must not pass for the user's.
+    raise Interrupted(result)

@@ -76,6 +76,13 @@ def cycle_count(text: str) -> int:
     return int(number)
 
 
+def seed_number(text: str) -> int:
+    number = _value(text)
+    if type(number) is not int or not 0 <= number < 1 << 63:
+        raise argparse.ArgumentTypeError(f"needs the whole number that `stallscope check` reported, not {text!r}")
+    return number
+
+
 def _setting(text: str) -> tuple[str, Setting]:
     name, equals, value = text.partition("=")
     if not name or not equals:

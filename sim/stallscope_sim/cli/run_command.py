@@ -10,11 +10,12 @@ from stallscope.design.errors import StallscopeError
 from stallscope_sim.engine.result import Result
 from stallscope_sim.report.json_text import result_json
 from stallscope_sim.report.trace import trace_json
+from stallscope_sim.run import run_and_analyse
 from stallscope_sim.simulation import ENGINES, Interrupted, Simulation
 
 from . import outputs
 from .design_file import load_design, shipped_examples
-from .options import add_design_options, cycle_count, output_path
+from .options import add_design_options, cycle_count, output_path, seed_number
 
 _STATUS = {"finished": 0, "deadlock": 1, "livelock": 1, "limit": 3}
 
@@ -34,6 +35,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     values("--timing-only", action="store_true", help="compute only the values that steer control")
     add("--waves", type=output_path, metavar="PATH", help="record waveforms, on an RTL engine")
     add("--trace", type=output_path, metavar="PATH", help="write the host's timeline, for Perfetto")
+    add("--explain", action="store_true", help="run again, to measure what relieving the bottleneck gains")
+    add("--seed", type=seed_number, metavar="N", help="replay a jitter that `stallscope check` reported")
     add("--all", action="store_true", help="print every row of a long report")
     parser.set_defaults(execute=execute)
 
@@ -84,6 +87,13 @@ def _simulate(arguments: argparse.Namespace, waves: Path | None) -> Result:
         values=bool(program.hosts or arguments.save) and not arguments.timing_only,
     )
     try:
-        return simulation.run(engine=arguments.engine, keep_data=bool(arguments.save), waves=waves)
+        return run_and_analyse(
+            simulation,
+            engine=arguments.engine,
+            seed=arguments.seed,
+            keep_data=bool(arguments.save),
+            waves=waves,
+            explain=arguments.explain,
+        )
     except Interrupted as interrupt:
         return interrupt.result

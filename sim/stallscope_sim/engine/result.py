@@ -124,6 +124,23 @@ class Timeline:
     spans: tuple[Span, ...] = field(repr=False, metadata={"json": False})
 
 
+@dataclass(frozen=True, slots=True)
+class Relief:
+    """What a re-run without the bottleneck showed. Where none could be made, `cycles` is None and `change` says why."""
+
+    change: str
+    cycles: int | None = None
+    next: Thing | None = None
+    """The bottleneck of the re-run."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Bottleneck(Thing):
+    reason: str
+    where: Source | None
+    relief: Relief | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Result:
     verdict: Verdict
@@ -136,7 +153,7 @@ class Result:
     kernels: tuple[KernelProfile, ...] = field(repr=False)
     commands: tuple[CommandRecord, ...] = field(repr=False)
     timeline: Timeline = field(repr=False)
-    bottleneck: Thing | None = None
+    bottleneck: Bottleneck | None = None
     hang: Hang | None
     warnings: tuple[Notice, ...]
     _data: Mapping[str, NDArray[Any]] | None = field(repr=False, compare=False, metadata={"json": False})

@@ -4,6 +4,7 @@ from typing import TextIO
 
 from stallscope_sim.engine.result import Result
 
+from .bottleneck_text import print_bottleneck
 from .hang_text import print_hang
 from .page import Page
 from .tables import channel_listing, duration, kernel_listing, site_listing, usage_listing
@@ -24,6 +25,7 @@ def print_report(result: Result, stream: TextIO, *, everything: bool = False) ->
     page.warnings(result.warnings)
     if result.hang:
         print_hang(page, result.hang)
+    print_bottleneck(page, result)
     words, style = _VERDICTS[result.verdict]
     time = f"{duration(result.seconds * 1e6)} at {result.clock_mhz:g} MHz"
     page.say(f"{words} {result.cycles:,} cycles: {time} ({result.engine}).", style)

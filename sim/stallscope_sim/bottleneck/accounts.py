@@ -1,0 +1,108 @@
+"""Splits each compute unit's busy cycles into its own work and its waits for others."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from stallscope.design.statements import Read, Write
+from stallscope.schedule.actions import is_blocking
+from stallscope.schedule.pipeline import Pipeline
+from stallscope.schedule.plan import ChannelPlan, ProfiledSite, Schedule, UnitPlan
+from stallscope_sim.engine.result import KernelProfile, Result, SiteProfile
+
+
+@dataclass(eq=False)
+class Access:
+    """A site, with its counters."""
+
+    plan: ProfiledSite
+    profile: SiteProfile
+    pipeline: Pipeline
+    steps: int
+    channel: ChannelPlan | None
+    waited: float = 0
+    """Cycles that the unit lost here."""
+    waited_midstream: float = 0
+    """Those of them that were not spent waiting for a launch's first value, or after the last."""
+
+    @property
+    def peer(self) -> int | None:
+        """The unit at the other end of the channel."""
+        if self.channel is None:
+            return None
+        return self.channel.writer if self.plan.op == "read" else self.channel.reader
+
+
+@dataclass(eq=False)
+class Account:
+    plan: UnitPlan
+    profile: KernelProfile
+    accesses: list[Access] = field(default_factory=list)
+    steps: dict[Pipeline, int] = field(default_factory=dict)
+    """Only a pipeline with a site has a counter that tells."""
+    work: float = 0
+    """The cycles that the unit would take if nothing held it up."""
+
+    @property
+    def paced(self) -> int:
+        """The part of `work` that the IIs explain."""
+        return sum(steps * pipeline.ii for pipeline, steps in self.steps.items())
+
+
+def accounts_of(schedule: Schedule, result: Result, launch_us: float) -> list[Account]:
+    """In the order of the schedule's units."""
+    accounts = [Account(*pair) for pair in zip(schedule.units, result.kernels, strict=True)]
+    channels = {plan.channel: plan for plan in schedule.channels}
+    homes = {site: pipeline for unit in schedule.units for pipeline in unit.pipelines for site in pipeline.sites}
+    for plan, profile in zip(schedule.sites, result.sites, strict=True):
+        account = accounts[plan.unit]
+        steps = round(profile.occupancy_pct * account.profile.busy_cycles / 100)
+        channel = channels[plan.site.channel] if isinstance(plan.site, Read | Write) else None
+        account.accesses.append(Access(plan, profile, homes[plan.site], steps, channel))
+
+    first_launches: dict[str, float] = {}
+    for command in result.commands:
+        if command.kind == "launch" and command.start_us is not None:
+            start = (command.start_us + launch_us) * result.clock_mhz
+            first_launches[command.name] = min(start, first_launches.get(command.name, start))
+    for account in accounts:
+        _split_time(account)
+        _discount_ends(account, first_launches.get(account.profile.name, 0), result.cycles)
+    return accounts
+
+
+def _split_time(account: Account) -> None:
+    by_pipeline: dict[Pipeline, list[Access]] = {}
+    for access in account.accesses:
+        by_pipeline.setdefault(access.pipeline, []).append(access)
+    for pipeline, accesses in by_pipeline.items():
+        steps = max(access.steps for access in accesses)
+        polls = [access for access in accesses if not is_blocking(access.plan.site) and access.profile.transfers]
+        moved: Counter[str] = Counter()
+        for access in accesses:
+            access.waited = access.profile.stall_cycles
+            moved[access.plan.op] += access.profile.transfers
+        # A step that polls and moves nothing is a wait, though no site stalls.
+        account.steps[pipeline] = min(steps, max(moved.values())) if polls else steps
+        for access in polls:
+            access.waited = (steps - account.steps[pipeline]) * pipeline.ii
+
+    busy = account.profile.busy_cycles
+    # A stall that ends before the II is over costs nothing.
+    account.work = min(max(account.paced, busy - sum(access.waited for access in account.accesses)), busy)
+    for access in account.accesses:
+        access.waited = min(access.waited, busy - account.work)
+
+
+def _discount_ends(account: Account, start: float, end: int) -> None:
+    """Every reader waits while the pipelines ahead of it fill, and that says nothing about depths."""
+    ends = sorted({each.profile.last_cycle for each in account.accesses if each.profile.last_cycle is not None})
+    for access in account.accesses:
+        first, last = access.profile.first_cycle, access.profile.last_cycle
+        if first is None or last is None:
+            continue
+        offered = max([start, *(cycle for cycle in ends if cycle < first)])
+        at_ends = max(first - offered, 0) * account.profile.launches
+        if account.plan.kernel.autorun and access.plan.op == "read":
+            at_ends += end - last
+        waited = access.profile.stall_cycles if is_blocking(access.plan.site) else access.waited
+        access.waited_midstream = min(max(waited - at_ends, 0), access.waited)

@@ -1,0 +1,72 @@
+"""Walks back from the end of a run, through whatever each command or host call had to wait for."""
+
+import functools
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from stallscope.design.errors import Source
+from stallscope_sim.engine.result import CommandRecord, Result, Thing
+from stallscope_sim.host.threads import COMPUTING, ENQUEUEING
+
+LAUNCHING = "launch"
+DRIVER = Thing("host", "driver")
+
+
+@dataclass(frozen=True, slots=True)
+class Stretch:
+    of: Thing
+    doing: str
+    start_us: float
+    end_us: float
+    where: Source
+    command: CommandRecord | None = None
+
+
+def critical_path(
+    result: Result, launch_us: float, awaited_by: Callable[[str], tuple[set[str], float]]
+) -> Iterator[Stretch]:
+    """From last to first. `awaited_by` gives the kernels that one waits for, and for how much of its time."""
+    stretches = sorted(_stretches(result), key=lambda stretch: stretch.end_us)
+    ends = [stretch.end_us for stretch in stretches]
+    launches = sorted((each for each in stretches if each.of.kind == "kernel"), key=lambda each: each.start_us)
+    starts = [launch.start_us for launch in launches]
+    awaited_by = functools.cache(awaited_by)
+
+    def late_partner(launch: Stretch) -> Stretch | None:
+        """A kernel that started later, and for which this one may have spent that time waiting."""
+        partners, waiting = awaited_by(launch.of.name)
+        latest = launch.start_us + min(2 * waiting, 1) * (launch.end_us - launch.start_us)
+        positions = range(bisect_right(starts, launch.start_us), bisect_left(starts, latest)) if partners else range(0)
+        return next((launches[at] for at in reversed(positions) if launches[at].of.name in partners), None)
+
+    now, waiter = result.timeline.end_us, None
+    while before := bisect_right(ends, now):
+        ended_together = stretches[bisect_left(ends, ends[before - 1]) : before]
+        stretch = max(ended_together, key=functools.partial(_likelihood, waiter))
+        if stretch.of.kind == "kernel":
+            first = late_partner(stretch) or stretch
+            running = min(first.start_us + launch_us, stretch.end_us)
+            yield Stretch(stretch.of, "run", running, stretch.end_us, stretch.where)
+            stretch = Stretch(DRIVER, LAUNCHING, first.start_us, running, first.where, first.command)
+        yield stretch
+        now, waiter = stretch.start_us, stretch.command
+
+
+def _stretches(result: Result) -> Iterator[Stretch]:
+    for command in result.commands:
+        end_us = result.timeline.end_us if command.end_us is None else command.end_us
+        if command.runs_on and command.start_us is not None and end_us > command.start_us:
+            doing = "run" if command.kind == "launch" else "transfer"
+            yield Stretch(command.runs_on, doing, command.start_us, end_us, command.where, command)
+    for span in result.timeline.spans:
+        if span.of.kind == "host" and span.name in (COMPUTING, ENQUEUEING) and span.end_us > span.start_us:
+            yield Stretch(span.of, span.name, span.start_us, span.end_us, span.where)
+
+
+def _likelihood(waiter: CommandRecord | None, stretch: Stretch) -> bool:
+    """Of several things that ended at once, whether this is what the command that started then was waiting for."""
+    awaited, command = waiter and waiter.waited_for, stretch.command
+    if not awaited or not command:
+        return not awaited and not command
+    return awaited in (stretch.of, Thing("queue", command.queue), Thing("event", f"{command.kind} {command.name}"))

@@ -1,0 +1,43 @@
+"""A bottleneck, with what is needed to relieve it."""
+
+import enum
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from stallscope_sim.engine.result import Bottleneck, Result
+from stallscope_sim.engine.wording import counted
+
+
+class Shortage(enum.Enum):
+    """In what way a thing is too slow."""
+
+    LINK_RATE = enum.auto()
+    LINK_LATENCY = enum.auto()
+    DEPTH = enum.auto()
+    KERNEL_PACE = enum.auto()
+    KERNEL_LATENCY = enum.auto()
+    STEP_COUNT = enum.auto()
+    """The kernel already takes a step in every cycle."""
+    BANK = enum.auto()
+    DMA = enum.auto()
+    HOST_COMPUTE = enum.auto()
+    HOST_ENQUEUE = enum.auto()
+    LAUNCH_COST = enum.auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    bottleneck: Bottleneck
+    shortage: Shortage
+    equals: tuple[str, ...] = ()
+    """Things of the same kind that are as slow, so that relieving one alone would gain nothing."""
+
+
+def share_of_run(cycles: float, result: Result) -> str:
+    return f"{min(100 * cycles / max(result.cycles, 1), 100):.0f}% of the run"
+
+
+def listed(names: Sequence[str]) -> str:
+    if len(names) > 3:
+        return f"{names[0]}, {names[1]} and {counted(len(names) - 2, 'other')}"
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))

@@ -1,0 +1,135 @@
+"""How many cycles each kernel, link and bank needs for the work that the run gave it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from stallscope.design.resources import Buffer
+from stallscope.schedule.actions import GlobalAccess
+from stallscope.schedule.operators import LINE_BYTES
+from stallscope.schedule.plan import ChannelPlan, ProfiledSite, Schedule
+from stallscope_sim.engine.result import Bottleneck, Result
+from stallscope_sim.engine.wording import counted
+
+from .accounts import Access, Account
+from .finding import Finding, Shortage, listed, share_of_run
+
+_MOSTLY = 0.8
+
+
+@dataclass(frozen=True, slots=True)
+class Load:
+    finding: Finding
+    cycles: float
+    least_cycles: float
+    """What would be left of `cycles` at a step or a word each cycle."""
+
+
+class Loads:
+    def __init__(self, schedule: Schedule, result: Result, accounts: Sequence[Account]) -> None:
+        self._schedule, self._result, self._accounts = schedule, result, accounts
+        self._on_bank: dict[str, list[Access]] = {}
+        moved: Counter[tuple[ChannelPlan, str]] = Counter()
+        for access in (access for account in accounts for access in account.accesses):
+            if access.channel:
+                moved[access.channel, access.plan.op] += access.profile.transfers
+            else:
+                self._on_bank.setdefault(bank_name(schedule, access.plan), []).append(access)
+        self.words = {plan: max(moved[plan, "read"], moved[plan, "write"]) for plan in schedule.channels}
+
+    def of_kernel(self, account: Account) -> Load:
+        plan, steps = account.plan, sum(account.steps.values())
+        needs = f"Its own work takes {share_of_run(account.work, self._result)}"
+        slowest = max(plan.pipelines, key=lambda each: account.steps.get(each, 0) * each.ii, default=None)
+        where, shortage = slowest.where if slowest else plan.kernel.where, Shortage.KERNEL_PACE
+        uncounted = [pipeline for pipeline in plan.pipelines if pipeline not in account.steps]
+        if account.paced < account.work / 2 and uncounted:
+            slowest = max(uncounted, key=lambda pipeline: pipeline.ii)
+            where = slowest.where
+        if slowest and slowest.limit and (account.paced >= _MOSTLY * account.work or slowest in uncounted):
+            where = slowest.limit.where
+            reason = f"{needs}, at II {slowest.ii}: {slowest.limit.reason}."
+        elif slowest in uncounted:
+            reason = f"{needs}, in a loop that touches no channel and no global memory."
+        elif account.paced < _MOSTLY * account.work and account.work - account.paced > 1:
+            reason = f"{needs}: {counted(steps, 'step')} at {account.work / max(steps, 1):,.1f} cycles each"
+            reason += f", {_beyond_ii(account)}."
+            if slowest and slowest.limit:
+                reason += f" Its II is {slowest.ii}: {slowest.limit.reason}."
+        else:
+            shortage = Shortage.STEP_COUNT
+            reason = f"{needs}: {counted(steps, 'step')}, at one a cycle. Only fewer steps or a faster clock help."
+        used = sum(self._accounts[unit].profile.launches > 0 for unit in self._units_of(account))
+        if len(plan.kernel.units) > 1:
+            reason += f" This is the busiest of {used} compute units in use, of {len(plan.kernel.units)}."
+        named = Bottleneck("kernel", plan.kernel.name, plan.number, reason=reason, where=where)
+        return Load(Finding(named, shortage), account.work, min(steps, account.work))
+
+    def of_link(self, plan: ChannelPlan) -> Load:
+        words, channel = self.words[plan], plan.channel
+        ends = [self._accounts[unit].profile.launches for unit in (plan.writer, plan.reader) if unit is not None]
+        sending, crossing = float(words / plan.rate), plan.latency * min(ends, default=1)
+        if crossing > sending:
+            shortage = Shortage.LINK_LATENCY
+            reason = f"Its latency of {counted(plan.latency, 'cycle')} takes {share_of_run(crossing, self._result)}."
+        else:
+            shortage = Shortage.LINK_RATE
+            reason = (
+                f"It carries {float(plan.rate):.3g} words a cycle, so its {counted(words, 'word')} "
+                f"take {share_of_run(sending, self._result)}."
+            )
+        named = Bottleneck("link", channel.name, reason=reason, where=channel.where)
+        return Load(Finding(named, shortage), sending + crossing, words)
+
+    def of_bank(self, access: Access) -> Load:
+        """No counter tells how well accesses coalesce, so this is the least load. Stalls show the rest."""
+        name = bank_name(self._schedule, access.plan)
+        sharing, rate = [each for each in self._on_bank[name] if each.profile.transfers], self._schedule.memory.rate
+        words = sum(each.profile.transfers * _global(each.plan).stride / LINE_BYTES for each in sharing)
+        worst = max(sharing, key=lambda each: each.waited, default=access)
+        users = listed(list(dict.fromkeys(f"{each.plan.op} {each.plan.target}" for each in sharing or [access])))
+        reason = (
+            f"It moves at most {float(rate):.3g} words of {LINE_BYTES} bytes a cycle, for {users}. Kernel "
+            f"{worst.profile.kernel} waits for it for {share_of_run(worst.waited, self._result)}."
+        )
+        if words / rate < _MOSTLY * worst.waited and _global(worst.plan).stride < LINE_BYTES:
+            reason += " An access that is not next to the one before costs a whole word."
+        named = Bottleneck("memory", name, reason=reason, where=worst.plan.where)
+        return Load(Finding(named, Shortage.BANK), words / rate, max(each.steps for each in self._on_bank[name]))
+
+    def _units_of(self, account: Account) -> range:
+        return next(plan.units for plan in self._schedule.kernels if plan.kernel is account.plan.kernel)
+
+
+def buffers_behind(schedule: Schedule, site: ProfiledSite) -> list[Buffer]:
+    """A result does not record a launch's arguments, so a pointer may stand for any buffer of its type."""
+    memory = _global(site).memory
+    if isinstance(memory, Buffer):
+        return [memory]
+    return [buffer for buffer in schedule.network.buffers if buffer.type == memory.type]
+
+
+def bank_name(schedule: Schedule, site: ProfiledSite) -> str:
+    banks = {buffer.bank for buffer in buffers_behind(schedule, site)}
+    if len(banks) == 1:
+        return f"bank {banks.pop()}"
+    return f"bank of {schedule.units[site.unit].kernel.name}.{site.target}"
+
+
+def _global(site: ProfiledSite) -> GlobalAccess:
+    assert isinstance(site.site, GlobalAccess)
+    return site.site
+
+
+def _beyond_ii(account: Account) -> str:
+    pipelines = account.plan.pipelines
+    deepest = max(pipelines, key=lambda pipeline: pipeline.latency)
+    draining = sum(pipeline.latency + 1 for pipeline in pipelines) * account.profile.launches
+    if draining >= (account.work - account.paced) / 2:
+        return f"as each launch fills and drains a pipeline of latency {deepest.latency}"
+    causes = []
+    if len(pipelines) > 1:
+        causes.append(f"each of its {len(pipelines)} loops drains before the next starts (latency {deepest.latency})")
+    if any(pipeline.interlocks for pipeline in pipelines) or not causes:
+        causes.append("steps wait for the results of older steps")
+    return f"as {', or '.join(causes)}"

@@ -1,0 +1,69 @@
+"""Names the one thing to which most of a run's time is due."""
+
+from collections import Counter
+from dataclasses import replace
+
+from stallscope.design.errors import Source
+from stallscope_sim.engine.result import Bottleneck, Result, Thing
+from stallscope_sim.host.threads import COMPUTING, ENQUEUEING
+from stallscope_sim.simulation import Simulation
+
+from .critical_path import LAUNCHING, critical_path
+from .device import DeviceProfile
+from .finding import Finding, Shortage, share_of_run
+
+_MOST_KERNELS_EXAMINED = 16
+_NEARLY_ALL = 0.9
+_ON_HOST = {
+    "transfer": (Shortage.DMA, "its transfers"),
+    COMPUTING: (Shortage.HOST_COMPUTE, "it to compute"),
+    ENQUEUEING: (Shortage.HOST_ENQUEUE, "it to enqueue commands on queues with a long history (history_ns)"),
+    LAUNCHING: (Shortage.LAUNCH_COST, "it to start kernels (launch_us)"),
+}
+
+
+def find_bottleneck(simulation: Simulation, result: Result) -> Finding | None:
+    """From this result alone. None for a hang, and where several kernels all take a step every cycle."""
+    if result.verdict not in ("finished", "limit") or not result.cycles:
+        return None
+    device = DeviceProfile(simulation.schedule, result, simulation.runtime.launch_us)
+    shares = _along_critical_path(device, result, simulation.runtime.launch_us)
+    if not shares and (kernel := device.last_to_end()) and not simulation.program.hosts:
+        shares = [(device.limit_of(kernel), float(result.cycles))]
+    if not shares:
+        return None
+    finding, cycles = max(shares, key=lambda share: share[1])
+    if finding.shortage is Shortage.STEP_COUNT and finding.equals and cycles >= _NEARLY_ALL * result.cycles:
+        return None
+    return finding
+
+
+def _along_critical_path(device: DeviceProfile, result: Result, launch_us: float) -> list[tuple[Finding, float]]:
+    """Each suspect, with the cycles of the path that are due to it."""
+    spent: dict[tuple[Thing, str], Counter[Source]] = {}
+    for stretch in critical_path(result, launch_us, device.awaited_by):
+        cycles = round((stretch.end_us - stretch.start_us) * result.clock_mhz)
+        spent.setdefault((stretch.of, stretch.doing), Counter())[stretch.where] += cycles
+
+    shares: dict[tuple[str, str, Shortage], tuple[Finding, float]] = {}
+    for (thing, doing), lines in sorted(spent.items(), key=lambda item: -item[1].total())[:_MOST_KERNELS_EXAMINED]:
+        if thing.kind == "kernel":
+            finding = device.limit_of(thing.name)
+        else:
+            shortage, what = _ON_HOST[doing]
+            reason = f"All else waits for {what} for {share_of_run(lines.total(), result)}."
+            named = Bottleneck(thing.kind, thing.name, reason=reason, where=lines.most_common(1)[0][0])
+            finding = Finding(named, shortage)
+        key = finding.bottleneck.kind, finding.bottleneck.name, finding.shortage
+        first, cycles = shares.get(key, (finding, 0))
+        shares[key] = first, cycles + lines.total()
+    return [(_noting_no_overlap(finding, result), cycles) for finding, cycles in shares.values()]
+
+
+def _noting_no_overlap(finding: Finding, result: Result) -> Finding:
+    timeline, named = result.timeline, finding.bottleneck
+    busy = [sum(each.busy_us for each in timeline.usage if each.of.kind == kind) for kind in ("dma", "kernel")]
+    launches = Counter(command.name for command in result.commands if command.kind == "launch")
+    if timeline.overlap_us or min(busy) < timeline.end_us / 5 or max(launches.values(), default=0) < 2:
+        return finding
+    return replace(finding, bottleneck=replace(named, reason=f"{named.reason} Transfers and kernels never overlap."))

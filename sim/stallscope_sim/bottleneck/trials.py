@@ -1,0 +1,145 @@
+"""For each shortage, the design without it. A relief is total, so it shows the most that can be gained."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+
+from stallscope.builder import Program
+from stallscope.design.statements import Load, Loop, Statement, Store, inputs_of, walk
+from stallscope.design.values import Value, reachable
+from stallscope.schedule import UNBOUNDED
+from stallscope.schedule.actions import GlobalAccess
+from stallscope.schedule.plan import ChannelPlan
+from stallscope.schedule.rates import words_in_flight
+from stallscope_sim.simulation import Simulation
+
+from .finding import Shortage, listed
+from .loads import bank_name, buffers_behind
+from .variants import with_banks, with_statements, without_host_computing
+
+_MOST_NEW_BANKS = 32
+_FASTER = 1_000_000
+
+
+@dataclass(frozen=True)
+class Trial:
+    change: str
+    """Completes "With ...,"."""
+    program: Program
+    channels: Mapping[str, ChannelPlan] = field(default_factory=dict)
+    """Replace those of the program's schedule."""
+    keeps_values: bool = True
+
+
+def trial_without(shortage: Shortage, names: Collection[str], simulation: Simulation) -> Trial | str:
+    """Or why there is none."""
+    program, named = replace(simulation.program, runtime=simulation.runtime), listed(list(names))
+    runtime = program.runtime
+
+    def channels(change: str, edit: Callable[[ChannelPlan], ChannelPlan]) -> Trial:
+        plans = [plan for plan in simulation.schedule.channels if plan.channel.name in names]
+        return Trial(change, program, {plan.channel.name: edit(plan) for plan in plans})
+
+    match shortage:
+        case Shortage.LINK_RATE:
+            return channels(f"{named} at a word every cycle", lambda plan: _link(plan, Fraction(1), plan.latency))
+        case Shortage.LINK_LATENCY:
+            return channels(f"no latency on {named}", lambda plan: _link(plan, plan.rate, 0))
+        case Shortage.DEPTH:
+            plans = simulation.schedule.channels
+            arrays = {plan.channel.array for plan in plans if plan.channel.name in names} - {None}
+            names = {*names, *(plan.channel.name for plan in plans if plan.channel.array in arrays)}
+            return channels(f"{next(iter(arrays), named)} as deep as needed", _unbounded)
+        case Shortage.KERNEL_PACE | Shortage.KERNEL_LATENCY:
+            return _faster_kernels(program, names, simulation)
+        case Shortage.STEP_COUNT:
+            return "it already takes a step every cycle, and fewer steps would change the results"
+        case Shortage.BANK:
+            return _faster_banks(program, names, simulation)
+        case Shortage.DMA:
+            faster = replace(runtime, pcie_gbyte_per_s=runtime.pcie_gbyte_per_s * _FASTER, transfer_us=0)
+            return Trial("transfers that take no time", replace(program, runtime=faster))
+        case Shortage.HOST_COMPUTE:
+            return Trial("a host that computes in no time", without_host_computing(program))
+        case Shortage.HOST_ENQUEUE:
+            return Trial("history_ns=0", replace(program, runtime=replace(runtime, history_ns=0)))
+        case Shortage.LAUNCH_COST:
+            return Trial("launch_us=0", replace(program, runtime=replace(runtime, launch_us=0)))
+
+
+def _link(plan: ChannelPlan, rate: Fraction, latency: int) -> ChannelPlan:
+    """It holds no less than before, since the design may lean on that."""
+    capacity = max(plan.capacity, plan.depth + words_in_flight(rate, latency))
+    return replace(plan, rate=rate, latency=latency, capacity=capacity, depth=capacity - words_in_flight(rate, latency))
+
+
+def _unbounded(plan: ChannelPlan) -> ChannelPlan:
+    return replace(plan, depth=UNBOUNDED, capacity=plan.capacity - plan.depth + UNBOUNDED)
+
+
+def _faster_banks(program: Program, names: Collection[str], simulation: Simulation) -> Trial | str:
+    """No bank moves more than a word a cycle, so beyond that its buffers are spread over more banks."""
+    schedule, network = simulation.schedule, program.network
+    sites = [site for site in schedule.sites if isinstance(site.site, GlobalAccess)]
+    found = {
+        buffer for site in sites if bank_name(schedule, site) in names for buffer in buffers_behind(schedule, site)
+    }
+    crowded = [buffer for buffer in network.buffers if buffer.bank in {each.bank for each in found}]
+    changes = ["banks that move a word every cycle"] if schedule.memory.rate < 1 else []
+    program = replace(program, network=replace(network, banks=replace(network.banks, gbyte_per_s=None)))
+    if len(crowded) > len({buffer.bank for buffer in crowded}):
+        banks = {buffer: network.banks.count + number % _MOST_NEW_BANKS for number, buffer in enumerate(crowded)}
+        program = with_banks(program, banks)
+        changes.append(f"{listed([buffer.name for buffer in crowded])} in separate banks")
+    if not changes:
+        return "it holds one buffer and already moves a word every cycle, so only other accesses would help"
+    return Trial(", and ".join(changes), program)
+
+
+def _faster_kernels(program: Program, names: Collection[str], simulation: Simulation) -> Trial | str:
+    units = [unit for unit in simulation.schedule.units if unit.kernel.name in names]
+    statements = [each for unit in units for each in walk(unit.kernel.units[unit.number])]
+    loops = [each for each in statements if isinstance(each, Loop)]
+    limits = {pipeline.limit.reason for unit in units for pipeline in unit.pipelines if pipeline.limit}
+    named = listed(list(names))
+    asked = {f"the loop asks for ii={loop.least_ii}" for loop in loops}
+    has_hints = any(loop.least_ii > 1 or loop.least_latency for loop in loops)
+
+    def unhinted(statement: Statement) -> Statement:
+        return replace(statement, least_ii=1, least_latency=0) if isinstance(statement, Loop) else statement
+
+    # A host function would check, or even save, the wrong values that a broken dependence gives.
+    if limits - asked and not program.hosts:
+        steering = _steering_values(statements)
+
+        def independent(statement: Statement) -> Statement:
+            if not isinstance(statement, Loop):
+                return statement
+            carries = tuple(
+                replace(carry, next=carry.initial)
+                if carry.current not in steering and any(f"`{carry.name}` is carried" in limit for limit in limits)
+                else carry
+                for carry in statement.carries
+            )
+            memories = frozenset(each.memory for each in walk(statement.body) if isinstance(each, Load | Store))
+            return unhinted(replace(statement, carries=carries, independent=memories))
+
+        change = f"the dependence in {named} broken (which changes values, but no count)"
+        return Trial(change, with_statements(program, names, independent), keeps_values=False)
+    if has_hints:
+        return Trial(f"no ii= or latency= in {named}", with_statements(program, names, unhinted))
+    return "its pace follows from what it computes, which cannot be changed without changing the results"
+
+
+def _steering_values(statements: Collection[Statement]) -> set[Value]:
+    """All that decides a trip count, a predicate or an index."""
+    loops = [each for each in statements if isinstance(each, Loop)]
+    carries = {value: carry for loop in loops for carry in loop.carries for value in (carry.current, carry.result)}
+    pending = [value for loop in loops for value in (loop.enter, loop.again)]
+    for effect in (each for each in statements if not isinstance(each, Loop)):
+        pending += inputs_of(effect)[: 2 if isinstance(effect, Load | Store) else 1]
+    found: set[Value] = set()
+    while fresh := reachable(pending, found.__contains__):
+        found.update(fresh)
+        pending = [part for value in fresh if (c := carries.get(value)) for part in (c.initial, c.next, c.current)]
+    return found
