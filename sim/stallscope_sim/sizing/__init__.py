@@ -1,5 +1,7 @@
 """Finds the least channel depths with which a design finishes, or runs at its full rate."""
 
 from .cure import least_safe_depths
+from .result import Sizing
+from .sizer import size
 
-__all__ = ["least_safe_depths"]
+__all__ = ["Sizing", "least_safe_depths", "size"]

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from .descent import descend, grow, roomy, settle
+from .descent import ample_depths, descend, settle
+from .monotony import Monotony
 from .space import space_of
 from .trials import SAFE, Met, Trials
 
@@ -17,7 +18,7 @@ def least_safe_depths(simulation: "Simulation", *, floor: Mapping[str, int]) -> 
     None if no depths do: that includes runs which end in an error, or at the simulation's `max_cycles`.
     """
     trials = Trials(simulation, space_of(simulation.schedule, floor))
-    ample, outcome = grow(trials, [SAFE], roomy(trials))
+    ample, outcome = ample_depths(trials, deeper_may_harm=bool(Monotony(simulation).doubt(SAFE)))
     if not isinstance(outcome, Met):
         return None
     return settle(trials, [SAFE], descend(trials, [SAFE], ample, trials.space.floor))[0]

@@ -6,19 +6,30 @@ from collections.abc import Callable, Collection
 from stallscope.design.errors import StallscopeError
 
 from .space import Depths
-from .trials import Goal, Met, Missed, Outcome, Trials
+from .trials import SAFE, Goal, Met, Missed, Outcome, Trials
 
 # Not unbounded from the start: an autorun kernel that writes for ever would fill the channel before a hang showed.
 _FIRST_DEPTH, _GROWTH = 1_000, 16
 
 
-def roomy(trials: Trials) -> Depths:
-    """A first guess at depths that are plenty."""
-    return {name: min(depth + _FIRST_DEPTH, trials.space.ceiling[name]) for name, depth in trials.space.floor.items()}
+def ample_depths(trials: Trials, *, deeper_may_harm: bool) -> tuple[Depths, Outcome]:
+    """Depths that finish in strict order, or else the deepest tried and how they missed."""
+    floor, ceiling = trials.space.floor, trials.space.ceiling
+    deep = grow(trials, [SAFE], {name: min(depth + _FIRST_DEPTH, ceiling[name]) for name, depth in floor.items()})
+    if isinstance(deep[1], Missed) and deeper_may_harm:
+        own = {plan.channel.name: plan.depth for plan in trials.simulation.schedule.channels}
+        for depths in (floor, {name: min(max(depth, own[name]), ceiling[name]) for name, depth in floor.items()}):
+            if isinstance(outcome := trials.attempt([SAFE], depths), Met):
+                return depths, outcome
+    return deep
+
+
+def _leap(name: str, depth: int) -> int:
+    return depth * (_GROWTH - 1) + 1
 
 
 def grow(
-    trials: Trials, goal: Goal, depths: Depths, *, held: Collection[str] = (), step: Callable[[str], int] | None = None
+    trials: Trials, goal: Goal, depths: Depths, *, held: Collection[str] = (), step: Callable[[str, int], int] = _leap
 ) -> tuple[Depths, Outcome]:
     """Deepen the channels that are in the way, other than those `held`, until the goal is met or none is left."""
     ceiling = trials.space.ceiling
@@ -29,8 +40,7 @@ def grow(
         names = [name for name in outcome.suspects if name not in held and depths[name] < ceiling[name]]
         if not names:
             return depths, outcome
-        rises = {name: step(name) if step else depths[name] * (_GROWTH - 1) + 1 for name in names}
-        depths = depths | {name: min(depths[name] + rise, ceiling[name]) for name, rise in rises.items()}
+        depths = depths | {name: min(depths[name] + step(name, depths[name]), ceiling[name]) for name in names}
 
 
 def least_depth(too_few: int, enough: int, meets: Callable[[int], bool]) -> int:

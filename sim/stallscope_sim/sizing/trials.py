@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from stallscope.design.errors import StallscopeError
-from stallscope_sim.engine.result import Hang, Result
+from stallscope_sim.engine.hang import Hang
+from stallscope_sim.engine.result import Result, Verdict
 
 from .evidence import Evidence
 from .space import Depths, Space
@@ -40,6 +41,7 @@ class Met:
 @dataclass(frozen=True)
 class Missed:
     condition: Condition
+    verdict: Verdict
     suspects: Depths
     """With the depths tried. As long as none of these channels is deeper, no other can help."""
     hang: Hang | None = None
@@ -88,7 +90,7 @@ class Trials:
             result = self.simulation.rerun(depths, strict=condition.strict, max_cycles=cut_off)
         except StallscopeError as error:
             # A design that drops what does not fit may fail its host's assertions at some depths only.
-            self.setbacks.append(Missed(condition, dict(depths), error=error))
+            self.setbacks.append(Missed(condition, "limit", dict(depths), error=error))
             return self.setbacks[-1]
         self.effort += (len(result.sites) + _SET_UP_SITES) * (result.cycles + _SET_UP_CYCLES)
         self.effort += len(result.commands) * _EFFORT_OF_A_COMMAND
@@ -98,7 +100,9 @@ class Trials:
         if result.verdict == "finished" and not is_late:
             return Met(self._evidence.used(result), result.cycles)
         suspects = {name: depths[name] for name in self._evidence.blocking(result)}
-        missed = Missed(condition, suspects, result.hang, undecided=result.verdict == "limit" and not is_late)
+        missed = Missed(
+            condition, result.verdict, suspects, result.hang, undecided=result.verdict == "limit" and not is_late
+        )
         if missed.undecided:
             self.setbacks.append(missed)
         return missed

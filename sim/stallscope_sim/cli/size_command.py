@@ -1,0 +1,91 @@
+"""`stallscope size`: the least channel depths."""
+
+import argparse
+import dataclasses
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
+from stallscope.design.errors import StallscopeError
+from stallscope_sim.engine.wording import counted
+from stallscope_sim.report.json_text import FORMAT, object_text
+from stallscope_sim.sizing.result import SizingInterrupted
+from stallscope_sim.sizing.sizer import Progress, Sizer
+
+from . import outputs
+from .design_file import load_design
+from .options import add_design_options, cycle_count
+
+_STATUS = {"finished": 0, "deadlock": 1, "livelock": 1, "limit": 3}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Find the least channel depths, by re-running the design. "
+        "The depths that the design declares are set aside; --depth pins a channel."
+    )
+    parser.epilog = "Exit status: 0 sized, 1 no depth helps, 2 bad input, 3 stopped by --max-cycles or Ctrl-C."
+    add_design_options(parser)
+    add = parser.add_argument
+    add(
+        "--goal",
+        choices=("safe", "rate"),
+        default="safe",
+        help="safe (the default): finish in strict order; rate: also be nearly as fast as with unbounded channels",
+    )
+    add("--slack", type=float, metavar="PERCENT", help="how many more cycles --goal rate may take; 1 by default")
+    add("--max-cycles", type=cycle_count, metavar="N", help="stop each run after this many cycles")
+    add("--timing-only", action="store_true", help="compute only the values that steer control")
+    add("--all", action="store_true", help="print every row of a long report")
+    parser.set_defaults(execute=execute)
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    if arguments.slack is not None and arguments.goal != "rate":
+        raise StallscopeError("--slack is a share of the cycles, which --goal safe ignores; add --goal rate")
+    outputs.check_files({"--json": arguments.json})
+    with outputs.prints_to_stderr() if arguments.json == "-" else nullcontext():
+        design = load_design(arguments.file, dict(arguments.settings))
+        with _progress_line() as progress:
+            sizer = Sizer(
+                design,
+                goal=arguments.goal,
+                slack=1 if arguments.slack is None else arguments.slack,
+                pins=dict(arguments.depths),
+                quirks=arguments.quirks,
+                max_cycles=arguments.max_cycles,
+                timing_only=arguments.timing_only,
+                progress=progress,
+            )
+            try:
+                sizing = sizer.size()
+            except SizingInterrupted as interrupt:
+                sizing = interrupt.result
+
+    if arguments.json:
+        outputs.write_text(arguments.json, object_text({"format": FORMAT, **dataclasses.asdict(sizing)}))
+    if arguments.json != "-":
+        from stallscope_sim.report.sizing_text import print_sizing  # Rich is slow to import, and scripts do without.
+
+        with outputs.tolerating_closed_pipe():
+            print_sizing(sizing, sizer.simulation.schedule, sys.stdout, everything=arguments.all)
+    return _STATUS[sizing.verdict]
+
+
+@contextmanager
+def _progress_line() -> Iterator[Progress]:
+    """On a terminal only, and gone afterwards. There is no bar, as the number of runs is not known ahead."""
+    if not sys.stderr.isatty():
+        yield lambda stage, runs: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = progress.SpinnerColumn(), progress.TextColumn("{task.description}"), progress.TimeElapsedColumn()
+    # The console holds on to the stream, since every run replaces `sys.stderr` to silence the host.
+    console = Console(file=sys.stderr)
+    with progress.Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False
+    ) as line:
+        task = line.add_task("")
+        yield lambda stage, runs: line.update(task, description=f"{stage}: {counted(runs, 'run')}")

@@ -1,0 +1,84 @@
+"""Puts into words why a channel has its depth, and why no depths would do."""
+
+from pathlib import Path
+
+from stallscope.design.errors import Source
+from stallscope.schedule import Schedule
+from stallscope.schedule.plan import ChannelPlan
+from stallscope_sim.engine.hang import Hang, Wait
+from stallscope_sim.engine.wording import counted
+
+from .search import Answer
+from .space import Space
+from .trials import Missed
+
+_MOST_WAITS, _MOST_NAMES = 4, 5
+
+
+def reasons_for(answer: Answer, schedule: Schedule, space: Space) -> dict[str, str]:
+    reasons = {}
+    for plan in schedule.channels:
+        name = plan.channel.name
+        if name in answer.misses:
+            writer = "the port" if plan.writer is None else f"kernel {schedule.units[plan.writer].kernel.name}"
+            reasons[name] = f"at depth {answer.depths[name] - 1:,}, {_failure(answer.misses[name], name, writer)}"
+        else:
+            reasons[name] = "pinned" if space.floor[name] == space.ceiling[name] else _needs_nothing(plan)
+    return reasons
+
+
+def why_hopeless(missed: Missed, space: Space) -> str:
+    """`missed` is a hang that no channel can be deepened against."""
+    pinned = [name for name in missed.suspects if space.floor[name] == space.ceiling[name]]
+    if pinned:
+        limit = f"with {_listed(pinned)} pinned"
+    elif missed.suspects:
+        name, depth = next(iter(missed.suspects.items()))
+        limit = f"even with {counted(depth, 'value')} in {name}, the most that is tried"
+    else:
+        limit = "with no full channel in the way"
+    waits = [wait for wait in missed.hang.chain if wait.at_fault] if missed.hang else []
+    detail = "; ".join(map(_placed, waits[:_MOST_WAITS])) + ("; ..." if len(waits) > _MOST_WAITS else "")
+    return f"No depth helps. The design {_hangs(missed)} {limit}{f': {detail}' if detail else ''}."
+
+
+def _failure(missed: Missed, name: str, writer: str) -> str:
+    if missed.error:
+        return f"the run fails: {missed.error.message}{f' {_place(missed.error.where)}' if missed.error.where else ''}"
+    if missed.undecided:
+        return "the run reaches the limit on cycles"
+    if missed.verdict in ("finished", "limit"):
+        return f"{writer} is held up, and the run takes over {missed.condition.within:,} cycles"
+    waits = " while ".join(map(_placed, _waits_at(missed.hang, name))) if missed.hang else ""
+    return f"the design {_hangs(missed)}{f': {waits}' if waits else ''}"
+
+
+def _hangs(missed: Missed) -> str:
+    return f"{missed.verdict}s{' in strict order' if missed.condition.strict else ''}"
+
+
+def _waits_at(hang: Hang, name: str) -> list[Wait]:
+    """The writer's wait for the channel, and what keeps the reader from making room."""
+    own = [wait for wait in hang.chain if wait.who.name == name and wait.who.kind in ("channel", "link")]
+    if not own:
+        return []
+    writers = [wait for wait in hang.chain if wait.waits_for == own[0].who]
+    readers = [wait for wait in hang.chain if wait.who == own[0].waits_for and wait not in writers]
+    return [*writers[:1], *(readers or own)[:1]]
+
+
+def _needs_nothing(plan: ChannelPlan) -> str:
+    in_flight = plan.capacity - plan.depth
+    return f"needs no storage beyond {counted(in_flight, 'word')} in flight" if in_flight else "needs no storage"
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:_MOST_NAMES]) + (f" and {len(names) - _MOST_NAMES} more" if names[_MOST_NAMES:] else "")
+
+
+def _placed(wait: Wait) -> str:
+    return f"{wait.reason} {_place(wait.where)}"
+
+
+def _place(where: Source) -> str:
+    return f"({Path(where.file).name}:{where.line})"

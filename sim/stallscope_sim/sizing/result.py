@@ -1,0 +1,34 @@
+"""What sizing found. Fields are named as in the JSON, which `docs/sizing.md` describes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from stallscope_sim.engine.result import Verdict
+
+GoalName: TypeAlias = Literal["safe", "rate"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sizing:
+    goal: GoalName
+    verdict: Verdict
+    """`finished` with an answer, the kind of hang that no depth cures, or `limit` if the search was stopped."""
+    depths: Mapping[str, int] | None = None
+    optimal: bool = False
+    """It is proved that no depths with fewer bits in all meet the goal."""
+    total_bits: int | None = None
+    cycles: int | None = None
+    unbounded_cycles: int | None = None
+    reasons: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Why each channel has its depth."""
+    note: str
+    """Why the depths are least, why that is not proved, or why there are none."""
+
+
+class SizingInterrupted(KeyboardInterrupt):
+    """Ctrl-C ended the search. `result` has the best depths so far, if any, and the verdict `limit`."""
+
+    def __init__(self, result: Sizing) -> None:
+        super().__init__()
+        self.result = result
