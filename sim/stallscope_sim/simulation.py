@@ -1,5 +1,6 @@
 """Runs a design on an engine, once or many times over, and gathers what the counters and the host show."""
 
+import copy
 import dataclasses
 import io
 import signal
@@ -12,7 +13,9 @@ from typing import TYPE_CHECKING
 from stallscope.builder import Program
 from stallscope.builder.runtime import quirks_named
 from stallscope.design.errors import Notice, StallscopeError
+from stallscope.design.network import Network
 from stallscope.schedule import build_schedule, with_depths
+from stallscope.schedule.actions import is_blocking
 from stallscope.schedule.plan import Schedule
 
 from .engine.protocol import Counters, Engine
@@ -60,7 +63,9 @@ class Simulation:
         self.runtime = dataclasses.replace(program.runtime, quirks=(*program.runtime.quirks, *quirks_named(quirks)))
         self.schedule = build_schedule(program.network, depths)
         """Pipelined, with the depths given."""
-        self._strict_schedule: Schedule | None = None
+        self.depths = {plan.channel.name: plan.depth for plan in self.schedule.channels}
+        self._seed: int | None = None
+        self._schedules = {False: self.schedule}
         self._code: dict[tuple[bool, bool], ModelCode] = {}
         self._notices = list(self.schedule.notices)
         if not program.hosts:
@@ -79,9 +84,8 @@ class Simulation:
                 raise StallscopeError(
                     "the model has no wires to record; for waves, name an RTL engine: --engine verilator"
                 )
-            return self._execute(
-                self.schedule, self._model(self.schedule, False, seed), engine, self.max_cycles, keep_data
-            )
+            model = self._model(self.schedule, False, seed)
+            return _under_seed(self._execute(self.schedule, model, engine, self.max_cycles, keep_data), seed)
         if seed is not None:
             raise StallscopeError("only the model can jitter; leave out --seed or --engine")
         check_buffers_fit(self.schedule)
@@ -99,15 +103,39 @@ class Simulation:
         max_cycles: int | None = None,
     ) -> Result:
         """A trial on the model, with the host's output dropped. `depths` override those of `schedule`."""
-        if strict and self._strict_schedule is None:
-            own = {plan.channel.name: plan.depth for plan in self.schedule.channels}
-            self._strict_schedule = build_schedule(self.program.network, own, strict=True)
-        schedule = with_depths(
-            self._strict_schedule if strict and self._strict_schedule else self.schedule, depths or {}
+        if strict not in self._schedules:
+            self._schedules[strict] = build_schedule(self.program.network, self.depths, strict=strict)
+        schedule = with_depths(self._schedules[strict], depths or {})
+        seed = self._seed if seed is None and not strict else seed
+        return _under_seed(self._trial(schedule, self._model(schedule, strict, seed), max_cycles), seed)
+
+    def rerun_rearranged(self, network: Network, *, max_cycles: int) -> Result:
+        """A trial in strict order of a network that differs only in the bodies of its kernels. It compiles anew."""
+        from .model import Model, ModelCode
+
+        schedule = build_schedule(network, self.depths, strict=True)
+        # The host launches the kernels that it knows.
+        plans = zip(schedule.kernels, self.program.network.kernels, strict=True)
+        schedule = dataclasses.replace(
+            schedule, kernels=tuple(dataclasses.replace(plan, kernel=kernel) for plan, kernel in plans)
         )
+        return self._trial(schedule, Model(schedule, code=ModelCode(schedule, values=self.values)), max_cycles)
+
+    def jittered(self, seed: int | None) -> "Simulation":
+        """A view that shares the compiled code, and whose pipelined trials are all under this seed."""
+        view = copy.copy(self)
+        view._seed = seed
+        return view
+
+    @property
+    def has_non_blocking_sites(self) -> bool:
+        """Without any, timing decides nothing but how long a run takes and what its pipelines can store."""
+        return not all(is_blocking(each.site) for each in self.schedule.sites)
+
+    def _trial(self, schedule: Schedule, model: Engine, max_cycles: int | None) -> Result:
         limit = min(filter(None, (max_cycles, self.max_cycles)), default=None)
         with redirect_stdout(_Dropped()), redirect_stderr(_Dropped()):
-            return self._execute(schedule, self._model(schedule, strict, seed), "model", limit, keep_data=False)
+            return self._execute(schedule, model, "model", limit, keep_data=False)
 
     def _model(self, schedule: Schedule, strict: bool, seed: int | None) -> Engine:
         from .model import Model, ModelCode
@@ -140,6 +168,10 @@ class Simulation:
         if execution.cancelled:
             raise Interrupted(result)
         return result
+
+
+def _under_seed(result: Result, seed: int | None) -> Result:
+    return dataclasses.replace(result, hang=dataclasses.replace(result.hang, seed=seed)) if result.hang else result
 
 
 class _Dropped(io.TextIOBase):
@@ -175,6 +207,9 @@ def _gather(execution: Execution, counters: Counters, verdict: Verdict, engine: 
         warnings += idle_units(schedule, counters)
     if verdict == "finished":
         warnings += leftovers(schedule, channels)
+    hang = None
+    if verdict == "deadlock":
+        verdict, hang = explain_hang(driver, counters, execution.livelock)
     return Result(
         verdict=verdict,
         engine=engine,
@@ -184,7 +219,7 @@ def _gather(execution: Execution, counters: Counters, verdict: Verdict, engine: 
         sites=site_profiles(schedule, counters),
         channels=channels,
         kernels=kernel_profiles(schedule, counters),
-        hang=explain_hang(driver, counters) if verdict == "deadlock" else None,
+        hang=hang,
         commands=command_records(driver),
         timeline=timeline_of(driver),
         warnings=tuple(warnings),

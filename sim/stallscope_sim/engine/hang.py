@@ -25,6 +25,7 @@ class Wait:
 @dataclass(frozen=True, slots=True)
 class Fix:
     depths: Mapping[str, int]
+    """Only of the channels that must grow."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,3 +33,7 @@ class Hang:
     cause: Cause
     chain: tuple[Wait, ...]
     fix: Fix | None = None
+    notes: tuple[str, ...] = ()
+    """What the re-runs showed, the most important first."""
+    seed: int | None = None
+    """Of the jitter under which it happened."""

@@ -1,17 +1,22 @@
-"""The wait chain of a deadlock, and the cause as far as the final state tells it."""
+"""The wait chain of a hang, and the cause as far as the final state tells it."""
 
 from stallscope_sim.engine.hang import Cause, Hang, Wait
-from stallscope_sim.engine.protocol import Counters
+from stallscope_sim.engine.protocol import Counters, Livelock
+from stallscope_sim.engine.result import Verdict
 from stallscope_sim.host.driver import Driver
 
 from .graph import components, reach
-from .waits import ChannelNeed, Edge, Node, Unit, Waits
+from .kernel_waits import KernelWaits
+from .nodes import ChannelNeed, Edge, Node, Unit
+from .waits import Waits
 
 _PRECEDENCE: tuple[Cause, ...] = ("host", "not-launched", "count", "depth", "cycle")
 
 
-def explain_hang(driver: Driver, counters: Counters) -> Hang:
-    waits = Waits(driver, counters)
+def explain_hang(driver: Driver, counters: Counters, livelock: Livelock | None) -> tuple[Verdict, Hang]:
+    """It is a livelock only if the run waits for a kernel that keeps moving. Any other poller is a bystander."""
+    kernels = KernelWaits(driver, counters, livelock)
+    waits = Waits(driver, kernels)
     edges: dict[Node, list[Edge]] = {}
     graph: dict[Node, list[Node]] = {}
 
@@ -41,7 +46,8 @@ def explain_hang(driver: Driver, counters: Counters) -> Hang:
         )
         for (node, edge), own in zip(steps, causes, strict=True)
     )
-    return Hang(cause, tuple(chain))
+    moving = any(isinstance(node, Unit) and kernels.keeps_moving(node.position) for node in graph)
+    return "livelock" if moving else "deadlock", Hang(cause, tuple(chain))
 
 
 def _cause_on_cycle(node: Node) -> Cause:

@@ -7,7 +7,7 @@ from typing import Any
 from stallscope.builder.runtime import Runtime
 from stallscope.design.errors import StallscopeError
 from stallscope.schedule.plan import Schedule
-from stallscope_sim.engine.protocol import Engine
+from stallscope_sim.engine.protocol import Engine, Livelock
 from stallscope_sim.engine.result import Thing, Verdict
 
 from .api import Host, command_thing
@@ -30,6 +30,8 @@ class Execution:
         self.device = Device(schedule, engine)
         self.driver = Driver(schedule, runtime if hosts else Runtime(launch_us=0), self.device, values=values)
         self.cancelled = False
+        self.livelock: Livelock | None = None
+        """What still repeated when the run hung."""
         self._engine = engine
         if hosts:
             self._add_threads(hosts)
@@ -37,6 +39,7 @@ class Execution:
             self._launch_every_kernel()
 
     def run(self, max_cycles: int | None) -> Verdict:
+        """Every hang is a `deadlock` here. Only the wait chain tells whether what repeats has a part in it."""
         try:
             verdict = self._run_host(max_cycles)
             if verdict == "finished" and self._is_autorun_only():
@@ -96,7 +99,8 @@ class Execution:
                 stop = device.advance(until, stop_when_quiet=due is None)
                 for kernel in stop.ended:
                     driver.launch_ends(kernel, stop.cycle)
-                if stop.quiet and not stop.ended:
+                if (stop.quiet or stop.livelock) and not stop.ended:
+                    self.livelock = stop.livelock
                     return "deadlock"
             elif due is None or beyond_limit:
                 device.catch_up(max_cycles or 0)
@@ -108,14 +112,24 @@ class Execution:
         return all(kernel.autorun for kernel in self.schedule.network.kernels) and not self.driver.commands
 
     def _run_until_quiet(self, max_cycles: int | None) -> Verdict:
-        if not self.device.advance(max_cycles, stop_when_quiet=True).quiet:
+        stop = self.device.advance(max_cycles, stop_when_quiet=True)
+        if not (stop.quiet or stop.livelock):
             return "limit"
-        counters = self._engine.counters()
+        counters, livelock = self._engine.counters(), stop.livelock
+        self.livelock = livelock
         ports = zip(self.schedule.channels, counters.channels, strict=True)
-        sites = zip(self.schedule.sites, counters.sites, strict=True)
+        stalled = (position for position, site in enumerate(counters.sites) if site.waiting)
+        waiting = (*livelock.blocked, *livelock.polling) if livelock else stalled
         input_remains = any(plan.writer is None and port.fill + port.unsent for plan, port in ports)
-        writer_blocked = any(site.op == "write" and counted.waiting for site, counted in sites)
-        return "deadlock" if input_remains or writer_blocked else "finished"
+        if input_remains or any(self.schedule.sites[position].op == "write" for position in waiting):
+            return "deadlock"
+        if not (livelock and livelock.transferring):
+            return "finished"
+        if max_cycles is None:
+            return "deadlock"
+        # Nothing is stuck in a free-running source, and a limit is how to profile one.
+        self.device.catch_up(max_cycles)
+        return "limit"
 
 
 def check_runs_without_host(schedule: Schedule) -> None:

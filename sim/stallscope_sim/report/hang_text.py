@@ -1,7 +1,12 @@
-"""Prints a hang for people."""
+"""Prints a hang for people: the wait chain, the cause, what the re-runs showed, and the fix."""
 
+import linecache
+import shlex
+import textwrap
+from collections.abc import Mapping
 from pathlib import Path
 
+from stallscope.design.errors import Source
 from stallscope_sim.engine.hang import Hang
 
 from .page import MOST_ROWS, Page
@@ -11,17 +16,49 @@ _CAUSES = {
     "not-launched": "a kernel waits on a channel whose other end was never launched.",
     "count": "a kernel waits on a channel whose other end has finished, so the two disagree on the number of values.",
     "depth": "kernels wait for each other, and one of them for room in a channel.",
-    "cycle": "kernels wait to read from each other, which no depth cures.",
+    "cycle": "kernels wait for each other, whatever the depths.",
 }
+_ENDLESS = "a kernel never leaves its loop."
+_FLAGS_WIDTH = 74
 
 
 def print_hang(page: Page, hang: Hang) -> None:
+    _print_chain(page, hang)
+    endless = hang.cause == "cycle" and all(wait.who == wait.waits_for for wait in hang.chain if wait.at_fault)
+    page.say(f"Cause ({hang.cause}): {_ENDLESS if endless else _CAUSES[hang.cause]}")
+    for note in hang.notes:
+        page.say(note)
+    if hang.fix:
+        page.say("With these depths it finished, pipelined and in strict order. None can be less:", "bold")
+        _print_flags(page, hang.fix.depths)
+    page.say()
+
+
+def _print_chain(page: Page, hang: Hang) -> None:
     page.say("Who waits for what (* marks the cause):", "bold")
     waits = [hang.chain[at] for at in page.highest([wait.at_fault for wait in hang.chain], MOST_ROWS)]
     places = [f"{Path(wait.where.file).name}:{wait.where.line}" for wait in waits]
     width = max(map(len, places), default=0)
+    quoted: set[Source] = set()
     for wait, place in zip(waits, places, strict=True):
         page.say(wait.reason, "" if wait.at_fault else "dim", f"{'*' if wait.at_fault else ' '} {place:{width}}  ")
+        # A channel's declaration says nothing that the wait has not.
+        if wait.who.kind not in ("channel", "link") and wait.where not in quoted:
+            quoted.add(wait.where)
+            if line := _excerpt(wait.where):
+                page.say(line, "cyan" if wait.at_fault else "dim", "    | ")
     page.mention_rest(len(hang.chain) - len(waits), "waits")
     page.say()
-    page.say(f"Cause ({hang.cause}): {_CAUSES[hang.cause]}")
+
+
+def _excerpt(where: Source) -> str:
+    line = linecache.getline(where.file, where.line).strip()
+    return "".join(character if character.isprintable() else " " for character in line)
+
+
+def _print_flags(page: Page, depths: Mapping[str, int]) -> None:
+    """So that they can be pasted into a shell."""
+    flags = " ".join(f"--depth\0{shlex.quote(f'{name}={depth}')}" for name, depth in depths.items())
+    lines = textwrap.wrap(flags, _FLAGS_WIDTH, break_long_words=False, break_on_hyphens=False)
+    for number, line in enumerate(lines, 1):
+        page.say(line.replace("\0", " ") + (" \\" if number < len(lines) else ""), lead="  ")

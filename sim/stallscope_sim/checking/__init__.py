@@ -1,0 +1,6 @@
+"""Tells whether a design finishes under any timing."""
+
+from .result import CheckResult
+from .verdict import check
+
+__all__ = ["CheckResult", "check"]

@@ -1,0 +1,94 @@
+"""Warns of unfenced accesses on a cycle of kernels that hang when swapped, having run each swap."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from stallscope.design.errors import Notice, StallscopeError
+from stallscope.design.network import Kernel
+from stallscope.design.resources import Channel
+from stallscope.schedule.plan import Schedule
+from stallscope_sim.hang.graph import components
+from stallscope_sim.simulation import Simulation
+
+from .swaps import Access, swapped, unfenced_runs
+
+# Each swap compiles the model anew.
+MOST_SWAPS = 32
+# A swap that neither finishes nor hangs in so many times the cycles of the unswapped run is given up, with no warning.
+_PATIENCE = 64
+
+
+def reorder_warnings(simulation: Simulation, strict_cycles: int) -> Iterator[Notice]:
+    """For a design that finishes in strict order, in `strict_cycles`."""
+    on_cycles, tried = _channels_on_cycles(simulation.schedule), 0
+    for kernel in simulation.program.network.kernels:
+        seen: set[tuple[Access, Access]] = set()
+        fenced: set[Access] = set()
+        for run in unfenced_runs(kernel, on_cycles):
+            for first, second in _pairs(run, fenced):
+                if (first, second) in seen:
+                    continue
+                seen.add((first, second))
+                if not (changed := swapped(kernel, first, second)):
+                    continue
+                if tried == MOST_SWAPS:
+                    yield _untried(kernel, second)
+                    return
+                tried += 1
+                if _hangs(simulation, changed, _PATIENCE * (strict_cycles + 1000)):
+                    fenced.add(second)
+                    yield _warning(kernel, first, second)
+
+
+def _channels_on_cycles(schedule: Schedule) -> set[Channel]:
+    """Elsewhere, a vendor's compiler deepens channels to make up for the order that it chose."""
+    ends = {
+        plan.channel: (plan.writer, plan.reader)
+        for plan in schedule.channels
+        if plan.writer is not None and plan.reader is not None
+    }
+    graph: dict[int, list[int]] = {position: [] for position in range(len(schedule.units))}
+    for writer, reader in ends.values():
+        graph[writer].append(reader)
+    leaders = components(graph)
+    return {channel for channel, (writer, reader) in ends.items() if leaders[writer] == leaders[reader]}
+
+
+def _pairs(run: tuple[Access, ...], fenced: set[Access]) -> Iterator[tuple[Access, Access]]:
+    """The nearest first. `fenced` grows meanwhile: one fence, just before an access, parts it from all earlier ones."""
+    for position, second in enumerate(run):
+        for earlier in reversed(range(position)):
+            if run[earlier + 1] in fenced or second in fenced:
+                break
+            yield run[earlier], second
+
+
+def _hangs(simulation: Simulation, changed: Kernel, max_cycles: int) -> bool:
+    network = simulation.program.network
+    kernels = tuple(changed if kernel.name == changed.name else kernel for kernel in network.kernels)
+    try:
+        return simulation.rerun_rearranged(replace(network, kernels=kernels), max_cycles=max_cycles).hang is not None
+    except StallscopeError:
+        return False  # Non-blocking accesses may give other values in this order, which is no hang.
+
+
+def _warning(kernel: Kernel, first: Access, second: Access) -> Notice:
+    if first == second:
+        swap, place = f"the copies of this {first.op} of {first.name}", f"after line {first.where.line}, in its loop"
+    else:
+        swap = f"this {second.op} of {second.name} and the {first.op} of {first.name} on line {first.where.line}"
+        same_line = first.where == second.where
+        place = "between them, on lines of their own" if same_line else f"before line {second.where.line}"
+    message = (
+        f"in kernel {kernel.name!r}, no fence or dependence orders {swap}. A vendor's compiler may swap them, "
+        f"and the design then hangs in strict order; put ss.fence() {place}"
+    )
+    return Notice("reorder", message, second.where)
+
+
+def _untried(kernel: Kernel, access: Access) -> Notice:
+    message = (
+        f"only {MOST_SWAPS} swaps of unfenced accesses were tried, which leaves out those of kernel {kernel.name!r} "
+        "from here on, and of later kernels; put ss.fence() between accesses whose order matters"
+    )
+    return Notice("reorder-untried", message, access.where)

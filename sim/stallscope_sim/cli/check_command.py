@@ -1,0 +1,60 @@
+"""`stallscope check`: whether a design finishes under any timing."""
+
+import argparse
+import sys
+from contextlib import nullcontext
+
+from stallscope_sim.checking import CheckResult, check
+from stallscope_sim.checking.result import CheckInterrupted
+from stallscope_sim.report.json_text import FORMAT, object_text
+
+from . import outputs
+from .design_file import load_design
+from .options import add_design_options, cycle_count
+
+_STATUS = {"safe": 0, "timing-dependent": 0, "fragile": 1, "deadlock": 1, "livelock": 1, "limit": 3}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Tell whether a design finishes under any timing, by running it pipelined, in strict order and, "
+        "if it has non-blocking accesses, under jitter."
+    )
+    parser.epilog = (
+        "Exit status: 0 safe or timing-dependent, 1 fragile or hangs, 2 bad input, 3 stopped by --max-cycles or Ctrl-C."
+    )
+    add_design_options(parser)
+    add = parser.add_argument
+    add("--max-cycles", type=cycle_count, metavar="N", help="stop each run after this many cycles")
+    add("--timing-only", action="store_true", help="compute only the values that steer control")
+    add("--all", action="store_true", help="print every row of a long report")
+    parser.set_defaults(execute=execute)
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    outputs.check_files({"--json": arguments.json})
+    with outputs.prints_to_stderr() if arguments.json == "-" else nullcontext():
+        result = _check(arguments)
+    if arguments.json:
+        members = {"format": FORMAT, "verdict": result.verdict, "hang": result.hang, "warnings": result.warnings}
+        outputs.write_text(arguments.json, object_text(members))
+    if arguments.json != "-":
+        from stallscope_sim.report.check_text import print_check  # Rich is slow to import, and scripts do without.
+
+        with outputs.tolerating_closed_pipe():
+            print_check(result, sys.stdout, everything=arguments.all)
+    return _STATUS[result.verdict]
+
+
+def _check(arguments: argparse.Namespace) -> CheckResult:
+    design = load_design(arguments.file, dict(arguments.settings))
+    try:
+        return check(
+            design,
+            depths=dict(arguments.depths),
+            quirks=arguments.quirks,
+            max_cycles=arguments.max_cycles,
+            timing_only=arguments.timing_only,
+        )
+    except CheckInterrupted as interrupt:
+        return interrupt.result

@@ -1,0 +1,125 @@
+"""Reads what each compute unit and each channel waits for from the counters of a run that hangs."""
+
+from collections import Counter, defaultdict
+
+from stallscope.schedule.actions import is_blocking
+from stallscope.schedule.plan import ChannelPlan
+from stallscope_sim.engine.protocol import Counters, Livelock
+from stallscope_sim.engine.wording import counted, unit_name
+from stallscope_sim.host.driver import Driver
+from stallscope_sim.host.state import Command
+
+from .nodes import ChannelNeed, Edge, Node, Unit
+
+
+class KernelWaits:
+    def __init__(self, driver: Driver, counters: Counters, livelock: Livelock | None) -> None:
+        self._schedule, self._counters, self._livelock = driver.schedule, counters, livelock
+        schedule, sites = driver.schedule, driver.schedule.sites
+        self._channels = {plan.channel.name: position for position, plan in enumerate(schedule.channels)}
+        kernels = zip(schedule.kernels, driver.lanes.kernels, strict=True)
+        self._lanes = [lane for plan, lane in kernels for _ in plan.units]
+        self._next_launch = {command.lane: command for command in reversed(driver.commands) if command.start is None}
+
+        # In a livelock, the last cycle says nothing about the others of the period.
+        stalled = (position for position, site in enumerate(counters.sites) if site.waiting)
+        self._waiting: defaultdict[int, list[int]] = defaultdict(list)
+        for position in sorted((*livelock.blocked, *livelock.polling) if livelock else stalled):
+            if sites[position].op in ("read", "write"):
+                self._waiting[sites[position].unit].append(position)
+        self._transferring = {sites[position].unit for position in livelock.transferring} if livelock else set()
+        self._transfers: Counter[tuple[str, str]] = Counter()
+        for site, counts in zip(sites, counters.sites, strict=True):
+            self._transfers[site.op, site.target] += counts.transfers
+
+    def name(self, position: int) -> str:
+        unit = self._schedule.units[position]
+        return unit_name(unit.kernel, unit.number)
+
+    def running_units(self, launch: Command) -> list[Unit]:
+        units = (position for position, lane in enumerate(self._lanes) if lane is launch.lane)
+        return [Unit(position) for position in units if self._counters.units[position].running]
+
+    def unsettled(self) -> list[Node]:
+        """What keeps a design of autorun kernels from having finished."""
+        ports = zip(self._schedule.channels, self._counters.channels, strict=True)
+        unread = [at for at, (plan, port) in enumerate(ports) if plan.writer is None and port.fill + port.unsent]
+        sites = self._schedule.sites
+        writers = [unit for unit, waiting in self._waiting.items() if any(sites[at].op == "write" for at in waiting)]
+        stuck: list[Node] = [*(ChannelNeed(position, reader=True) for position in unread), *map(Unit, writers)]
+        return stuck or [*map(Unit, sorted(self._transferring))]
+
+    def keeps_moving(self, position: int) -> bool:
+        """The unit polls or loops for ever, rather than standing still."""
+        if not (self._livelock and self._counters.units[position].running):
+            return False
+        return not any(is_blocking(self._schedule.sites[at].site) for at in self._waiting.get(position, ()))
+
+    def edges(self, node: Unit | ChannelNeed) -> list[Edge]:
+        return self._of_unit(node.position) if isinstance(node, Unit) else self._of_channel(node)
+
+    def _of_unit(self, position: int) -> list[Edge]:
+        name, unit = f"kernel {self.name(position)}", self._schedule.units[position]
+        if not self._counters.units[position].running:
+            launch = self._next_launch[self._lanes[position]]
+            return [Edge(launch, launch.where, f"{name} is not running, and its launch has not started")]
+        edges = {site: self._of_site(name, site) for site in self._waiting.get(position, ())}
+        if self._livelock and not edges:
+            return [Edge(Unit(position), unit.kernel.where, f"{name} repeats the same steps for ever")]
+        if unit.kernel.autorun:
+            # An autorun kernel always asks for more than it will be sent, so that is no cause while it waits otherwise.
+            live = [edge for site, edge in edges.items() if not self._asks_in_vain(site, edge)]
+            return live or list(edges.values())
+        return list(edges.values())
+
+    def _asks_in_vain(self, position: int, edge: Edge) -> bool:
+        site = self._schedule.sites[position]
+        if site.op == "write" and is_blocking(site.site):
+            return False
+        return any(step.dead_end for step in (edge, *self._of_channel(self._need(position))))
+
+    def _need(self, position: int) -> ChannelNeed:
+        site = self._schedule.sites[position]
+        return ChannelNeed(self._channels[site.target], reader=site.op == "write")
+
+    def _of_site(self, name: str, position: int) -> Edge:
+        site, counts = self._schedule.sites[position], self._counters.sites[position]
+        need = self._need(position)
+        if is_blocking(site.site):
+            reason = f"{name} waits to {site.op} {site.target} in iteration {counts.occupied:,}"
+        else:
+            reason = f"{name} tries for ever to {site.op} {site.target}"
+        if counts.transfers != counts.occupied:
+            reason += f", after {counted(counts.transfers, site.op)} here"
+        if need.reader or self._schedule.channels[need.position].writer is not None:
+            return Edge(need, site.where, reason)
+        values = counted(self._transfers["read", site.target], "value")
+        return Edge(need, site.where, f"{reason}, but its data ran out after {values}", "count")
+
+    def _of_channel(self, need: ChannelNeed) -> list[Edge]:
+        plan = self._schedule.channels[need.position]
+        position = plan.reader if need.reader else plan.writer
+        if position is None:
+            return []
+        role, op = ("reader", "read") if need.reader else ("writer", "write")
+        kind, name = "link" if plan.channel.link else "channel", plan.channel.name
+        text = f"{kind} {name} {self._fill(plan, need)}, and its {role} {self.name(position)}"
+        unit, where, lane = self._counters.units[position], plan.channel.where, self._lanes[position]
+        if unit.running:
+            state = f"runs on, but never {op}s it" if self.keeps_moving(position) else "is stuck"
+            return [Edge(Unit(position), where, f"{text} {state}")]
+        if lane in self._next_launch:
+            return [Edge(Unit(position), where, f"{text} has yet to start")]
+        if unit.launches:
+            done = counted(self._transfers[op, name], op)
+            return [Edge(Unit(position), where, f"{text} has finished after {done}", "count")]
+        never = "got no work-group" if lane.started else "was never launched"
+        return [Edge(Unit(position), where, f"{text} {never}", "not-launched")]
+
+    def _fill(self, plan: ChannelPlan, need: ChannelNeed) -> str:
+        state = self._counters.channels[need.position]
+        if plan.writer is None:
+            return f"has {counted(state.fill + state.unsent, 'value')} left"
+        if not need.reader:
+            return "is empty"
+        return f"is full with {counted(state.fill, 'value')}" if plan.capacity else "has depth 0"

@@ -1,0 +1,80 @@
+"""Completes a hang with the least depths that cure it, or with the reason why none do."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from stallscope.design.errors import StallscopeError
+from stallscope_sim.engine.hang import Fix, Hang
+from stallscope_sim.engine.result import Result
+from stallscope_sim.simulation import Interrupted, Simulation
+from stallscope_sim.sizing import least_safe_depths
+from stallscope_sim.sizing.descent import ample_depths, descend, grow, settle
+from stallscope_sim.sizing.evidence import Evidence
+from stallscope_sim.sizing.space import space_of
+from stallscope_sim.sizing.trials import FINISHES, SAFE, Missed, Trials
+
+from .growth import growth_note
+from .notes import hidden_mistakes, why_no_depth
+
+
+def diagnose(simulation: Simulation, result: Result) -> Result:
+    """The result with its hang completed. One without a hang is returned as it is.
+
+    After Ctrl-C, the `Interrupted` holds the result with as much as the hung run showed by itself.
+    """
+    hang = result.hang
+    if hang is None:
+        return result
+    try:
+        return replace(result, hang=_completed(simulation.jittered(hang.seed), result, hang))
+    except StallscopeError as error:
+        return replace(result, hang=replace(hang, notes=(f"The search for a fix failed: {error}",)))
+    except KeyboardInterrupt:
+        stopped = replace(hang, notes=("The search for a fix was interrupted.",))
+        raise Interrupted(replace(result, hang=stopped)) from None
+
+
+def _completed(simulation: Simulation, result: Result, hang: Hang) -> Hang:
+    if not simulation.has_non_blocking_sites and not Evidence(simulation.schedule).blocking(result):
+        return _incurable(hang, "No depth helps, since nothing here waits for room in a channel.")
+    found = _cure(simulation)
+    if isinstance(found, Missed):
+        note = why_no_depth(hang, found)
+        return _incurable(hang, note) if found.hang else replace(hang, notes=(note,))
+    depths, cured = found
+    grown = {name: depth for name, depth in depths.items() if depth > simulation.depths[name]}
+    if not grown:
+        raise StallscopeError("a second run with the same depths finished; make the host do the same in every call")
+    cause = "depth" if hang.cause == "cycle" else hang.cause
+    notes = hidden_mistakes(simulation.schedule, cause, cured, grown)
+    if simulation.has_non_blocking_sites:
+        notes.append("Non-blocking accesses steer this design, so another timing may need more: check the fix.")
+    elif growth := growth_note(simulation, grown, cured):
+        notes.append(growth)
+    return replace(hang, cause=cause, fix=Fix(grown), notes=tuple(notes))
+
+
+def _incurable(hang: Hang, note: str) -> Hang:
+    return replace(hang, cause="cycle" if hang.cause == "depth" else hang.cause, notes=(note,))
+
+
+def _cure(simulation: Simulation) -> tuple[Mapping[str, int], Result] | Missed:
+    """Depths that finish both in strict order and pipelined, with that run; or how the deepest that were tried fail."""
+    depths = least_safe_depths(simulation, floor=simulation.depths)
+    if depths is not None and (cured := _finished(simulation, depths)):
+        return depths, cured
+    # With non-blocking accesses, what is enough in strict order need not be enough in a pipeline.
+    goal, trials = [SAFE, FINISHES], Trials(simulation, space_of(simulation.schedule, simulation.depths))
+    ample, outcome = grow(trials, goal, ample_depths(trials, deeper_may_harm=False)[0])
+    if isinstance(outcome, Missed):
+        return outcome
+    depths, _ = settle(trials, goal, descend(trials, goal, ample, trials.space.floor))
+    return depths, simulation.rerun(depths)
+
+
+def _finished(simulation: Simulation, depths: Mapping[str, int]) -> Result | None:
+    try:
+        result = simulation.rerun(depths)
+    except StallscopeError:
+        return None
+    return result if result.verdict == "finished" else None

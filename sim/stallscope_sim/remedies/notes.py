@@ -1,0 +1,71 @@
+"""Puts into words what the re-runs of a hang showed."""
+
+from collections.abc import Collection
+
+from stallscope.schedule.plan import Schedule
+from stallscope_sim.engine.hang import Cause, Hang
+from stallscope_sim.engine.result import Result, Thing
+from stallscope_sim.engine.wording import counted
+from stallscope_sim.sizing.trials import Missed
+
+_MOST_QUOTED = 4
+
+
+def transfers(result: Result, op: str, channel: str) -> int:
+    return sum(site.transfers for site in result.sites if (site.op, site.target) == (op, channel))
+
+
+def hidden_mistakes(schedule: Schedule, cause: Cause, cured: Result, grown: Collection[str]) -> list[str]:
+    """What is still wrong in the run that the `grown` channels let finish."""
+    notes = []
+    if cause == "host":
+        notes.append(
+            "A deeper channel only hides the host's part in this, by holding values for a reader that is held back. "
+            "Let the kernels at both ends run at the same time instead."
+        )
+    # An autorun kernel may well write ahead of what is wanted from it.
+    ahead = {
+        plan.channel.name
+        for plan in schedule.channels
+        if cause in ("depth", "host") and plan.writer is not None and schedule.units[plan.writer].kernel.autorun
+    }
+    unread = [each.name for each in cured.channels if each.leftover and each.name in grown and each.name not in ahead]
+    if unread:
+        name, others = unread[0], len(unread) - 1
+        mistake, remedy = (
+            ("the missing launch", "Launch its reader")
+            if cause == "not-launched"
+            else ("a count mismatch", "Make the counts agree")
+        )
+        notes.append(
+            f"A deeper channel only hides {mistake}: {name} then gets "
+            f"{counted(transfers(cured, 'write', name), 'write')} and {counted(transfers(cured, 'read', name), 'read')}"
+            f"{f', and values stay unread in {others} more' if others else ''}. {remedy} instead."
+        )
+    elif cause in ("count", "not-launched"):
+        mistake = "a count mismatch" if cause == "count" else "the missing launch"
+        notes.append(f"A deeper channel may only hide {mistake}. Look at the waits marked * first.")
+    return notes
+
+
+def _at_fault(hang: Hang) -> set[tuple[Thing, Thing]]:
+    return {(wait.who, wait.waits_for) for wait in hang.chain if wait.at_fault}
+
+
+def why_no_depth(hang: Hang, missed: Missed) -> str:
+    order = " in strict order" if missed.condition.strict else ""
+    if missed.error:
+        return f"With deeper channels, a re-run{order} ends in an error, so no fix is proved: {missed.error}"
+    if missed.hang is None:
+        return (
+            f"With deeper channels, a re-run{order} reached the limit on cycles, so no fix is proved. "
+            "Raise --max-cycles: strict order takes more cycles than a pipeline."
+        )
+    if missed.suspects:
+        name, depth = max(missed.suspects.items(), key=lambda each: each[1])
+        return f"No depth helps, up to the {depth:,} that was tried: {name} fills even that, and the run still hangs."
+    if _at_fault(missed.hang) == _at_fault(hang):
+        return "No depth helps: with room for every write, the waits marked * remain."
+    reasons = [wait.reason for wait in missed.hang.chain if wait.at_fault]
+    quoted = "; ".join(reasons[:_MOST_QUOTED]) + ("; and so on" if len(reasons) > _MOST_QUOTED else "")
+    return f"No depth helps. With room for every write, it still hangs{order} ({missed.hang.cause}): {quoted}."

@@ -1,0 +1,48 @@
+"""Prints what a check found, for people. The verdict comes last."""
+
+from typing import TextIO
+
+from stallscope_sim.checking import CheckResult
+from stallscope_sim.checking.verdict import SEEDS
+
+from .hang_text import print_hang
+from .page import Page
+
+_VERDICTS = {
+    "safe": (
+        "Safe: it finishes in strict order, and so with any latencies and pipeline storage, for these inputs.",
+        "bold green",
+    ),
+    "timing-dependent": (
+        f"Timing-dependent: non-blocking accesses steer it. It finished in strict order and under {len(SEEDS)} "
+        "seeded jitters, which is evidence and no proof.",
+        "bold yellow",
+    ),
+    "fragile": (
+        "Fragile: it finishes with these pipelines, but hangs in strict order, as above. "
+        "Another compiler's pipelines may store less.",
+        "bold red",
+    ),
+    "deadlock": ("Deadlock: it hangs", "bold red"),
+    "livelock": ("Livelock: it runs for ever", "bold red"),
+    "limit": (
+        "Undecided: --max-cycles or Ctrl-C stopped one of the runs. Strict order and jitter take more cycles than "
+        "a plain run.",
+        "bold yellow",
+    ),
+}
+
+
+def print_check(result: CheckResult, stream: TextIO, *, everything: bool = False) -> None:
+    page = Page(stream, everything)
+    page.warnings(result.warnings)
+    words, style = _VERDICTS[result.verdict]
+    if result.hang:
+        print_hang(page, result.hang)
+        if result.hang.seed is not None:
+            words += f" under jitter, though a plain run finishes. Replay it: stallscope run --seed {result.hang.seed}"
+        elif result.verdict != "fragile":
+            words += " in a plain run."
+    if result.verdict == "safe" and any(notice.code.startswith("reorder") for notice in result.warnings):
+        words += " That takes the accesses in the order written: see the reorder warnings."
+    page.say(words, style)
