@@ -55,7 +55,7 @@ class DeviceProfile:
         memory_waits = [access for account in reached for access in account.accesses if not access.channel]
         worst = max(memory_waits, key=lambda access: access.waited, default=None)
         if worst and self._is_held_by_memory(worst, heaviest, horizon):
-            return self._loads.of_bank(worst).finding
+            heaviest = self._loads.of_bank(worst)
         return self._with_equals(heaviest)
 
     def _busiest(self, kernel: str) -> Account:
@@ -96,7 +96,9 @@ class DeviceProfile:
             traits = {name: (plan.rate, plan.latency, self._loads.words[plan]) for name, plan in links.items()}
             alike = [name for name in links if traits[name] == traits[named.name]]
         else:
-            return finding
+            banks = [self._loads.of_bank(accesses[0]) for accesses in self._loads.on_bank.values()]
+            near_banks = [load for load in banks if abs(load.cycles - heaviest.cycles) <= _ALIKE * heaviest.cycles]
+            alike = [load.finding.bottleneck.name for load in near_banks]
         equals = tuple(name for name in dict.fromkeys(alike) if name != named.name)
         if not equals:
             return finding

@@ -28,13 +28,13 @@ class Load:
 class Loads:
     def __init__(self, schedule: Schedule, result: Result, accounts: Sequence[Account]) -> None:
         self._schedule, self._result, self._accounts = schedule, result, accounts
-        self._on_bank: dict[str, list[Access]] = {}
+        self.on_bank: dict[str, list[Access]] = {}
         moved: Counter[tuple[ChannelPlan, str]] = Counter()
         for access in (access for account in accounts for access in account.accesses):
             if access.channel:
                 moved[access.channel, access.plan.op] += access.profile.transfers
             else:
-                self._on_bank.setdefault(bank_name(schedule, access.plan), []).append(access)
+                self.on_bank.setdefault(bank_name(schedule, access.plan), []).append(access)
         self.words = {plan: max(moved[plan, "read"], moved[plan, "write"]) for plan in schedule.channels}
 
     def of_kernel(self, account: Account) -> Load:
@@ -84,7 +84,7 @@ class Loads:
     def of_bank(self, access: Access) -> Load:
         """No counter tells how well accesses coalesce, so this is the least load. Stalls show the rest."""
         name = bank_name(self._schedule, access.plan)
-        sharing, rate = [each for each in self._on_bank[name] if each.profile.transfers], self._schedule.memory.rate
+        sharing, rate = [each for each in self.on_bank[name] if each.profile.transfers], self._schedule.memory.rate
         words = sum(each.profile.transfers * _global(each.plan).stride / LINE_BYTES for each in sharing)
         worst = max(sharing, key=lambda each: each.waited, default=access)
         users = listed(list(dict.fromkeys(f"{each.plan.op} {each.plan.target}" for each in sharing or [access])))
@@ -95,7 +95,7 @@ class Loads:
         if words / rate < _MOSTLY * worst.waited and _global(worst.plan).stride < LINE_BYTES:
             reason += " An access that is not next to the one before costs a whole word."
         named = Bottleneck("memory", name, reason=reason, where=worst.plan.where)
-        return Load(Finding(named, Shortage.BANK), words / rate, max(each.steps for each in self._on_bank[name]))
+        return Load(Finding(named, Shortage.BANK), words / rate, max(each.steps for each in self.on_bank[name]))
 
     def _units_of(self, account: Account) -> range:
         return next(plan.units for plan in self._schedule.kernels if plan.kernel is account.plan.kernel)

@@ -1,14 +1,12 @@
 """Measures what relieving a bottleneck gains, by a run on the model."""
 
-from dataclasses import replace
-
 from stallscope.design.errors import StallscopeError
 from stallscope_sim.engine.result import Relief, Result, Thing
 from stallscope_sim.simulation import Simulation
 
 from .finding import Finding, Shortage
 from .search import find_bottleneck
-from .trials import Trial, trial_without
+from .trials import trial_without
 
 _CHANGES_RESULTS = "no relief could be made without changing the results"
 
@@ -20,7 +18,13 @@ def measure_relief(simulation: Simulation, result: Result, finding: Finding, see
     if isinstance(trial, str):
         return Relief(trial)
     try:
-        relieved = _simulation_of(trial, simulation, max_cycles=2 * result.cycles + 1_000)
+        relieved = Simulation(
+            trial.program,
+            depths={**simulation.depths, **trial.depths},
+            quirks=(),
+            max_cycles=2 * result.cycles + 1_000,
+            values=simulation.values and bool(trial.program.hosts),
+        )
         after = relieved.rerun(seed=seed)
     except StallscopeError as error:
         return Relief(f"with {trial.change}, the re-run fails: {error}" if trial.keeps_values else _CHANGES_RESULTS)
@@ -32,24 +36,11 @@ def measure_relief(simulation: Simulation, result: Result, finding: Finding, see
 
     change = trial.change
     if finding.shortage is Shortage.DEPTH:
-        fill = max(channel.max_fill for channel in after.channels if channel.name in trial.channels)
+        fill = max(channel.max_fill for channel in after.channels if channel.name in trial.depths)
         change += f" (it fills to {fill:,}; `stallscope size --goal rate` finds the least depth)"
     following = find_bottleneck(relieved, after)
     named = following.bottleneck if following else None
     return Relief(change, after.cycles, Thing(named.kind, named.name, named.unit) if named else None)
-
-
-def _simulation_of(trial: Trial, original: Simulation, max_cycles: int) -> Simulation:
-    simulation = Simulation(
-        trial.program,
-        depths={plan.channel.name: plan.depth for plan in original.schedule.channels},
-        quirks=(),
-        max_cycles=max_cycles,
-        values=original.values and bool(trial.program.hosts),
-    )
-    channels = tuple(trial.channels.get(plan.channel.name, plan) for plan in simulation.schedule.channels)
-    simulation.schedule = replace(simulation.schedule, channels=channels)
-    return simulation
 
 
 def _counts(result: Result) -> dict[str, int]:

@@ -1,21 +1,18 @@
 """For each shortage, the design without it. A relief is total, so it shows the most that can be gained."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 
 from stallscope.builder import Program
 from stallscope.design.statements import Load, Loop, Statement, Store, inputs_of, walk
 from stallscope.design.values import Value, reachable
 from stallscope.schedule import UNBOUNDED
 from stallscope.schedule.actions import GlobalAccess
-from stallscope.schedule.plan import ChannelPlan
-from stallscope.schedule.rates import words_in_flight
 from stallscope_sim.simulation import Simulation
 
 from .finding import Shortage, listed
 from .loads import bank_name, buffers_behind
-from .variants import with_banks, with_statements, without_host_computing
+from .variants import with_banks, with_links, with_statements, without_host_computing
 
 _MOST_NEW_BANKS = 32
 _FASTER = 1_000_000
@@ -26,8 +23,7 @@ class Trial:
     change: str
     """Completes "With ...,"."""
     program: Program
-    channels: Mapping[str, ChannelPlan] = field(default_factory=dict)
-    """Replace those of the program's schedule."""
+    depths: Mapping[str, int] = field(default_factory=dict)
     keeps_values: bool = True
 
 
@@ -35,21 +31,22 @@ def trial_without(shortage: Shortage, names: Collection[str], simulation: Simula
     """Or why there is none."""
     program, named = replace(simulation.program, runtime=simulation.runtime), listed(list(names))
     runtime = program.runtime
-
-    def channels(change: str, edit: Callable[[ChannelPlan], ChannelPlan]) -> Trial:
-        plans = [plan for plan in simulation.schedule.channels if plan.channel.name in names]
-        return Trial(change, program, {plan.channel.name: edit(plan) for plan in plans})
+    plans = [plan for plan in simulation.schedule.channels if plan.channel.name in names]
+    links = {plan.channel: plan.channel.link for plan in plans if plan.channel.link}
 
     match shortage:
         case Shortage.LINK_RATE:
-            return channels(f"{named} at a word every cycle", lambda plan: _link(plan, Fraction(1), plan.latency))
+            unlimited = {channel: replace(link, gbit_per_s=None) for channel, link in links.items()}
+            return Trial(f"{named} at a word every cycle", with_links(program, unlimited))
         case Shortage.LINK_LATENCY:
-            return channels(f"no latency on {named}", lambda plan: _link(plan, plan.rate, 0))
+            instant = {channel: replace(link, latency_ns=0) for channel, link in links.items()}
+            # The design may lean on the words that were in flight.
+            depths = {plan.channel.name: min(plan.capacity, UNBOUNDED) for plan in plans}
+            return Trial(f"no latency on {named}", with_links(program, instant), depths)
         case Shortage.DEPTH:
-            plans = simulation.schedule.channels
-            arrays = {plan.channel.array for plan in plans if plan.channel.name in names} - {None}
-            names = {*names, *(plan.channel.name for plan in plans if plan.channel.array in arrays)}
-            return channels(f"{next(iter(arrays), named)} as deep as needed", _unbounded)
+            array = plans[0].channel.array
+            members = [channel.name for channel in program.network.channels if array and channel.array == array]
+            return Trial(f"{array or named} as deep as needed", program, dict.fromkeys(members or names, UNBOUNDED))
         case Shortage.KERNEL_PACE | Shortage.KERNEL_LATENCY:
             return _faster_kernels(program, names, simulation)
         case Shortage.STEP_COUNT:
@@ -65,16 +62,6 @@ def trial_without(shortage: Shortage, names: Collection[str], simulation: Simula
             return Trial("history_ns=0", replace(program, runtime=replace(runtime, history_ns=0)))
         case Shortage.LAUNCH_COST:
             return Trial("launch_us=0", replace(program, runtime=replace(runtime, launch_us=0)))
-
-
-def _link(plan: ChannelPlan, rate: Fraction, latency: int) -> ChannelPlan:
-    """It holds no less than before, since the design may lean on that."""
-    capacity = max(plan.capacity, plan.depth + words_in_flight(rate, latency))
-    return replace(plan, rate=rate, latency=latency, capacity=capacity, depth=capacity - words_in_flight(rate, latency))
-
-
-def _unbounded(plan: ChannelPlan) -> ChannelPlan:
-    return replace(plan, depth=UNBOUNDED, capacity=plan.capacity - plan.depth + UNBOUNDED)
 
 
 def _faster_banks(program: Program, names: Collection[str], simulation: Simulation) -> Trial | str:

@@ -7,8 +7,8 @@ from typing import Any
 
 from stallscope.builder import Program, resolve
 from stallscope.design.network import Kernel
-from stallscope.design.resources import Buffer, Memory
-from stallscope.design.statements import Load, Loop, Statement, Store
+from stallscope.design.resources import Buffer, Channel, Link, Memory
+from stallscope.design.statements import Load, Loop, Read, Statement, Store, Write
 from stallscope.python.handles import BufferHandle
 from stallscope_sim.host.api import Queue
 
@@ -48,6 +48,18 @@ def with_banks(program: Program, banks: Mapping[Buffer, int]) -> Program:
         buffers=tuple(moved.get(buffer, buffer) for buffer in network.buffers),
         banks=replace(network.banks, count=max([network.banks.count, *(bank + 1 for bank in banks.values())])),
     )
+    return with_statements(replace(program, network=network), {kernel.name for kernel in network.kernels}, edit)
+
+
+def with_links(program: Program, links: Mapping[Channel, Link]) -> Program:
+    changed = {channel: replace(channel, link=link) for channel, link in links.items()}
+
+    def edit(statement: Statement) -> Statement:
+        if isinstance(statement, Read | Write) and statement.channel in changed:
+            return replace(statement, channel=changed[statement.channel])
+        return statement
+
+    network = replace(program.network, channels=tuple(changed.get(each, each) for each in program.network.channels))
     return with_statements(replace(program, network=network), {kernel.name for kernel in network.kernels}, edit)
 
 

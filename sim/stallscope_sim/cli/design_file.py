@@ -1,14 +1,15 @@
 """Finds a design file, runs it, and calls its `design()`."""
 
-import inspect
 import os
 import sys
 import types
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from stallscope.builder import Design
 from stallscope.design.errors import Source, StallscopeError
+from stallscope_sim.design_function import call_design
 from stallscope_sim.engine.wording import no_such
 from stallscope_sim.host.user_code import blame
 
@@ -17,24 +18,40 @@ from .options import Setting
 _MODULE = "__design__"
 
 
+@dataclass(frozen=True)
+class DesignFile:
+    """A design file as it was when read. It can be sent to a machine that does not have the file."""
+
+    path: Path
+    source: bytes = field(repr=False)
+
+    @classmethod
+    def named(cls, file: str) -> "DesignFile":
+        path = _find(file)
+        try:
+            return cls(path, path.read_bytes())
+        except OSError as error:
+            raise StallscopeError(f"cannot read {path}: {error.strerror}") from error
+
+    def function(self) -> Callable[..., object]:
+        """Runs the file, and gives its `design`."""
+        module = sys.modules[_MODULE] = types.ModuleType(_MODULE)
+        module.__file__, top = str(self.path), Source(str(self.path), 1)
+        if str(self.path.parent) not in sys.path:
+            # Last, so that a neighbour named like a library does not replace it in the imports that are still to come.
+            sys.path.append(str(self.path.parent))
+        try:
+            exec(compile(self.source, self.path, "exec"), vars(module))
+        except (Exception, SystemExit) as error:
+            raise blame(error, "the design file", top) from error
+        function: object = getattr(module, "design", None)
+        if not callable(function):
+            raise StallscopeError("this file has no function design(); define one that returns an ss.Design", top)
+        return function
+
+
 def load_design(file: str, settings: Mapping[str, Setting]) -> Design:
-    path = _find(file)
-    function = getattr(_run_module(path), "design", None)
-    if not callable(function):
-        raise StallscopeError(
-            "this file has no function design(); define one that returns an ss.Design", Source(str(path), 1)
-        )
-    code = getattr(inspect.unwrap(function), "__code__", None)
-    where = Source(code.co_filename, code.co_firstlineno) if code else Source(str(path), 1)
-    arguments = _arguments(function, settings, where)
-    try:
-        design = function(**arguments)
-    except (Exception, SystemExit) as error:
-        raise blame(error, "design()", where) from error
-    if not isinstance(design, Design):
-        returned = "nothing" if design is None else f"a value of type {type(design).__name__}"
-        raise StallscopeError(f"design() returned {returned}; end it with `return d`, where d is the ss.Design", where)
-    return design
+    return call_design(DesignFile.named(file).function(), settings)
 
 
 def shipped_examples() -> dict[str, Path]:
@@ -58,36 +75,3 @@ def _find(file: str) -> Path:
         hint = f", or leave just {Path(file).stem} for that example" if Path(file).stem in examples else ""
         raise StallscopeError(f"there is no file {file}; check the path{hint}")
     raise StallscopeError(no_such("file or example", file, examples))
-
-
-def _run_module(path: Path) -> types.ModuleType:
-    try:
-        source = path.read_bytes()
-    except OSError as error:
-        raise StallscopeError(f"cannot read {path}: {error.strerror}") from error
-    module = sys.modules[_MODULE] = types.ModuleType(_MODULE)
-    module.__file__ = str(path)
-    if str(path.parent) not in sys.path:
-        # Last, so that a neighbour named like a library does not replace it in the imports that are still to come.
-        sys.path.append(str(path.parent))
-    try:
-        exec(compile(source, path, "exec"), vars(module))
-    except (Exception, SystemExit) as error:
-        raise blame(error, "the design file", Source(str(path), 1)) from error
-    return module
-
-
-def _arguments(function: Callable[..., object], settings: Mapping[str, Setting], where: Source) -> dict[str, Setting]:
-    parameters = inspect.signature(function).parameters.values()
-    named = {each.name: each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)}
-    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
-    arguments = dict(settings)
-    for name, value in settings.items():
-        if name not in named and not takes_any:
-            raise StallscopeError(f"-D {name}: {no_such('parameter', name, named)}", where)
-        if name in named and type(named[name].default) is int and isinstance(value, float) and value.is_integer():
-            arguments[name] = int(value)  # So that a count can be written 1e6.
-    for name, parameter in named.items():
-        if parameter.default is parameter.empty and name not in settings:
-            raise StallscopeError(f"parameter {name!r} of design() has no default; set it with -D {name}=VALUE", where)
-    return arguments

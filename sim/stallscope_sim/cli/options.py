@@ -3,6 +3,7 @@
 import argparse
 import math
 import os
+import re
 from contextlib import suppress
 from typing import Any, NoReturn, TypeAlias
 
@@ -21,16 +22,17 @@ class Parser(argparse.ArgumentParser):
         raise StallscopeError(f"{message}; see {self.prog} --help")
 
 
-def add_design_options(parser: argparse.ArgumentParser) -> None:
+def add_design_options(parser: argparse.ArgumentParser, *, lists: bool = False) -> None:
+    """With `lists`, each -D holds several values."""
     parser.add_argument("file", metavar="FILE", help="a design file, or the name of an example")
     parser.add_argument(
         "-D",
         dest="settings",
-        type=_setting,
+        type=_settings if lists else _setting,
         action="append",
         default=[],
-        metavar="NAME=VALUE",
-        help="set a parameter of design(): a number, true, false or else a string",
+        metavar="NAME=A,B,..." if lists else "NAME=VALUE",
+        help=f"{'values for' if lists else 'set'} a parameter of design(): a number, true, false or else a string",
     )
     parser.add_argument(
         "--depth",
@@ -88,6 +90,16 @@ def _setting(text: str) -> tuple[str, Setting]:
     if not name or not equals:
         raise argparse.ArgumentTypeError(f"needs NAME=VALUE, such as n=1000, not {text!r}")
     return name, _value(value)
+
+
+def _settings(text: str) -> tuple[str, list[Setting]]:
+    name, equals, listed = text.partition("=")
+    if not name or not equals:
+        raise argparse.ArgumentTypeError(f"needs NAME=A,B,..., such as lanes=4,8,16, not {text!r}")
+    values = re.split(r"(?<!\\),", listed)
+    if len(values) > 1 and not all(value.strip() for value in values):
+        raise argparse.ArgumentTypeError(f"{text!r} lists an empty value; remove a comma, or write \\, to keep one")
+    return name, [_value(value.strip().replace("\\,", ",")) for value in values]
 
 
 def _depth(text: str) -> tuple[str, int]:

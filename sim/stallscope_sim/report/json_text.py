@@ -13,11 +13,19 @@ FORMAT = 1
 
 
 def result_json(result: Result) -> Iterator[str]:
-    return object_text({"format": FORMAT, **_members(result)})
+    return object_text(result_members(result))
+
+
+def result_members(result: Result) -> dict[str, Any]:
+    return {"format": FORMAT, **_members(result)}
 
 
 def error_json(error: StallscopeError) -> Iterator[str]:
-    return object_text({"format": FORMAT, "error": {"message": error.message, **_position(error.where)}})
+    return object_text({"format": FORMAT, "error": error_members(error)})
+
+
+def error_members(error: StallscopeError) -> dict[str, Any]:
+    return {"message": error.message, **_position(error.where)}
 
 
 def object_text(members: Mapping[str, Any]) -> Iterator[str]:

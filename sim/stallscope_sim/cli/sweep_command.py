@@ -1,0 +1,63 @@
+"""`stallscope sweep`: a table over parameters."""
+
+import argparse
+import sys
+
+from stallscope.builder.runtime import quirks_named
+from stallscope.design.errors import StallscopeError
+from stallscope_sim.report.sweep_files import sweep_csv, sweep_json
+from stallscope_sim.report.sweep_text import print_sweep, progress_bar
+from stallscope_sim.sweeps import Sweep
+from stallscope_sim.sweeps.grid import combinations, run_sweep
+from stallscope_sim.sweeps.job import Job
+from stallscope_sim.sweeps.points import SweepInterrupted
+
+from . import outputs
+from .design_file import DesignFile
+from .options import add_design_options, cycle_count, file_or_stdout
+
+_STATUS = {"finished": 0, "deadlock": 1, "livelock": 1, "limit": 3}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.description = "Run every combination of the values given with -D, and mark the one with the most MB/s."
+    parser.epilog = (
+        "Exit status: 0 some point finished; else 1 some point hangs, 2 bad input, 3 stopped by --max-cycles. "
+        "After Ctrl-C it is 3, and the outputs hold the points that were done."
+    )
+    add_design_options(parser, lists=True)
+    add = parser.add_argument
+    add("--csv", type=file_or_stdout, metavar="PATH", help="write the table as CSV; - prints the CSV alone")
+    add("--jobs", type=cycle_count, metavar="N", help="run at most this many points at once; by default one a core")
+    add("--cluster", metavar="ADDRESS", help="run the points on the workers of this Dask scheduler")
+    add("--max-cycles", type=cycle_count, metavar="N", help="stop each point after this many cycles")
+    add("--timing-only", action="store_true", help="compute only the values that steer control")
+    parser.set_defaults(execute=execute)
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    outputs.check_files({"--json": arguments.json, "--csv": arguments.csv})
+    names = [name for name, _ in arguments.settings]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise StallscopeError(f"-D {twice[0]} is given twice; list its values in one, as -D {twice[0]}=A,B")
+    points = combinations(dict(arguments.settings))
+    load, quirks = DesignFile.named(arguments.file).function, quirks_named(arguments.quirks)
+    job = Job(load, dict(arguments.depths), quirks, arguments.max_cycles, arguments.timing_only)
+    try:
+        with progress_bar(len(points), sys.stderr) as count_point, outputs.prints_to_stderr():
+            sweep = run_sweep(job, points, jobs=arguments.jobs, cluster=arguments.cluster, on_point=count_point)
+    except SweepInterrupted as interrupt:
+        sweep = interrupt.result
+
+    if arguments.json:
+        outputs.write_text(arguments.json, sweep_json(sweep))
+    if arguments.csv:
+        outputs.write_text(arguments.csv, sweep_csv(sweep, names))
+    if "-" not in (arguments.json, arguments.csv):
+        with outputs.tolerating_closed_pipe():
+            print_sweep(sweep, names, len(points), sys.stdout)
+    return _status(sweep) if len(sweep.points) == len(points) else _STATUS["limit"]
+
+
+def _status(sweep: Sweep) -> int:
+    return min((_STATUS[point.result.verdict] for point in sweep.points if point.result), default=2)

@@ -1,0 +1,49 @@
+"""Calls a user's `design()`, and blames what goes wrong on the user's own line."""
+
+import inspect
+from collections.abc import Callable, Collection, Mapping
+
+from stallscope.builder import Design
+from stallscope.design.errors import Source, StallscopeError
+
+from .engine.wording import no_such
+from .host.user_code import blame
+
+
+def call_design(function: Callable[..., object], settings: Mapping[str, object]) -> Design:
+    check_parameters(function, settings)
+    where, named = position_of(function), _named_parameters(function)
+    arguments = dict(settings)
+    for name, value in settings.items():
+        if name in named and type(named[name].default) is int and isinstance(value, float) and value.is_integer():
+            arguments[name] = int(value)  # So that a count can be written 1e6.
+    try:
+        design = function(**arguments)
+    except (Exception, SystemExit) as error:
+        raise blame(error, "design()", where) from error
+    if not isinstance(design, Design):
+        returned = "nothing" if design is None else f"a value of type {type(design).__name__}"
+        raise StallscopeError(f"design() returned {returned}; end it with `return d`, where d is the ss.Design", where)
+    return design
+
+
+def check_parameters(function: Callable[..., object], given: Collection[str]) -> None:
+    where, named = position_of(function), _named_parameters(function)
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in inspect.signature(function).parameters.values())
+    for name in given:
+        if name not in named and not takes_any:
+            raise StallscopeError(f"-D {name}: {no_such('parameter', name, named)}", where)
+    for name, parameter in named.items():
+        if parameter.default is parameter.empty and name not in given:
+            raise StallscopeError(f"parameter {name!r} of design() has no default; set it with -D {name}=VALUE", where)
+
+
+def position_of(function: Callable[..., object]) -> Source:
+    inner = inspect.unwrap(getattr(function, "func", function))
+    code = getattr(inner, "__code__", None) or getattr(type(inner).__call__, "__code__", None)
+    return Source(code.co_filename, code.co_firstlineno) if code else Source("<design>", 1)
+
+
+def _named_parameters(function: Callable[..., object]) -> dict[str, inspect.Parameter]:
+    parameters = inspect.signature(function).parameters.values()
+    return {each.name: each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)}

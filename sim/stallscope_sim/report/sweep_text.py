@@ -1,0 +1,78 @@
+"""A sweep for people: its progress, and its table."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TextIO
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from stallscope_sim.engine.wording import counted
+from stallscope_sim.sweeps import Point, Sweep
+
+from .bottleneck_text import thing_text
+from .page import Page, shown
+from .sweep_files import problem_of
+from .tables import Listing, Row, duration
+
+
+@contextmanager
+def progress_bar(total: int, stream: TextIO) -> Iterator[Callable[[], object]]:
+    """Gives the function that counts a point. Only a terminal is drawn on."""
+    # No thread refreshes it, because points are forked, and a fork would copy that thread's locks.
+    with Progress(
+        TextColumn("Sweeping"),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+        console=Console(file=stream),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+        disable=not stream.isatty(),
+    ) as progress:
+        task = progress.add_task("", total=total)
+        yield lambda: progress.update(task, advance=1, refresh=True)
+
+
+def print_sweep(sweep: Sweep, names: list[str], total: int, stream: TextIO) -> None:
+    page, best = Page(stream, everything=True), sweep.best
+    rows = [
+        Row(("*" if point is best else "", *_cells(point)), notable=point.mb_per_s is None) for point in sweep.points
+    ]
+    headings = ("", *names, "Verdict", "Cycles", "Time", "MB/s", "Bottleneck")
+    page.table(Listing(headings, (len(names) + 1, len(headings) - 1), rows, ""))
+
+    troubled = [point for point in sweep.points if problem_of(point)]
+    for point in troubled:
+        page.say(f"{_flags(point.parameters)}:", "yellow")
+        error = point.error
+        page.say(
+            f"{shown(error.where)}: {error.message}" if error and error.where else problem_of(point) or "", lead="  "
+        )
+    if troubled:
+        page.say()
+    if len(sweep.points) < total:
+        page.say(f"Interrupted after {len(sweep.points):,} of {counted(total, 'point')}.", "bold yellow")
+    if best:
+        measure = f"at {best.mb_per_s:,.0f} MB/s" if best.mb_per_s else "in the least time"
+        page.say(f"Best (*): {_flags(best.parameters)}, {measure}.", "bold green")
+    else:
+        page.say("No point finished.", "bold red")
+
+
+def _cells(point: Point) -> tuple[str, ...]:
+    values, result, rate = tuple(map(_text, point.parameters.values())), point.result, point.mb_per_s
+    if result is None:
+        return (*values, "error", "", "", "", "")
+    time, limit = duration(result.seconds * 1e6), thing_text(result.bottleneck) if result.bottleneck else ""
+    return (*values, result.verdict, f"{result.cycles:,}", time, "" if rate is None else f"{rate:,.1f}", limit)
+
+
+def _flags(parameters: Mapping[str, object]) -> str:
+    return " ".join(f"-D {name}={_text(value)}" for name, value in parameters.items()) or "the defaults"
+
+
+def _text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,0 +1,59 @@
+"""What all points of a sweep share, and the running of one."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from stallscope.builder import finalize
+from stallscope.design.errors import StallscopeError
+from stallscope_sim.design_function import call_design
+from stallscope_sim.engine.result import Result
+from stallscope_sim.run import run_and_analyse
+from stallscope_sim.simulation import Simulation
+
+Outcome: TypeAlias = Result | StallscopeError
+
+
+@dataclass(frozen=True)
+class Job:
+    load: Callable[[], Callable[..., object]]
+    """Gives `design`. A file is run anew for each point, so that no point sees what another left in its globals."""
+    depths: Mapping[str, int]
+    quirks: tuple[str, ...]
+    max_cycles: int | None
+    timing_only: bool
+
+    def outcome(self, parameters: Mapping[str, Any]) -> Outcome:
+        try:
+            program = finalize(call_design(self.load(), parameters))
+            values = bool(program.hosts) and not self.timing_only
+            return run_and_analyse(
+                Simulation(program, depths=self.depths, quirks=self.quirks, max_cycles=self.max_cycles, values=values)
+            )
+        except StallscopeError as error:
+            return error
+        except MemoryError:
+            return StallscopeError("this point ran out of memory; make the design smaller, or lower --jobs")
+        except Exception as error:
+            return StallscopeError(f"Stallscope itself failed with {type(error).__name__}: {error}; please report this")
+
+
+def become_quiet_child() -> None:
+    """Points run side by side, so their prints would be a jumble. The parent decides what Ctrl-C ends."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: SIM115 (it lasts as long as the process)
+    for descriptor in (1, 2):
+        os.dup2(sys.stdout.fileno(), descriptor)
+
+
+def crash(status: int | None) -> StallscopeError:
+    how = f"exited with status {status}"
+    if status is not None and status < 0:
+        how = f"was ended by signal {-status} ({signal.strsignal(-status)})"
+    remedy = (
+        "if memory ran out, lower --jobs" if status == -signal.SIGKILL else "run this point alone to see its output"
+    )
+    return StallscopeError(f"this point's process {how}; {remedy}")

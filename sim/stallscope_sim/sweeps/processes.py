@@ -1,0 +1,82 @@
+"""Runs points on this machine, each in a process of its own, so that a crash costs one point."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from typing import Any
+
+from .job import Job, Outcome, become_quiet_child, crash
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run_in_processes(
+    job: Job, points: Sequence[Mapping[str, Any]], jobs: int
+) -> Generator[tuple[int, Outcome], None, None]:
+    """Yields each outcome as it comes, with its position. Closing it ends the points under way."""
+    # A fork needs nothing to be pickled or guarded by `if __name__`, and inherits what is slow to import.
+    context = multiprocessing.get_context("fork")
+    import_module("stallscope_sim.model")
+    waiting, running = deque(enumerate(points)), dict[Any, tuple[int, BaseProcess]]()
+    try:
+        while waiting or running:
+            while waiting and len(running) < jobs:
+                position, parameters = waiting.popleft()
+                receiver, sender = context.Pipe(duplex=False)
+                child = context.Process(target=_child, args=(job, parameters, sender))
+                with sender, _interrupt_deferred():
+                    child.start()
+                    running[receiver] = position, child
+            for ready in wait(list(running)):
+                position, process = running[ready]
+                outcome = _received(ready, process)
+                del running[ready]
+                yield position, outcome
+    finally:
+        for connection, (_, process) in running.items():
+            process.kill()
+            process.join()
+            connection.close()
+
+
+def _received(receiver: Any, process: BaseProcess) -> Outcome:
+    with receiver:
+        try:
+            outcome: Outcome = receiver.recv()
+        except (EOFError, OSError):
+            process.join()
+            return crash(process.exitcode)
+    process.kill()  # A thread that the design left running would keep it alive.
+    process.join()
+    return outcome
+
+
+def _child(job: Job, parameters: Mapping[str, Any], sender: Connection) -> None:
+    become_quiet_child()
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    sender.send(job.outcome(parameters))
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+@contextmanager
+def _interrupt_deferred() -> Iterator[None]:
+    """Until the child is on the list of those to end, and ignores the signal itself."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
