@@ -59,7 +59,7 @@ def test_a_member_s_depth_wins_over_its_array_s():
     assert [plan.depth for plan in schedule.channels] == [4, 9, 4]
 
 
-@pytest.mark.parametrize(("depths", "words"), [({"lnes": 1}, "`lanes`"), ({"lanes": -1}, "depth of `lanes` is -1")])
+@pytest.mark.parametrize(("depths", "words"), [({"lnes": 1}, "'lanes'"), ({"lanes": -1}, "depth of 'lanes' is -1")])
 def test_bad_depths_are_refused(depths, words):
     with pytest.raises(ss.StallscopeError, match=words):
         schedule_of(lanes_design(), depths=depths)
@@ -72,7 +72,7 @@ def test_site_ids_are_unique():
 
 def test_sibling_loops_inside_a_loop_are_called_approximate():
     (notice,) = schedule_of(lanes_design()).notices
-    assert notice.code == "approximate" and "`reader`" in notice.message
+    assert notice.code == "approximate" and "'reader'" in notice.message
 
 
 def test_a_channel_in_a_work_item_s_loop_is_called_approximate():

@@ -115,7 +115,7 @@ def test_two_writes_a_step_give_ii_2_however_far_apart_their_values_are():
             tx.write(word // 3)
 
     (pipeline,), seen = run(d)
-    assert pipeline.ii == 2 and "`tx`" in pipeline.limit.reason
+    assert pipeline.ii == 2 and "'tx'" in pipeline.limit.reason
     assert seen.outputs["tx"] == [word for n in range(8) for word in (n, n // 3)]
     assert seen.ends["k"] == 2 + 7 * 2 + pipeline.latency + 1
 
@@ -177,3 +177,22 @@ def test_strict_order_stores_nothing_in_pipelines(window, strictly, pipelined):
 
     assert ("client" in on_model(schedule_of(d, strict=True)).ends) == strictly
     assert ("client" in on_model(schedule_of(d)).ends) == pipelined
+
+
+@pytest.mark.parametrize("copies", [3, 12])
+def test_unrolled_conditional_writes_keep_their_order_with_few_interlocks(copies):
+    words = [(7 * n) % 11 for n in range(3 * copies)]
+    d, rx, tx = with_ports(words)
+
+    @d.kernel
+    def k():
+        for _ in range(3):
+            for _ in ss.unroll(copies):
+                word = rx.read()
+                if word > 4:
+                    tx.write(word)
+
+    (pipeline,), seen = run(d)
+    assert seen.outputs["tx"] == [word for word in words if word > 4]
+    assert seen.ends["k"] <= 2 + 3 * copies + pipeline.latency
+    assert len(pipeline.interlocks) <= 4 * copies

@@ -55,7 +55,7 @@ def test_a_histogram_in_global_memory_waits_for_each_store():
 
     (pipeline,), seen = run(d)
     assert seen.buffers["bins"] == [4, 2, 1, 3]
-    assert pipeline.ii == LATENCY + 2 and "`bins`" in pipeline.limit.reason
+    assert pipeline.ii == LATENCY + 2 and "'bins'" in pipeline.limit.reason
 
 
 @pytest.mark.parametrize(("offset", "waits"), [(0, False), (1, False), (-1, True), (-3, True)])

@@ -98,7 +98,7 @@ def test_a_float_sum_sets_the_ii_and_is_named():
 
     (pipeline,), seen = run(d)
     assert pipeline.ii == 7
-    assert "`total`" in pipeline.limit.reason
+    assert "'total'" in pipeline.limit.reason
     assert pipeline.limit.where.line == pipeline.where.line + 1
     assert seen.outputs["tx"] == [int(np.float32(5).view(np.uint32))]
 

@@ -22,7 +22,7 @@ def check_supported(value: Value) -> None:
         subject, remedy = "f32 division", "multiply by a constant reciprocal"
     else:
         return
-    raise StallscopeError(f"{subject} has no gateware. Run it with `--engine model`, or {remedy}", value.where)
+    raise StallscopeError(f"{subject} has no gateware: run it with --engine model, or {remedy}", value.where)
 
 
 def build_operation(m: Module, value: Value, operands: list[Bits], latency: int) -> Bits:

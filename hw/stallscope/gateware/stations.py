@@ -40,6 +40,7 @@ class Stations:
         self.activity: list[Bits] = []
         """Something moves, or a timer runs."""
         self.handshakes: dict[Site, Handshake] = {}
+        self._turns: dict[Site, Signal] = {}
         for number, station in enumerate(pipeline.stations):
             for position, site in enumerate(station.sites):
                 stem = f"{name}_s{number}_site{position}"
@@ -86,8 +87,11 @@ class Stations:
 
     def _site(self, number: int, site: Site, clear: list[Bits]) -> None:
         m, station, wires = self._m, self._pipeline.stations[number], self.handshakes[site]
-        for earlier in station.follows[site]:
-            clear.append(self.handshakes[earlier].done | ~self._data.value(earlier.predicate, station.offset))
+        if earlier := station.follows.get(site):
+            settled = self.handshakes[earlier].done | ~self._data.value(earlier.predicate, station.offset)
+            clear.append(turn := Signal(name=f"{wires.attempts.name}_in_turn"))
+            m.d.comb += turn.eq(settled & self._turns.get(earlier, 1))
+            self._turns[site] = turn
         pending, enabled = self.offered[number] & ~wires.done, self._data.value(site.predicate, station.offset)
         completes = wires.attempts & wires.ready if is_blocking(site) else wires.attempts
         m.d.comb += [

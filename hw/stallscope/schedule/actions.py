@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from stallscope.design.resources import Buffer, Pointer
-from stallscope.design.statements import Effect, NextGroup, Read, Write
+from stallscope.design.statements import Carry, Effect, NextGroup, Read, Write
 from stallscope.design.types import Type
 from stallscope.design.values import Value
 
@@ -20,6 +20,7 @@ class Variable:
     name: str
     type: Type
     initial: int = 0
+    carry: Carry | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -50,7 +50,7 @@ class ArrayLowering:
     def _in_registers(self, placed: Placed, action: Load | Store, array: Array) -> tuple[Value, ...]:
         """An array whose indices are all constant is a variable for each element."""
         flat, position = self._step.flat, action.index.detail
-        variable = flat.variables.variable((array, position), f"`{array.name}[{position}]`", array.type)
+        variable = flat.variables.variable((array, position), f"'{array.name}[{position}]'", array.type)
         held = self._elements.get(variable) or flat.get(variable)
         if isinstance(action, Load):
             return (held,)

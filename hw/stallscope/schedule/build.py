@@ -76,10 +76,10 @@ def with_depths(schedule: Schedule, depths: Mapping[str, int]) -> Schedule:
     for name, depth in depths.items():
         if name not in names:
             nearest = difflib.get_close_matches(name, sorted(names), n=1, cutoff=0)
-            remedy = f"Did you mean `{nearest[0]}`?" if nearest else "The design has no channels."
-            raise StallscopeError(f"there is no channel `{name}` to give a depth. {remedy}")
+            remedy = f"did you mean '{nearest[0]}'?" if nearest else "the design has no channels"
+            raise StallscopeError(f"there is no channel '{name}' to give a depth: {remedy}")
         if isinstance(depth, bool) or not isinstance(depth, int) or not 0 <= depth <= UNBOUNDED:
-            raise StallscopeError(f"the depth of `{name}` is {depth!r}. Give a whole number from 0 to {UNBOUNDED}")
+            raise StallscopeError(f"the depth of '{name}' is {depth!r}: give a whole number from 0 to {UNBOUNDED}")
 
     def deepened(plan: ChannelPlan) -> ChannelPlan:
         depth = depths.get(plan.channel.name, depths.get(plan.channel.array or plan.channel.name, plan.depth))
@@ -123,14 +123,14 @@ def _approximations(kernel: Kernel) -> Iterator[Notice]:
         if sum(isinstance(statement, Loop) for statement in loop.body) > 1:
             yield Notice(
                 "approximate",
-                f"the loops inside this loop of `{kernel.name}` run one after the other here. "
-                "A vendor's compiler may overlap them across its trips, and be faster",
+                f"the loops inside this loop of '{kernel.name}' run one after the other here; "
+                "a vendor's compiler may overlap them across its trips, and be faster",
                 loop.where,
             )
         if kernel.ndrange and (access := _channel_access(loop.body)):
             yield Notice(
                 "approximate",
-                f"each work-item of `{kernel.name}` finishes this loop before the next starts. Intel's compiler "
+                f"each work-item of '{kernel.name}' finishes this loop before the next starts. Intel's compiler "
                 "runs the first trip of every work-item first, so the channel would see another order",
                 access.where,
             )

@@ -40,7 +40,7 @@ class Variables:
 
     def variable(self, key: object, name: str, type: Type, initial: int = 0) -> Variable:
         if key not in self.by_key:
-            self.by_key[key] = Variable(name, type, initial)
+            self.by_key[key] = Variable(name, type, initial, key if isinstance(key, Carry) else None)
             self.updates[self.by_key[key]] = {}
         return self.by_key[key]
 
@@ -144,7 +144,7 @@ class Flattener:
         return variable
 
     def _carried(self, value: Value, level: Level, carry: Carry) -> Value:
-        variable = self.variables.variable(carry, f"`{carry.name}`", value.type)
+        variable = self.variables.variable(carry, f"'{carry.name}'", value.type)
         self._updated_at_both_ends(variable, level, lambda step: step._carry_update(variable, level, carry))
         if value is carry.result:
             return self._after_step(level, carry) if level.leaves[-1] == self.number else self.get(variable)

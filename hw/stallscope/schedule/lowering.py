@@ -108,12 +108,12 @@ class _Lowering:
         make, memory, index, bounds = self._make, action.memory, action.index, placed.access.statement.index.bounds
         if isinstance(memory, Pointer):
             count = make.argument(address_type(self._memory), (memory.name, PointerPart.COUNT))
-            message = f"the buffer given for `{memory.name}`. Pass a larger buffer, or keep the index within this one"
+            message = f"the buffer given for '{memory.name}': pass a larger buffer, or keep the index within this one"
         elif bounds and bounds[0] >= 0 and bounds[1] < memory.count:
             return action.predicate
         else:
             count = make.constant(U64, memory.count)
-            message = f"`{memory.name}`. Keep it from 0 to {memory.count - 1}, or make `{memory.name}` larger"
+            message = f"'{memory.name}': keep it from 0 to {memory.count - 1}, or make '{memory.name}' larger"
         # Read as unsigned, with a bit to spare, a negative index lies beyond every count.
         count_bits = count.detail.bit_length() if count.is_constant else count.type.bits
         wide = Int(max(index.type.bits, count_bits + 1), signed=False)

@@ -67,7 +67,8 @@ class _Graph:
         for update in step.updates:
             if get := gets.get(update.action.variable):
                 gaps.append((get, update.action, 0))
-                limit = Limit(f"{get.variable.name} is carried from one step to the next", update.action.where)
+                reason = f"{get.variable.name} is carried from one step to the next"
+                limit = Limit(reason, update.action.where, get.variable.carry)
                 holds_if = None if update.every_step else update.action.predicate
                 self._dependences.append(Dependence(update.action, get, limit, holds_if))
         if strict or step.last.equals(1):

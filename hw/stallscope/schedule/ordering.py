@@ -1,5 +1,6 @@
 """The order that a step's actions must keep, among themselves and with those of older steps."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 
@@ -12,6 +13,9 @@ from .aliasing import Overlap
 from .pipeline import Limit
 from .step import Placed, Step
 
+# Beyond this, one wait for all of them keeps the interlocks from growing with the square of an unrolled loop.
+_MOST_SEPARATE_WAITS = 8
+
 
 @dataclass(frozen=True, eq=False)
 class Dependence:
@@ -23,6 +27,8 @@ class Dependence:
     holds_if: Value | None = None
     """None where every step holds. The II then allows for the whole wait, if every step waits too."""
     every_step_waits: bool = True
+    whole_station: bool = False
+    """The holder stands for all sites up to it, so its step must leave its station."""
 
 
 @dataclass
@@ -52,24 +58,35 @@ def _order_channels(step: Step, ordering: Ordering) -> None:
     ends: dict[tuple[Channel, bool] | None, list[Placed]] = {}
     for placed in sites:
         ends.setdefault(channel_end(placed.action), []).append(placed)
-    for end, group in ends.items():
-        assert end
+    for group in ends.values():
         # Accesses that are sure to need a cycle each get one, so that the stretches before them are sized for it.
         certain = [placed.action for placed in group if placed.always]
         ordering.gaps += [(earlier, later, 1) for earlier, later in pairwise(certain)]
-        reason = f"a step {'writes' if end[1] else 'reads'} `{end[0].name}` at {len(group)} sites, one after the other"
-        # Of sites with one predicate, waiting for the last covers all, and the others follow the first.
-        waiters = {placed.action.predicate: placed for placed in reversed(group)}
-        holders = {placed.action.predicate: placed for placed in group}
-        positions = {placed: position for position, placed in enumerate(group)}
-        for holder in holders.values():
+        ordering.dependences += _end_dependences(step, group)
+
+
+def _end_dependences(step: Step, group: list[Placed]) -> Iterator[Dependence]:
+    """Each site of a channel end waits for the later sites of older steps."""
+    site = group[-1].action
+    assert isinstance(site, Read | Write)
+    verb = "writes" if isinstance(site, Write) else "reads"
+    reason = f"a step {verb} '{site.channel.name}' at {len(group)} sites, one after the other"
+    # Of sites with one predicate, waiting for the last covers all, and the others follow the first.
+    waiters = {placed.action.predicate: position for position, placed in reversed(list(enumerate(group)))}
+    holders = {placed.action.predicate: position for position, placed in enumerate(group)}
+    for position in sorted(waiters.values()):
+        waiter, later = group[position], [group[each] for each in sorted(holders.values()) if each > position]
+        if len(later) > _MOST_SEPARATE_WAITS:
+            rides = (step.flat.rides(segment) for segment in dict.fromkeys(holder.segment for holder in later))
+            holds_if = None if any(holder.inner for holder in later) else step.flat.make.any_of(*rides)
+            yield Dependence(
+                site, waiter.action, Limit(reason, site.where), holds_if, waiter.always, whole_station=True
+            )
+            continue
+        for holder in later:
             holds_if = holder.action.predicate if holder.inner else step.flat.rides(holder.segment)
             limit = Limit(reason, holder.action.where)
-            ordering.dependences += [
-                Dependence(holder.action, waiter.action, limit, None if holder.always else holds_if, waiter.always)
-                for waiter in waiters.values()
-                if positions[waiter] < positions[holder]
-            ]
+            yield Dependence(holder.action, waiter.action, limit, None if holder.always else holds_if, waiter.always)
 
 
 def _holds_if(step: Step, older: Placed, overlap: Overlap) -> Value | None:
@@ -84,7 +101,7 @@ def _holds_if(step: Step, older: Placed, overlap: Overlap) -> Value | None:
 def _memory_limit(older: Placed, younger: Placed) -> Limit:
     name, line = older.access.statement.memory.name, younger.action.where.line
     verb = "stored to" if isinstance(older.statement, Store) else "loaded from"
-    return Limit(f"line {line} may need what the step before {verb} `{name}`", older.action.where)
+    return Limit(f"line {line} may need what the step before {verb} '{name}'", older.action.where)
 
 
 def _order_arrays(step: Step, ordering: Ordering) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from stallscope.design.errors import Source
-from stallscope.design.statements import Check, Effect, Fence, outputs_of
+from stallscope.design.statements import Carry, Check, Effect, Fence, outputs_of
 from stallscope.design.values import Value
 
 from .actions import GlobalLoad, Site, Variable
@@ -40,8 +40,8 @@ class Station:
     length: int
     capacity: int
     sites: tuple[Site, ...]
-    follows: dict[Site, tuple[Site, ...]]
-    """The earlier sites of this station on the same channel end, each of which must be done or predicated off."""
+    follows: dict[Site, Site]
+    """The site before, on the same channel end. It and all that it follows must be done or predicated off."""
     checks: tuple[Check, ...]
     """Made while a step is offered."""
     fences: tuple[Fence, ...]
@@ -56,6 +56,8 @@ class Limit:
 
     reason: str
     where: Source
+    carry: Carry | None = None
+    """If the dependence is that of a loop's variable."""
 
 
 @dataclass(frozen=True, eq=False)

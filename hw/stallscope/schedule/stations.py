@@ -86,11 +86,12 @@ def _stations(ordering: Ordering, placed: Offsets, offsets: list[int], ii: int) 
     stations = []
     for offset, following, actions in zip(offsets, [*offsets[1:], offsets[-1]], members, strict=True):
         sites = tuple(action for action in actions if isinstance(action, Site))
-        follows, on_end = {}, dict[object, tuple[Site, ...]]()
+        follows, latest = {}, dict[object, Site]()
         for site in sites:
             end = channel_end(site) or site
-            follows[site] = on_end.get(end, ())
-            on_end[end] = (*follows[site], site)
+            if end in latest:
+                follows[site] = latest[end]
+            latest[end] = site
         station = Station(
             offset=offset,
             length=following - offset,
@@ -114,8 +115,9 @@ def _interlock(dependence: Dependence, placed: Offsets, offsets: list[int]) -> I
         return max(bisect_left(offsets, placed.known.get(predicate, 0)), waits_at)
 
     holds_if = dependence.holds_if
+    site = holder if isinstance(holder, Site) and not dependence.whole_station else None
     # A channel site's own predicate says more than that its code rides on the step, if it is known soon enough.
-    if holds_if and channel_end(holder) and offsets[known_at(holder.predicate)] <= offsets[waits_at] + placed.ii:
+    if holds_if and site and channel_end(site) and offsets[known_at(holder.predicate)] <= offsets[waits_at] + placed.ii:
         holds_if = holder.predicate
     waits_if = waiter.predicate if not waiter.predicate.is_constant and known_at(waiter.predicate) == waits_at else None
     return Interlock(
@@ -123,7 +125,7 @@ def _interlock(dependence: Dependence, placed: Offsets, offsets: list[int]) -> I
         waiting_sites=(waiter,) if isinstance(waiter, Site) else (),
         waits_if=None if isinstance(waiter, Site) else waits_if,
         released_at=released_at,
-        released_by=holder if isinstance(holder, Site) else None,
+        released_by=site,
         delay=lead + 1,
         holds_if=holds_if,
         known_at=known_at(holds_if) if holds_if else waits_at,

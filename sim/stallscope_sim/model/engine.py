@@ -113,8 +113,8 @@ def _allocate_banks(schedule: Schedule) -> list[Words]:
     except (OSError, OverflowError, MemoryError):
         largest = max(places, key=lambda place: place.buffer.count * place.stride)
         raise StallscopeError(
-            f"buffer `{largest.buffer.name}` takes {largest.buffer.count * largest.stride:,} bytes, more than this "
-            "machine can allocate. Make it smaller, or run with `--timing-only` and without `--save`",
+            f"buffer '{largest.buffer.name}' takes {largest.buffer.count * largest.stride:,} bytes, more than this "
+            "machine can allocate: make it smaller, or run with --timing-only",
             largest.buffer.where,
         ) from None
     for place in places:

@@ -7,6 +7,7 @@ the stations see what completed. Timers are kept as the cycles at which they end
 from collections.abc import Callable
 
 from stallscope.design.statements import Check
+from stallscope.schedule.actions import Site
 from stallscope.schedule.pipeline import Interlock, Pipeline
 
 from .channels import STAMP_BYTES
@@ -167,12 +168,13 @@ class PipelineCode:
                 self._moved.set(1)
         for interlock in self._interlocks:
             interlock.on_offer(number, step)
+        settled: dict[Site, Number] = {}
         for site in station.sites:
             own, enabled = self.sites[site], step.number(site.predicate)
             attempts = ~own.is_done() & enabled
             own.skips.set(~own.is_done() & ~enabled)
-            for earlier in station.follows[site]:
-                attempts &= self.sites[earlier].is_done() | ~step.number(earlier.predicate)
+            turn = settled[station.follows[site]] if site in station.follows else code.truth(True)
+            settled[site], attempts = turn & ~attempts, turn & attempts
             for interlock in self._interlocks:
                 if site in interlock.plan.waiting_sites:
                     attempts &= interlock.is_clear(step)
