@@ -7,7 +7,7 @@ from tests.host.bench import Bench, line_of
 
 
 def at_fault(result, cause):
-    assert (result.verdict, result.hang.cause, result.hang.fix) == ("deadlock", cause, None)
+    assert (result.verdict, result.hang.cause) == ("deadlock", cause)
     return [f"{wait.who.kind} {wait.who.name}" for wait in result.hang.chain if wait.at_fault]
 
 

@@ -27,7 +27,7 @@ class KernelWaits:
         for position in sorted((*livelock.blocked, *livelock.polling) if livelock else stalled):
             if sites[position].op in ("read", "write"):
                 self._waiting[sites[position].unit].append(position)
-        self._transferring = {sites[position].unit for position in livelock.transferring} if livelock else set()
+        self._transferring = {sites[at].unit: sites[at].where for at in (livelock.transferring if livelock else ())}
         self._transfers: Counter[tuple[str, str]] = Counter()
         for site, counts in zip(sites, counters.sites, strict=True):
             self._transfers[site.op, site.target] += counts.transfers
@@ -65,16 +65,16 @@ class KernelWaits:
             return [Edge(launch, launch.where, f"{name} is not running, and its launch has not started")]
         edges = {site: self._of_site(name, site) for site in self._waiting.get(position, ())}
         if self._livelock and not edges:
-            return [Edge(Unit(position), unit.kernel.where, f"{name} repeats the same steps for ever")]
-        if unit.kernel.autorun:
-            # An autorun kernel always asks for more than it will be sent, so that is no cause while it waits otherwise.
-            live = [edge for site, edge in edges.items() if not self._asks_in_vain(site, edge)]
-            return live or list(edges.values())
-        return list(edges.values())
+            where = self._transferring.get(position, unit.kernel.where)
+            return [Edge(Unit(position), where, f"{name} repeats the same steps for ever")]
+        live = [edge for site, edge in edges.items() if not self._asks_in_vain(site, edge)]
+        return live or list(edges.values())
 
     def _asks_in_vain(self, position: int, edge: Edge) -> bool:
+        """An autorun kernel always asks for more than it will be sent, and a poller goes on trying a channel that is
+        done with. Neither is a cause while the unit also waits for something else."""
         site = self._schedule.sites[position]
-        if site.op == "write" and is_blocking(site.site):
+        if is_blocking(site.site) and not (site.op == "read" and self._schedule.units[site.unit].kernel.autorun):
             return False
         return any(step.dead_end for step in (edge, *self._of_channel(self._need(position))))
 

@@ -48,7 +48,9 @@ def _completed(simulation: Simulation, result: Result, hang: Hang) -> Hang:
     cause = "depth" if hang.cause == "cycle" else hang.cause
     notes = hidden_mistakes(simulation.schedule, cause, cured, grown)
     if simulation.has_non_blocking_sites:
-        notes.append("Non-blocking accesses steer this design, so another timing may need more: check the fix.")
+        notes.append(
+            "Non-blocking accesses steer this design, so another timing may need more: run check with the fix."
+        )
     elif growth := growth_note(simulation, grown, cured):
         notes.append(growth)
     return replace(hang, cause=cause, fix=Fix(grown), notes=tuple(notes))

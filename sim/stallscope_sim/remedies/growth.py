@@ -7,7 +7,9 @@ depends on the depths alone, so a few runs that are too shallow show what depth 
 from collections.abc import Mapping
 
 from stallscope_sim.engine.result import Result
+from stallscope_sim.engine.wording import counted
 from stallscope_sim.simulation import Simulation
+from stallscope_sim.sizing.evidence import Evidence
 
 from .notes import transfers
 
@@ -16,29 +18,33 @@ _TOLERANCE = 0.25
 
 
 def growth_note(simulation: Simulation, grown: Mapping[str, int], cured: Result) -> str | None:
-    """About the channel that must grow most. None if its traffic is too little to show a trend."""
+    """About the channel that must grow most. None if its depth is too small to show a trend."""
     name = max(grown, key=lambda each: grown[each] - simulation.depths[each])
     needed, total = grown[name], transfers(cured, "write", name)
     if needed < 2:
         return None
 
-    def admitted(depth: int) -> int:
-        return transfers(simulation.rerun({**grown, name: depth}, strict=True), "write", name)
+    def run_at(depth: int) -> Result:
+        return simulation.rerun({**grown, name: depth}, strict=True)
 
-    nearly = admitted(needed - 1)
-    if 2 * (nearly + 1) <= total:
+    almost = run_at(needed - 1)
+    nearly = transfers(almost, "write", name)
+    # The last values may be waiting in full channels upstream, so the one that got furthest tells how late it is.
+    full = {name, *Evidence(simulation.schedule).blocking(almost)}
+    reached = max((transfers(almost, "write", each) + 1) / max(transfers(cured, "write", each), 1) for each in full)
+    if reached <= 0.5:
         return (
             f"The depth needed does not grow over this run: {name} needs all {needed:,} within its first "
             f"{nearly + 1:,} values, and no more for the other {total - nearly - 1:,}. A longer burst may need more."
         )
     half = needed // 2
-    least, halfway = admitted(0), admitted(half)
+    least, halfway = (transfers(run_at(depth), "write", name) for depth in (0, half))
     on_the_line = least + (nearly - least) * half / (needed - 1)
-    slack = _TOLERANCE * total
-    if 2 * least <= total and total - nearly - 1 <= slack and abs(halfway - on_the_line) <= slack:
+    if 2 * least <= total and reached >= 1 - _TOLERANCE and abs(halfway - on_the_line) <= _TOLERANCE * total:
         return (
-            f"The depth needed grows with the number of items: at depth {half:,}, {name} takes {halfway:,} values "
-            f"before the hang, and all {total:,} need depth {needed:,}. Expect more items to hang again."
+            f"The depth needed grows with the number of items: at depth {half:,}, {name} takes "
+            f"{counted(halfway, 'value')} before the hang, and all {total:,} need depth {needed:,}. "
+            "Expect more items to hang again."
         )
     return (
         f"This run does not show whether the depth needed grows with the number of items: {name} takes {least:,} of "

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection
 
-from stallscope.schedule.plan import Schedule
+from stallscope.schedule.actions import is_blocking
+from stallscope.schedule.plan import ProfiledSite, Schedule
 from stallscope_sim.engine.hang import Cause, Hang
 from stallscope_sim.engine.result import Result, Thing
 from stallscope_sim.engine.wording import counted
@@ -40,12 +41,21 @@ def hidden_mistakes(schedule: Schedule, cause: Cause, cured: Result, grown: Coll
         notes.append(
             f"A deeper channel only hides {mistake}: {name} then gets "
             f"{counted(transfers(cured, 'write', name), 'write')} and {counted(transfers(cured, 'read', name), 'read')}"
-            f"{f', and values stay unread in {others} more' if others else ''}. {remedy} instead."
+            f"{f', and values stay unread in {others} more of these channels' if others else ''}. {remedy} instead."
+        )
+    elif refused := [each for each in schedule.sites if each.target in grown and _may_drop(each)]:
+        notes.append(
+            f"The write of {refused[0].target} on line {refused[0].where.line} does not wait for room. If its value "
+            "is then dropped, a deeper channel only hides the loss; use a blocking write instead."
         )
     elif cause in ("count", "not-launched"):
         mistake = "a count mismatch" if cause == "count" else "the missing launch"
         notes.append(f"A deeper channel may only hide {mistake}. Look at the waits marked * first.")
     return notes
+
+
+def _may_drop(site: ProfiledSite) -> bool:
+    return site.op == "write" and not is_blocking(site.site)
 
 
 def _at_fault(hang: Hang) -> set[tuple[Thing, Thing]]:

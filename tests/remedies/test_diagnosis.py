@@ -1,0 +1,86 @@
+import itertools
+import signal
+
+import pytest
+
+import stallscope_sim
+from stallscope.builder import finalize
+from stallscope_sim.remedies import diagnose
+from stallscope_sim.simulation import Interrupted, Simulation
+from tests.hang import designs
+
+
+def diagnosed(design, max_cycles=None, depths=None):
+    simulation = Simulation(finalize(design), depths=depths or {}, quirks=(), max_cycles=max_cycles, values=True)
+    return diagnose(simulation, simulation.run())
+
+
+def test_the_fix_finishes_and_one_word_less_does_not_in_strict_order():
+    hang = diagnosed(designs.bursts(40)).hang
+    assert (hang.cause, hang.fix.depths) == ("depth", {"left": 39})
+    simulation = Simulation(finalize(designs.bursts(40)), depths={}, quirks=(), max_cycles=None, values=False)
+    assert [simulation.rerun({"left": depth}, strict=True).verdict for depth in (39, 38)] == ["finished", "deadlock"]
+
+
+@pytest.mark.parametrize(
+    ("options", "opening"),
+    [
+        ({"burst": 100}, "The depth needed grows"),
+        ({"burst": 20, "rounds": 5}, "The depth needed does not grow"),
+        ({"burst": 20, "steady": 80}, "This run does not show"),
+    ],
+)
+def test_a_hundred_items_need_more_depth_than_fewer_only_in_one_burst(options, opening):
+    (note,) = diagnosed(designs.bursts(**options)).hang.notes
+    assert note.startswith(opening)
+
+
+def test_growth_is_seen_though_most_values_wait_in_a_channel_upstream():
+    hang = diagnosed(designs.echo(110), depths={"ask": 100}).hang
+    assert hang.fix.depths == {"answer": 9} and hang.notes[0].startswith("The depth needed grows")
+
+
+def test_a_blocked_writer_is_no_depth_problem_if_deeper_channels_hang_too():
+    hang = diagnosed(designs.bursts(16, read=20)).hang
+    assert (hang.cause, hang.fix) == ("cycle", None) and "has finished after 16 writes" in hang.notes[0]
+
+
+def test_a_mismatch_behind_a_depth_problem_is_told_first():
+    hang = diagnosed(designs.bursts(16, read=10)).hang
+    assert hang.fix.depths == {"left": 15, "right": 6} and "only hides a count mismatch" in hang.notes[0]
+
+
+def test_a_fix_for_non_blocking_accesses_holds_in_the_pipeline_too():
+    (depth,) = diagnosed(designs.lossy()).hang.fix.depths.values()
+    verdicts = [stallscope_sim.run(designs.lossy(), depths={"samples": each}).verdict for each in (depth, depth - 1)]
+    assert verdicts == ["finished", "deadlock"]
+
+
+def test_the_search_ends_though_an_autorun_kernel_fills_any_channel():
+    hang = diagnosed(designs.flood()).hang
+    assert (hang.cause, hang.fix) == ("cycle", None) and "noise fills even that" in hang.notes[0]
+
+
+def test_a_limit_on_cycles_leaves_the_fix_open_and_does_not_deny_it():
+    result = diagnosed(designs.bursts(1000), max_cycles=500)
+    assert (result.verdict, result.hang.cause, result.hang.fix) == ("deadlock", "depth", None)
+    assert "--max-cycles" in result.hang.notes[0]
+
+
+def test_an_error_that_only_a_rerun_reaches_is_a_note_and_its_output_is_dropped(capsys):
+    def host():
+        print("past the hang")
+        raise ValueError("wrong sum")
+
+    hang = diagnosed(designs.bursts(host=host)).hang
+    assert (hang.cause, hang.fix) == ("depth", None) and "ValueError: wrong sum" in hang.notes[0]
+    assert capsys.readouterr().out == ""
+
+
+def test_ctrl_c_in_the_search_keeps_the_hang_of_the_users_own_run():
+    calls = itertools.count()
+    with pytest.raises(Interrupted) as raised:
+        diagnosed(designs.bursts(host=lambda: next(calls) == 1 and signal.raise_signal(signal.SIGINT)))
+    result = raised.value.result
+    assert (result.verdict, result.hang.fix, result.channels[0].depth) == ("deadlock", None, 2)
+    assert "interrupted" in result.hang.notes[0]
