@@ -39,8 +39,9 @@ class DeviceProfile:
     def limit_of(self, kernel: str) -> Finding:
         root = self._busiest(kernel)
         horizon, reached = root.profile.busy_cycles, self._reached_from(root)
-        heaviest = max(self._suspects(reached, horizon), key=lambda load: load.cycles)
-        spare, relievable = horizon - heaviest.cycles, heaviest.cycles - heaviest.least_cycles
+        heaviest, *lighter = sorted(self._suspects(reached, horizon), key=lambda load: -load.cycles)
+        spare = horizon - heaviest.cycles
+        relievable = min([heaviest.cycles - heaviest.least_cycles, *(horizon - load.cycles for load in lighter[:1])])
 
         cycle = costliest_cycle(reached, self._loads)
         lost = min([spare, *(wait.cycles for wait in cycle)]) if cycle else 0
@@ -49,7 +50,7 @@ class DeviceProfile:
                 slowest = slowest_of_round_trip(cycle, self._accounts, self._loads, horizon, self._result)
                 heaviest = max(slowest, heaviest, key=lambda load: load.cycles)
             # The two ends of one channel take turns, so a faster end gains too. Around a longer cycle it would wait.
-            elif len({wait.channel for wait in cycle}) > 1 or lost >= relievable:
+            elif len({wait.channel for wait in cycle}) > 1 or lost + _WORTH_NAMING * horizon >= relievable:
                 return shallow
 
         memory_waits = [access for account in reached for access in account.accesses if not access.channel]
@@ -102,7 +103,7 @@ class DeviceProfile:
         equals = tuple(name for name in dict.fromkeys(alike) if name != named.name)
         if not equals:
             return finding
-        reason = f"{named.reason} The same goes for {listed(equals)}."
+        reason = f"{named.reason} Just as slow {'is' if len(equals) == 1 else 'are'} {listed(equals)}."
         return replace(finding, bottleneck=replace(named, reason=reason), equals=equals)
 
 

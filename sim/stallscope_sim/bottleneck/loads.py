@@ -14,7 +14,7 @@ from stallscope_sim.engine.wording import counted
 from .accounts import Access, Account
 from .finding import Finding, Shortage, listed, share_of_run
 
-_MOSTLY = 0.8
+_MOSTLY, _SLIGHT = 0.8, 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +61,7 @@ class Loads:
             reason = f"{needs}: {counted(steps, 'step')}, at one a cycle. Only fewer steps or a faster clock help."
         used = sum(self._accounts[unit].profile.launches > 0 for unit in self._units_of(account))
         if len(plan.kernel.units) > 1:
-            reason += f" This is the busiest of {used} compute units in use, of {len(plan.kernel.units)}."
+            reason += f" It uses {used} of its {len(plan.kernel.units)} compute units."
         named = Bottleneck("kernel", plan.kernel.name, plan.number, reason=reason, where=where)
         return Load(Finding(named, shortage), account.work, min(steps, account.work))
 
@@ -69,7 +69,9 @@ class Loads:
         words, channel = self.words[plan], plan.channel
         ends = [self._accounts[unit].profile.launches for unit in (plan.writer, plan.reader) if unit is not None]
         sending, crossing = float(words / plan.rate), plan.latency * min(ends, default=1)
-        if crossing > sending:
+        if plan.rate == 1 and crossing < _SLIGHT * sending:
+            sending = 0  # It keeps up with any kernel, and only ties with those at its ends.
+        if crossing > sending or plan.rate == 1:
             shortage = Shortage.LINK_LATENCY
             reason = f"Its latency of {counted(plan.latency, 'cycle')} takes {share_of_run(crossing, self._result)}."
         else:
@@ -79,7 +81,7 @@ class Loads:
                 f"take {share_of_run(sending, self._result)}."
             )
         named = Bottleneck("link", channel.name, reason=reason, where=channel.where)
-        return Load(Finding(named, shortage), sending + crossing, words)
+        return Load(Finding(named, shortage), sending + crossing, min(words, sending))
 
     def of_bank(self, access: Access) -> Load:
         """No counter tells how well accesses coalesce, so this is the least load. Stalls show the rest."""
@@ -89,11 +91,11 @@ class Loads:
         worst = max(sharing, key=lambda each: each.waited, default=access)
         users = listed(list(dict.fromkeys(f"{each.plan.op} {each.plan.target}" for each in sharing or [access])))
         reason = (
-            f"It moves at most {float(rate):.3g} words of {LINE_BYTES} bytes a cycle, for {users}. Kernel "
+            f"It moves at most {float(rate) * LINE_BYTES:.3g} bytes a cycle, for {users}. Kernel "
             f"{worst.profile.kernel} waits for it for {share_of_run(worst.waited, self._result)}."
         )
         if words / rate < _MOSTLY * worst.waited and _global(worst.plan).stride < LINE_BYTES:
-            reason += " An access that is not next to the one before costs a whole word."
+            reason += f" An access that is not next to the one before costs {LINE_BYTES} bytes."
         named = Bottleneck("memory", name, reason=reason, where=worst.plan.where)
         return Load(Finding(named, Shortage.BANK), words / rate, max(each.steps for each in self.on_bank[name]))
 

@@ -1,5 +1,6 @@
 """For each shortage, the design without it. A relief is total, so it shows the most that can be gained."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -87,25 +88,25 @@ def _faster_kernels(program: Program, names: Collection[str], simulation: Simula
     units = [unit for unit in simulation.schedule.units if unit.kernel.name in names]
     statements = [each for unit in units for each in walk(unit.kernel.units[unit.number])]
     loops = [each for each in statements if isinstance(each, Loop)]
-    limits = {pipeline.limit.reason for unit in units for pipeline in unit.pipelines if pipeline.limit}
+    asked = {loop.where: loop.least_ii for loop in loops}
+    pipelines = [pipeline for unit in units for pipeline in unit.pipelines]
+    dependences = {each.limit.reason for each in pipelines if each.limit and each.ii > asked.get(each.where, 1)}
+    quoted = {name for reason in dependences for name in re.findall(r"['`]([^'`]+)['`]", reason)}
     named = listed(list(names))
-    asked = {f"the loop asks for ii={loop.least_ii}" for loop in loops}
     has_hints = any(loop.least_ii > 1 or loop.least_latency for loop in loops)
 
     def unhinted(statement: Statement) -> Statement:
         return replace(statement, least_ii=1, least_latency=0) if isinstance(statement, Loop) else statement
 
     # A host function would check, or even save, the wrong values that a broken dependence gives.
-    if limits - asked and not program.hosts:
+    if dependences and not program.hosts:
         steering = _steering_values(statements)
 
         def independent(statement: Statement) -> Statement:
             if not isinstance(statement, Loop):
                 return statement
             carries = tuple(
-                replace(carry, next=carry.initial)
-                if carry.current not in steering and any(f"`{carry.name}` is carried" in limit for limit in limits)
-                else carry
+                replace(carry, next=carry.initial) if carry.current not in steering and carry.name in quoted else carry
                 for carry in statement.carries
             )
             memories = frozenset(each.memory for each in walk(statement.body) if isinstance(each, Load | Store))
