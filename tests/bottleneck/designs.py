@@ -77,6 +77,27 @@ def bursts(depth=2, pause=100, reader=2):
     return d
 
 
+def pausing(pause=60, rate=0.22):
+    """Its stalls behind the link hide in its II, and no counter sees its pauses."""
+    d = ss.Design(clock_mhz=250)
+    wire = d.link("wire", ss.i32, gbit_per_s=8 * rate, latency_ns=100)
+
+    @d.kernel
+    def send():
+        for i in range(N):
+            wire.write(i)
+
+    @d.kernel
+    def receive():
+        for _ in range(N // 50):
+            for _ in ss.loop(50, ii=4, latency=20):
+                wire.read()
+            for _ in range(pause):
+                pass
+
+    return d
+
+
 def replicated(work=8, feed=1, depth=2, units=4):
     d = ss.Design()
     jobs, results = d.channels("jobs", ss.i32, units, depth), d.channels("results", ss.i32, units, depth)

@@ -46,6 +46,7 @@ CASES = {
         {"reader": 8},
         {"channel words": {"depth": DEEP}, "kernel read": {"reader": 1}},
     ),
+    "pauses": (designs.pausing, {}, {"kernel receive": {"pause": 0}, "link wire": {"rate": 1}}),
     "replicated": (designs.replicated, {}, {"kernel worker": {"work": 1}, "channel jobs": {"depth": DEEP}}),
     "starved replicas": (designs.replicated, {"feed": 3}, {"kernel worker": {"work": 1}, "kernel deal": {"feed": 1}}),
     "drains": (designs.drains, {}, {"kernel blocks": {"latency": 0}, "kernel source": {"source": 1}}),

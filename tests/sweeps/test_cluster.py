@@ -3,13 +3,14 @@
 import json
 import socket
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import distributed
 import pytest
 
 from stallscope_sim.sweeps import cluster as cluster_module
 from stallscope_sim.sweeps import sweep as sweep_function
-from tests.sweeps.interrupting import interrupt_an_endless_point
+from tests.sweeps.interrupting import interrupt_an_endless_point, wait_until
 
 USES_A_NEIGHBOUR = """
 import stallscope as ss
@@ -32,18 +33,22 @@ def add_counter(d, ii):
 """
 
 
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    with distributed.LocalCluster(
-        n_workers=2,
+def start_cluster(workers, folder):
+    return distributed.LocalCluster(
+        n_workers=workers,
         threads_per_worker=1,
         host="127.0.0.1",
         dashboard_address=None,
         worker_dashboard_address=None,
         # Without its dashboard a scheduler still serves HTTP, by default on every interface.
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        local_directory=tmp_path_factory.mktemp("dask"),
-    ) as started:
+        local_directory=folder,
+    )
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with start_cluster(2, tmp_path_factory.mktemp("dask")) as started:
         yield started
 
 
@@ -89,6 +94,15 @@ def test_python_sends_a_local_function(cluster):
 def test_ctrl_c_keeps_finished_points_and_frees_the_workers(folder, cluster):
     status, points = interrupt_an_endless_point(folder, "--cluster", cluster.scheduler_address)
     assert (status, [point["result"]["verdict"] for point in points]) == (3, ["finished"])
+
+
+def test_a_lost_scheduler_ends_the_sweep(sweep, folder, monkeypatch):
+    monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 2)
+    with start_cluster(0, folder) as doomed, ThreadPoolExecutor() as background:
+        background.submit(lambda: (wait_until(lambda: doomed.scheduler.tasks), doomed.close()))
+        status, _, err = sweep("mine.py", "-D", "n=1,2", "--jobs", 1, "--cluster", doomed.scheduler_address)
+    assert status == 2
+    assert "scheduler was lost" in err
 
 
 def test_an_address_without_a_scheduler_is_an_error(sweep, monkeypatch):

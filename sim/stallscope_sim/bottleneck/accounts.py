@@ -9,6 +9,8 @@ from stallscope.schedule.pipeline import Pipeline
 from stallscope.schedule.plan import ChannelPlan, ProfiledSite, Schedule, UnitPlan
 from stallscope_sim.engine.result import KernelProfile, Result, SiteProfile
 
+from .overheads import uncounted_cycles
+
 
 @dataclass(eq=False)
 class Access:
@@ -88,7 +90,8 @@ def _split_time(account: Account) -> None:
 
     busy = account.profile.busy_cycles
     # A stall that ends before the II is over costs nothing.
-    account.work = min(max(account.paced, busy - sum(access.waited for access in account.accesses)), busy)
+    least = account.paced + max(uncounted_cycles(account.plan, account.steps), 0)
+    account.work = min(max(least, busy - sum(access.waited for access in account.accesses)), busy)
     for access in account.accesses:
         access.waited = min(access.waited, busy - account.work)
 

@@ -13,6 +13,8 @@ from .wait_cycles import costliest_cycle, shallow_channel, slowest_of_round_trip
 
 # Shares of the kernel's running time.
 _NOISE, _WORTH_NAMING, _ALIKE = 0.001, 0.02, 0.01
+# A shallow channel is named unless the heaviest load could shrink by this many times the cycles that it loses.
+_ONE_CHANNEL, _LONG_CYCLE = 1.1, 3
 
 
 class DeviceProfile:
@@ -49,8 +51,8 @@ class DeviceProfile:
             if not (shallow := shallow_channel(cycle, self._result)):
                 slowest = slowest_of_round_trip(cycle, self._accounts, self._loads, horizon, self._result)
                 heaviest = max(slowest, heaviest, key=lambda load: load.cycles)
-            # The two ends of one channel take turns, so a faster end gains too. Around a longer cycle it would wait.
-            elif len({wait.channel for wait in cycle}) > 1 or lost + _WORTH_NAMING * horizon >= relievable:
+            # The two ends of one channel take turns, so a faster end gains too. Round a longer cycle it mostly waits.
+            elif lost * (_LONG_CYCLE if len({wait.channel for wait in cycle}) > 1 else _ONE_CHANNEL) >= relievable:
                 return shallow
 
         memory_waits = [access for account in reached for access in account.accesses if not access.channel]

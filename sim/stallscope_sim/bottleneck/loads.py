@@ -97,7 +97,7 @@ class Loads:
         if words / rate < _MOSTLY * worst.waited and _global(worst.plan).stride < LINE_BYTES:
             reason += f" An access that is not next to the one before costs {LINE_BYTES} bytes."
         named = Bottleneck("memory", name, reason=reason, where=worst.plan.where)
-        return Load(Finding(named, Shortage.BANK), words / rate, max(each.steps for each in self.on_bank[name]))
+        return Load(Finding(named, Shortage.BANK), float(words / rate), max(each.steps for each in self.on_bank[name]))
 
     def _units_of(self, account: Account) -> range:
         return next(plan.units for plan in self._schedule.kernels if plan.kernel is account.plan.kernel)

@@ -12,7 +12,7 @@ from .critical_path import LAUNCHING, critical_path
 from .device import DeviceProfile
 from .finding import Finding, Shortage, share_of_run
 
-_MOST_KERNELS_EXAMINED = 16
+_MOST_EXAMINED = 16
 _NEARLY_ALL = 0.9
 _ON_HOST = {
     "transfer": (Shortage.DMA, "its transfers"),
@@ -46,7 +46,7 @@ def _along_critical_path(device: DeviceProfile, result: Result, launch_us: float
         spent.setdefault((stretch.of, stretch.doing), Counter())[stretch.where] += cycles
 
     shares: dict[tuple[str, str, Shortage], tuple[Finding, float]] = {}
-    for (thing, doing), lines in sorted(spent.items(), key=lambda item: -item[1].total())[:_MOST_KERNELS_EXAMINED]:
+    for (thing, doing), lines in sorted(spent.items(), key=lambda item: -item[1].total())[:_MOST_EXAMINED]:
         if thing.kind == "kernel":
             finding = device.limit_of(thing.name)
         else:
@@ -55,8 +55,8 @@ def _along_critical_path(device: DeviceProfile, result: Result, launch_us: float
             named = Bottleneck(thing.kind, thing.name, reason=reason, where=lines.most_common(1)[0][0])
             finding = Finding(named, shortage)
         key = finding.bottleneck.kind, finding.bottleneck.name, finding.shortage
-        first, cycles = shares.get(key, (finding, 0))
-        shares[key] = first, cycles + lines.total()
+        first, so_far = shares.get(key, (finding, 0))
+        shares[key] = first, so_far + lines.total()
     return [(_noting_no_overlap(finding, result), cycles) for finding, cycles in shares.values()]
 
 

@@ -1,11 +1,12 @@
 """Runs points on the workers of a Dask cluster."""
 
-import itertools
 import pickle
+import queue
 import subprocess
 import sys
 import tempfile
-from collections.abc import Generator, Mapping, Sequence
+from collections import deque
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -16,6 +17,7 @@ from .sources import Sources
 
 CONNECT_SECONDS = 10
 _POLL_SECONDS = 0.5
+_LOST = "the connection to the Dask scheduler was lost; start it again, and repeat the sweep"
 
 
 def run_on_cluster(
@@ -42,25 +44,37 @@ def run_on_cluster(
         ) from error
 
     with client:
-        waiting, positions, done = enumerate(packed_points), {}, distributed.as_completed(loop=client.loop)
+        yield from _outcomes(client, pickle.dumps(sources), packed_job, packed_points, jobs or len(points))
 
-        def submit(count: int | None) -> None:
-            for position, point in itertools.islice(waiting, count):
-                future = client.submit(_run_point, pickle.dumps((sources, packed_job, point)), pure=False)
-                positions[future] = position
-                done.add(future)
 
-        submit(jobs)
-        for future in done:
-            try:
-                outcome: Outcome = pickle.loads(future.result())
-            except Exception as error:
-                outcome = StallscopeError(
-                    f"the cluster failed to run this point ({type(error).__name__}: {error}); "
-                    "check that its workers are up, with this version of Stallscope"
-                )
-            yield positions.pop(future), outcome
-            submit(1)
+def _outcomes(
+    client: Any, sources: bytes, job: bytes, points: Sequence[bytes], jobs: int
+) -> Iterator[tuple[int, Outcome]]:
+    waiting, running = deque(enumerate(points)), dict[Any, int]()
+    done = queue.SimpleQueue[Any]()
+    # Dask's own `as_completed` waits for ever once the scheduler is gone.
+    while (waiting or running) and client.status not in ("closing", "closed"):
+        while waiting and len(running) < jobs and client.status == "running":
+            position, point = waiting.popleft()
+            future = client.submit(_run_point, pickle.dumps((sources, job, point)), pure=False)
+            running[future] = position
+            future.add_done_callback(done.put)
+        try:
+            future = done.get(timeout=_POLL_SECONDS)
+        except queue.Empty:
+            continue
+        try:
+            outcome: Outcome = pickle.loads(future.result())
+        except Exception as error:
+            outcome = StallscopeError(
+                f"the cluster failed to run this point ({type(error).__name__}: {error}); "
+                "check that it is up, and that its workers have this version of Stallscope"
+                if client.status == "running"
+                else _LOST
+            )
+        yield running.pop(future), outcome
+    for position in (*running.values(), *(position for position, _ in waiting)):
+        yield position, StallscopeError(_LOST)
 
 
 def _run_point(request: bytes) -> bytes:

@@ -22,7 +22,7 @@ def main() -> None:
 def _outcome(request: bytes) -> Outcome:
     try:
         sources, job, parameters = pickle.loads(request)
-        sources.install()
+        pickle.loads(sources).install()
         outcome: Outcome = pickle.loads(job).outcome(pickle.loads(parameters))
     except Exception as error:
         return StallscopeError(
