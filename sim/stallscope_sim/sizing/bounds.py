@@ -1,6 +1,6 @@
 """Learns what depths are necessary, by holding some channels short while all others have as much room as they want."""
 
-from .descent import grow, least_depth
+from .descent import grow, least_depth, least_depth_near
 from .space import Depths
 from .trials import Condition, Met, Missed, Outcome, Trials
 
@@ -15,15 +15,23 @@ class Bounds:
         if isinstance(unheld, Missed):
             return lowest
         bounds = dict(lowest)
-        groups = [[name for name in lowest if unheld.used[name] > lowest[name]]]
-        while groups:
-            group = groups.pop()
-            if isinstance(self._holding({name: lowest[name] for name in group}), Met) or not group:
-                continue
-            if len(group) > 1:
-                groups += [group[len(group) // 2 :], group[: len(group) // 2]]
+        waiting = [name for name in lowest if unheld.used[name] > lowest[name]]
+        at_once, share_needed = len(waiting), 1.0
+        # Channels that need nothing are cleared in groups, which grow while that works and shrink when it does not.
+        while waiting:
+            group, rest = waiting[:at_once], waiting[at_once:]
+            if len(group) == 1:
+                (name,) = group
+                bounds[name] = self._bound(name, lowest[name], unheld.used[name], share_needed)
+                if bounds[name] > lowest[name]:
+                    share_needed = bounds[name] / unheld.used[name]
+                waiting, at_once = rest, 2 if bounds[name] == lowest[name] else 1
+            elif isinstance(outcome := self._holding({name: lowest[name] for name in group}), Met):
+                waiting, at_once = rest, 2 * at_once
             else:
-                bounds[group[0]] = self._needed({}, group[0], lowest[group[0]])
+                suspects = [name for name in group if name in outcome.suspects]
+                others = [name for name in group if name not in outcome.suspects]
+                waiting, at_once = [*suspects, *others, *rest], max(len(suspects) // 2, 1)
         return bounds
 
     def shortage(self, suspects: Depths) -> Depths:
@@ -40,6 +48,19 @@ class Bounds:
             others = {other: depth for other, depth in short.items() if other != name}
             short[name] = self._needed(others, name, short[name]) - 1
         return short
+
+    def _bound(self, name: str, lowest: int, peak: int, share_needed: float) -> int:
+        """Neighbours tend to run at one rate, and so to need the same share of their peak fills."""
+
+        def meets(depth: int) -> bool:
+            return isinstance(self._holding({name: depth}), Met)
+
+        guess = min(max(round(share_needed * peak), lowest), peak - 1)
+        if not meets(guess):
+            return least_depth_near(guess + 1, guess, peak, meets)
+        if not meets(below := max(guess - 1, lowest)):
+            return guess
+        return lowest if meets(lowest) else least_depth_near(below - 1, lowest, below, meets)
 
     def _needed(self, others: Depths, name: str, too_few: int) -> int:
         unheld = self._holding(others)

@@ -57,6 +57,19 @@ def least_depth(too_few: int, enough: int, meets: Callable[[int], bool]) -> int:
     return enough
 
 
+def least_depth_near(guess: int, too_few: int, enough: int, meets: Callable[[int], bool]) -> int:
+    """Like `least_depth`, but strides away from a guess until the answer is hemmed in."""
+    depth, stride = guess, 1
+    while enough - too_few > 1:
+        depth = min(max(depth, too_few + 1), enough - 1)
+        if meets(depth):
+            enough, depth = depth, max(depth - stride, (too_few + depth) // 2)
+        else:
+            too_few, depth = depth, min(depth + stride, (depth + enough) // 2)
+        stride *= 3
+    return enough
+
+
 def descend(trials: Trials, goal: Goal, depths: Depths, lowest: Depths) -> Depths:
     """From `depths`, which meet the goal, take each channel as far towards `lowest` as it goes, the widest first.
 

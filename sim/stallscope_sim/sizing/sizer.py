@@ -127,8 +127,7 @@ class Sizer:
 
     def _proof(self, answer: Answer, bits: int) -> tuple[bool, str]:
         doubts = [doubt for condition in self._goal if (doubt := self._doubt(condition))]
-        is_safe_bound = bits == answer.least_safe_bits and not self._doubt(SAFE)
-        if answer.depths == self._space.floor or is_safe_bound or (bits == answer.least_bits and not doubts):
+        if answer.depths == self._space.floor or (bits == answer.least_bits and not doubts):
             return True, "No depths with fewer bits meet the goal."
         if bits < answer.least_bits:
             doubts.append("here a shallower channel did better than a deeper one")

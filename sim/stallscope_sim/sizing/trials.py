@@ -1,6 +1,8 @@
 """Re-runs a design to see whether some depths meet a goal, and never runs the same trial twice."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -53,6 +55,10 @@ class Missed:
 Outcome = Met | Missed
 
 
+class _RationUsed(Exception):
+    pass
+
+
 @dataclass
 class Trials:
     simulation: "Simulation"
@@ -67,6 +73,17 @@ class Trials:
     def __post_init__(self) -> None:
         self._evidence = Evidence(self.simulation.schedule)
         self._known: dict[tuple[Condition, tuple[int, ...]], Outcome] = {}
+        self._most_effort = math.inf
+
+    @contextmanager
+    def rationed(self, effort: int) -> Iterator[None]:
+        """Leaves the block at the first run for which no effort is left."""
+        self._most_effort = self.effort + effort
+        try:
+            with suppress(_RationUsed):
+                yield
+        finally:
+            self._most_effort = math.inf
 
     def attempt(self, goal: Goal, depths: Depths) -> Outcome:
         used, cycles = self.space.floor, None
@@ -84,7 +101,10 @@ class Trials:
         return met
 
     def _run(self, condition: Condition, depths: Depths) -> Outcome:
+        if self.effort >= self._most_effort:
+            raise _RationUsed
         self.runs += 1
+        self.effort += (sites := len(self.simulation.schedule.sites) + _SET_UP_SITES) * _SET_UP_CYCLES
         cut_off = None if condition.within is None else condition.within + 1
         try:
             result = self.simulation.rerun(depths, strict=condition.strict, max_cycles=cut_off)
@@ -92,8 +112,7 @@ class Trials:
             # A design that drops what does not fit may fail its host's assertions at some depths only.
             self.setbacks.append(Missed(condition, "limit", dict(depths), error=error))
             return self.setbacks[-1]
-        self.effort += (len(result.sites) + _SET_UP_SITES) * (result.cycles + _SET_UP_CYCLES)
-        self.effort += len(result.commands) * _EFFORT_OF_A_COMMAND
+        self.effort += sites * result.cycles + len(result.commands) * _EFFORT_OF_A_COMMAND
         self.on_run(result)
 
         is_late = cut_off is not None and result.cycles >= cut_off

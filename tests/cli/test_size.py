@@ -1,0 +1,73 @@
+import json
+import os
+import pty
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+LANES = """
+def design(burst=6, read=6):
+    d = ss.Design()
+    jobs, alike = d.channels("jobs", ss.i32, 2, depth=1), d.channels("alike", ss.u8, 2, depth=1)
+    @d.kernel
+    def writer():
+        for k in ss.unroll(2):
+            for i in range(burst):
+                jobs[k].write(i)
+        alike[0].write(1); alike[1].write(1)
+    @d.kernel
+    def reader():
+        for _ in range(read):
+            jobs[0].read()
+            jobs[1].read()
+        alike[0].read()
+        alike[1].read()
+    return d
+"""
+
+
+def test_the_flags_can_be_pasted_into_a_shell(cli, design_file, run_json):
+    file = design_file(LANES)
+    done = cli("size", file)
+    flags = done.out.splitlines()[-1]
+    assert (done.status, flags) == (0, "--depth 'jobs[0]=5' --depth 'jobs[1]=0' --depth alike=0")
+    assert "- jobs[0]: at depth 4" in done.out and done.err == ""
+    assert run_json(file)["verdict"] == "deadlock"
+    assert run_json(file, *shlex.split(flags))["verdict"] == "finished"
+
+
+def test_json(cli, design_file):
+    found = json.loads(cli("size", design_file(LANES), "--goal", "rate", "--depth", "alike=3", "--json", "-").out)
+    assert found.pop("depths") == {"jobs[0]": 5, "jobs[1]": 0, "alike[0]": 3, "alike[1]": 3}
+    assert found.pop("cycles") == found.pop("unbounded_cycles") > 0
+    assert len(found.pop("reasons")) == 4 and found.pop("note")
+    assert found == {"format": 1, "goal": "rate", "verdict": "finished", "optimal": True, "total_bits": 208}
+
+
+def test_no_depth_helps(cli, design_file):
+    done = cli("size", design_file(LANES), "-D", "read=7")
+    assert done.status == 1 and "No depth helps" in done.out and "mine.py:14" in done.out and "--depth" not in done.out
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "words"),
+    [(["--slack", "5"], 2, "add --goal rate"), (["--max-cycles", "3"], 3, "limit of 3 cycles")],
+)
+def test_no_answer(cli, design_file, flags, status, words):
+    done = cli("size", design_file(LANES), *flags)
+    assert done.status == status and words in done.out + done.err
+
+
+def test_progress_shows_on_a_terminal(design_file, tmp_path):
+    screen, terminal = pty.openpty()
+    command = [sys.executable, "-c", "import stallscope_sim.cli as c; c.main()", "size", design_file(LANES)]
+    options = {"cwd": tmp_path, "env": os.environ | {"TERM": "xterm"}, "stdout": subprocess.PIPE, "stderr": terminal}
+    with subprocess.Popen([*command, "--json", "-"], **options) as child, open(screen, "rb", buffering=0) as reader:
+        os.close(terminal)
+        shown = b""
+        while b"checking the answer" not in shown:
+            shown += (piece := reader.read(4096))
+            assert piece
+        assert json.load(child.stdout)["optimal"]
