@@ -58,8 +58,8 @@ def run_and_analyse(
             if explain:
                 relief = measure_relief(simulation, result, finding, seed)
                 result = replace(result, bottleneck=replace(finding.bottleneck, relief=relief))
-        if not interrupted:
-            return diagnose(simulation, result)
     except KeyboardInterrupt:
-        pass  # It may carry a re-run's result, which must not pass for the user's.
-    raise Interrupted(result)
+        interrupted = True  # It may carry a re-run's result, which must not pass for the user's.
+    if interrupted:
+        raise Interrupted(result)
+    return diagnose(simulation, result)

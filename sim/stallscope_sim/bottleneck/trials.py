@@ -1,6 +1,5 @@
 """For each shortage, the design without it. A relief is total, so it shows the most that can be gained."""
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -90,8 +89,8 @@ def _faster_kernels(program: Program, names: Collection[str], simulation: Simula
     loops = [each for each in statements if isinstance(each, Loop)]
     asked = {loop.where: loop.least_ii for loop in loops}
     pipelines = [pipeline for unit in units for pipeline in unit.pipelines]
-    dependences = {each.limit.reason for each in pipelines if each.limit and each.ii > asked.get(each.where, 1)}
-    quoted = {name for reason in dependences for name in re.findall(r"['`]([^'`]+)['`]", reason)}
+    dependences = [each.limit for each in pipelines if each.limit and each.ii > asked.get(each.where, 1)]
+    limiting = {limit.carry for limit in dependences}
     named = listed(list(names))
     has_hints = any(loop.least_ii > 1 or loop.least_latency for loop in loops)
 
@@ -106,7 +105,7 @@ def _faster_kernels(program: Program, names: Collection[str], simulation: Simula
             if not isinstance(statement, Loop):
                 return statement
             carries = tuple(
-                replace(carry, next=carry.initial) if carry.current not in steering and carry.name in quoted else carry
+                replace(carry, next=carry.initial) if carry.current not in steering and carry in limiting else carry
                 for carry in statement.carries
             )
             memories = frozenset(each.memory for each in walk(statement.body) if isinstance(each, Load | Store))
