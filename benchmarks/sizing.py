@@ -1,12 +1,11 @@
 """How long does it take to size a design of 200 channels with forks and joins?
 
-    python benchmarks/sizing.py [safe] [rate]
+    python benchmarks/sizing.py
 
 Times are processor time, and include building and compiling the design.
 """
 
 import random
-import sys
 import time
 
 import stallscope as ss
@@ -15,18 +14,19 @@ import stallscope_sim
 _WORDS = (ss.u8, ss.u16, ss.u32, ss.u64)
 
 
-def design(blocks: int = 50, n: int = 1_024, seed: int = 1) -> ss.Design:
+def design(slow_block: bool, blocks: int = 50, n: int = 1_024, seed: int = 1) -> ss.Design:
     """Residual blocks in a row, of four channels each.
 
     In each, a stream forks, and joins again after one branch has been through a pipeline of some latency. In every
-    third block that branch gathers a whole window before it answers, so too shallow a bypass is a deadlock. The
-    middle block runs at half rate, so the peak fills of all before it are far above what they need.
+    third block that branch gathers a whole window before it answers, so too shallow a bypass is a deadlock.
+    A slow block in the middle makes the problem harder: peak fills before it are twice the need, and channels compete
+    for the slack.
     """
     d, rng = ss.Design(), random.Random(seed)
     feeds = [d.channel(f"feed{k}", ss.u32) for k in range(blocks)]
     for k, feed in enumerate(feeds):
         word, window = rng.choice(_WORDS), rng.choice((4, 8, 16, 32)) if k % 3 == 0 else 1
-        onward, ii = feeds[k + 1] if k + 1 < blocks else None, 2 if k == blocks // 2 else 1
+        onward, ii = feeds[k + 1] if k + 1 < blocks else None, 2 if slow_block and k == blocks // 2 else 1
         _add_block(d, k, feed, onward, word, n, window, ii, rng.randint(4, 100))
     first = feeds[0]
 
@@ -68,13 +68,14 @@ def _add_block(d, k, feed, onward, word, n, window, ii, latency):
 
 
 def main() -> None:
-    print(f"{'goal':6}{'channels':>9}{'seconds':>9}{'bits':>9}{'cycles':>9}{'unbounded':>11}  optimal")
-    for goal in sys.argv[1:] or ("safe", "rate"):
+    print(f"{'design':12}{'goal':6}{'channels':>9}{'seconds':>9}{'bits':>9}{'cycles':>8}{'unbounded':>11}  optimal")
+    for slow_block, goal in ((False, "safe"), (False, "rate"), (True, "rate")):
         began = time.process_time()
-        sizing = stallscope_sim.size(design(), goal=goal)
+        sizing = stallscope_sim.size(design(slow_block), goal=goal)
         seconds = time.process_time() - began
-        figures = f"{sizing.total_bits:9,}{sizing.cycles:9,}{sizing.unbounded_cycles:11,}"
-        print(f"{goal:6}{len(sizing.depths):9}{seconds:9.1f}{figures}  {sizing.optimal}: {sizing.note}", flush=True)
+        case = f"{'slow block' if slow_block else 'even':12}{goal:6}{len(sizing.depths):9}"
+        figures = f"{seconds:9.1f}{sizing.total_bits:9,}{sizing.cycles:8,}{sizing.unbounded_cycles:11,}"
+        print(f"{case}{figures}  {sizing.optimal or sizing.note}", flush=True)
 
 
 if __name__ == "__main__":

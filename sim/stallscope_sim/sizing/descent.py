@@ -84,16 +84,20 @@ def descend(trials: Trials, goal: Goal, depths: Depths, lowest: Depths) -> Depth
         elif len(group) > 1:
             groups += [group[len(group) // 2 :], group[: len(group) // 2]]
         else:
-            depths = _lower_one(trials, goal, depths, group[0], lowest[group[0]])
+            (name,) = group
+            peak = max(_met(trials, goal, depths).used[name], lowest[name] + 1)
+            depths = depths | {name: least_depth(lowest[name], peak, _meets(trials, goal, depths, name))}
     return depths
 
 
-def settle(trials: Trials, goal: Goal, depths: Depths) -> tuple[Depths, dict[str, Missed]]:
+def settle(
+    trials: Trials, goal: Goal, depths: Depths, lowest: Depths | None = None
+) -> tuple[Depths, dict[str, Missed]]:
     """Re-run `depths`, and each with one word less. Also returns how each of those missed the goal.
 
     This assumes nothing about the design: where deeper is not always better, lowering one channel may free another.
     """
-    floor = trials.space.floor
+    floor = lowest or trials.space.floor
     while True:
         before, misses = depths, {}
         for name in trials.space.widest_first([name for name in depths if depths[name] > floor[name]]):
@@ -102,17 +106,15 @@ def settle(trials: Trials, goal: Goal, depths: Depths) -> tuple[Depths, dict[str
             if isinstance(outcome, Missed):
                 misses[name] = outcome
             else:
-                depths = _lower_one(trials, goal, lowered, name, floor[name] - 1)
+                meets, enough = _meets(trials, goal, depths, name), lowered[name]
+                depths = depths | {name: least_depth_near(enough - 1, floor[name] - 1, enough, meets)}
         if depths == before:
             _met(trials, goal, depths)
             return depths, misses
 
 
-def _lower_one(trials: Trials, goal: Goal, depths: Depths, name: str, too_few: int) -> Depths:
-    def meets(depth: int) -> bool:
-        return isinstance(trials.attempt(goal, depths | {name: depth}), Met)
-
-    return depths | {name: least_depth(too_few, max(_met(trials, goal, depths).used[name], too_few + 1), meets)}
+def _meets(trials: Trials, goal: Goal, depths: Depths, name: str) -> Callable[[int], bool]:
+    return lambda depth: isinstance(trials.attempt(goal, depths | {name: depth}), Met)
 
 
 def _met(trials: Trials, goal: Goal, depths: Depths) -> Met:

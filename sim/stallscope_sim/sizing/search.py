@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from .bounds import Bounds
 from .candidates import Candidates
-from .descent import descend, grow, settle
+from .descent import descend, grow, least_depth_near, settle
 from .space import Depths
 from .trials import Condition, Goal, Met, Missed, Trials
 
@@ -32,27 +32,46 @@ def search(trials: Trials, goal: Goal, ample: Depths, announce: Callable[[str], 
         lowest = bounds[condition].of_each(lowest)
 
     announce("lowering depths")
-    best = _from_below(trials, goal, lowest) or ample
-    announce("looking for fewer bits")
-    ration = max(_RATION, trials.effort // _RATION_SHARE)
-    frontier = _frontier(trials, goal, bounds, lowest, space.bits(best), ration)
-    for other_way in (lambda: _from_below(trials, goal, frontier), lambda: descend(trials, goal, ample, lowest)):
-        if space.bits(frontier) < space.bits(best):
-            with trials.rationed(ration):
-                best = min(best, other_way() or best, key=space.bits)
+    ration, effort_before = max(_RATION, trials.effort // _RATION_SHARE), trials.effort
+    best, frontier = _from_below(trials, goal, lowest) or descend(trials, goal, ample, lowest), lowest
+    # No way to a better answer is less work than the way to the first.
+    if trials.effort - effort_before <= ration:
+        announce("looking for fewer bits")
+        frontier = _frontier(trials, goal, bounds, lowest, space.bits(best), ration)
+        for other_way in (lambda: _from_below(trials, goal, frontier), lambda: descend(trials, goal, ample, lowest)):
+            if space.bits(frontier) < space.bits(best):
+                with trials.rationed(ration):
+                    best = min(best, other_way() or best, key=space.bits)
     announce("checking the answer")
     return Answer(*settle(trials, goal, best), space.bits(frontier))
 
 
 def _from_below(trials: Trials, goal: Goal, lowest: Depths) -> Depths | None:
     """Deepen what is in the way by 1, 2, 4... words until the goal is met, then take back what was not needed."""
-    floor = trials.space.floor
+    unmet = [condition for condition in goal if isinstance(trials.attempt([condition], lowest), Missed)]
+    if not unmet:
+        return lowest
+    unneeded = {name: depth for name, depth in trials.space.floor.items() if lowest[name] == depth}
     # The channels that are known to need room are the likeliest to need more, and there are fewer to take back from.
-    for held in ({name for name in lowest if lowest[name] == floor[name]}, set()):
-        depths, outcome = grow(trials, goal, lowest, held=held, step=lambda name, depth: depth - lowest[name] + 1)
+    for held in (unneeded, {}):
+        depths, outcome = grow(trials, unmet, lowest, held=held, step=lambda name, depth: depth - lowest[name] + 1)
         if isinstance(outcome, Met):
-            return descend(trials, goal, depths, lowest)
+            depths = _least_rise(trials, unmet, lowest, depths)
+            depths, _ = settle(trials, unmet, descend(trials, unmet, depths, depths | unneeded), lowest)
+            return depths if isinstance(trials.attempt(goal, depths), Met) else None
     return None
+
+
+def _least_rise(trials: Trials, goal: Goal, lowest: Depths, depths: Depths) -> Depths:
+    """Lowers all channels at once, which takes far fewer runs than one by one."""
+
+    def capped(rise: int) -> Depths:
+        return {name: min(depth, lowest[name] + rise) for name, depth in depths.items()}
+
+    most = max(depth - lowest[name] for name, depth in depths.items())
+    return capped(
+        least_depth_near(most // 2, 0, most, lambda rise: isinstance(trials.attempt(goal, capped(rise)), Met))
+    )
 
 
 def _frontier(
