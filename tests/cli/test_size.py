@@ -46,6 +46,10 @@ def test_json(cli, design_file):
     assert found == {"format": 1, "goal": "rate", "verdict": "finished", "optimal": True, "total_bits": 208}
 
 
+def test_a_depth_that_hides_a_mistake_says_so(cli):
+    assert "only hides that the host" in " ".join(cli("size", "producer_consumer", "-D", "queues=1").out.split())
+
+
 def test_no_depth_helps(cli, design_file):
     done = cli("size", design_file(LANES), "-D", "read=7")
     assert done.status == 1 and "No depth helps" in done.out and "mine.py:14" in done.out and "--depth" not in done.out

@@ -5,16 +5,16 @@ import pytest
 
 import stallscope as ss
 from stallscope.builder import finalize
-from stallscope_sim import run
+from stallscope_sim import run, size
 from stallscope_sim.simulation import Simulation
-from stallscope_sim.sizing import least_safe_depths, search, size
+from stallscope_sim.sizing import least_safe_depths, search
 from tests.sizing import designs
 
 
 def test_declared_depths_are_set_aside_and_each_depth_has_its_reason():
     sizing = size(designs.bursts(3_000))
     assert (sizing.depths, sizing.optimal, sizing.total_bits) == ({"a": 2_999, "b": 0}, True, 2_999 * 32)
-    assert sizing.reasons["b"] == "needs no storage"
+    assert sizing.reasons["b"] == "needs no storage" and "hides" not in sizing.reasons["a"]
     for words in ("at depth 2,998", "strict order", "writer waits to write a", "reader waits to read b", "designs.py:"):
         assert words in sizing.reasons["a"]
 

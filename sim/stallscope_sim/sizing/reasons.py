@@ -13,6 +13,11 @@ from .space import Space
 from .trials import Missed
 
 _MOST_WAITS, _MOST_NAMES = 4, 5
+_HIDDEN = {
+    "count": "that writer and reader disagree on the count",
+    "not-launched": "that a kernel is never launched",
+    "host": "that the host holds a command back",
+}
 
 
 def reasons_for(answer: Answer, schedule: Schedule, space: Space) -> dict[str, str]:
@@ -50,7 +55,9 @@ def _failure(missed: Missed, name: str, writer: str) -> str:
     if missed.verdict in ("finished", "limit"):
         return f"{writer} is held up, and the run takes over {missed.condition.within:,} cycles"
     waits = " while ".join(map(_placed, _waits_at(missed.hang, name))) if missed.hang else ""
-    return f"the design {_hangs(missed)}{f': {waits}' if waits else ''}"
+    hidden = _HIDDEN.get(missed.hang.cause) if missed.hang else None
+    warning = f". The depth only hides {hidden}" if hidden else ""
+    return f"the design {_hangs(missed)}{f': {waits}' if waits else ''}{warning}"
 
 
 def _hangs(missed: Missed) -> str:

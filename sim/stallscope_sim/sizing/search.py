@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from .bounds import Bounds
 from .candidates import Candidates
@@ -38,7 +39,7 @@ def search(trials: Trials, goal: Goal, ample: Depths, announce: Callable[[str], 
     if trials.effort - effort_before <= ration:
         announce("looking for fewer bits")
         frontier = _frontier(trials, goal, bounds, lowest, space.bits(best), ration)
-        for other_way in (lambda: _from_below(trials, goal, frontier), lambda: descend(trials, goal, ample, lowest)):
+        for other_way in (partial(_from_below, trials, goal, frontier), partial(descend, trials, goal, ample, lowest)):
             if space.bits(frontier) < space.bits(best):
                 with trials.rationed(ration):
                     best = min(best, other_way() or best, key=space.bits)
