@@ -90,11 +90,11 @@ class ChannelCode:
         if None in (plan.writer, plan.reader):
             code.moved.raise_if(reads | writes)
         if plan.reader is None and self.carries_values:
-            code.wants_python.raise_if(written + writes >= self.port_words.get())
+            code.ask_for_room(written + writes >= self.port_words.get())
         fill = fill + writes - reads
         with code.when(fill > self.max_fill.get(), likely=False):
             self.max_fill.set(fill)
-            code.wants_python.raise_if(fill > self.mask.get())
+            code.ask_for_room(fill > self.mask.get())
 
     def rest(self, rest: Rest) -> None:
         if self._credit:

@@ -128,6 +128,13 @@ class Code:
         """Something happened in this cycle."""
         self.wants_python = self.cell()
         """The run must return after this cycle."""
+        self.wants_room = self.cell()
+        """Because a channel's ring is full."""
+
+    def ask_for_room(self, condition: Number) -> None:
+        with self.when(condition, likely=False):
+            self.wants_room.set(1)
+            self.wants_python.set(1)
 
     def place(self, region: Region, size: int, initial: bytes = b"") -> Place:
         alignment = min(64, 1 << (size - 1).bit_length())

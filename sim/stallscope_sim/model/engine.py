@@ -38,7 +38,6 @@ class Model:
                 state[cell] = value
         self._readout = Readout(schedule, program, state)
         self._watcher = Watcher(self._code, state, self._steering_contents, self._readout.mark)
-        self._launched: set[int] = set()
         self._cancelled = False
 
     def start(self, kernel: int, arguments: Sequence[int], groups: tuple[int, int, int]) -> None:
@@ -48,7 +47,6 @@ class Model:
         for cell, count in zip(program.dispatchers[kernel].counts, groups, strict=True):
             state[cell] = count
         state[program.dispatchers[kernel].start] = 1
-        self._launched.add(kernel)
 
     def advance(self, until: int | None, *, stop_when_quiet: bool) -> Stop:
         program, state = self._program, self._state
@@ -65,13 +63,13 @@ class Model:
                 repeats = self._watcher.run(limit, most_cycles)
             else:
                 self._code.run(state.addresses, limit, most_cycles, False)
-            if state[program.code.wants_python]:
+            if state[program.code.wants_room]:
+                state[program.code.wants_room] = 0
                 for rings in self._rings:
                     rings.make_room()
-                ended = tuple(kernel for kernel in sorted(self._launched) if not self._readout.is_busy(kernel))
+            ended = program.ended.take(state)
             if ended or repeats or state[program.quiet] or self._cancelled or self._readout.fault():
                 break
-        self._launched.difference_update(ended)
         cancelled, self._cancelled = self._cancelled, False
         quiet = bool(state[program.quiet])
         livelock = self._readout.since_mark() if repeats and not quiet else None

@@ -18,7 +18,7 @@ from .memory import BankCode, Coalescer, LoadCoalescer, StoreCoalescer
 from .rest import Rest
 from .sites import Surroundings
 from .steering import steering
-from .units import FirstFault, UnitCode
+from .units import EndedKernels, FirstFault, UnitCode
 
 # One function lets LLVM keep the wires in registers, but its compile time grows faster than its size.
 _MOST_INLINED_STATIONS = 48
@@ -32,6 +32,7 @@ class Program:
         self.has_memory = any(values or buffer in self.steering for buffer in schedule.network.buffers)
         self.jitter = Jitter(code) if jitters else None
         self.cycle, self.quiet, self.fault = code.cell(), code.cell(), FirstFault(code)
+        self.ended = EndedKernels(code, len(schedule.kernels))
         self.channels = [
             ChannelCode(code, plan, carries_values=values or plan.channel in self.steering)
             for plan in schedule.channels
@@ -59,7 +60,8 @@ class Program:
         checks: list[dict[Any, int]] = [{} for _ in schedule.units]
         for number, fault in enumerate(schedule.faults):
             checks[fault.unit][fault.check] = number
-        for kernel, dispatcher, arguments in zip(schedule.kernels, self.dispatchers, self.arguments, strict=True):
+        for index, kernel in enumerate(schedule.kernels):
+            dispatcher, arguments = self.dispatchers[index], self.arguments[index]
             for position in kernel.units:
                 plan = schedule.units[position]
                 storage = Storage(code, dict(arguments), self.steering, self._all_values)
@@ -68,7 +70,7 @@ class Program:
                 stores = {site: StoreCoalescer(storage, site) for site in sites if isinstance(site, GlobalStore)}
                 around = Surroundings(storage, channels, loads, stores, dispatcher, plan.number, self.jitter)
                 self._surroundings.append(around)
-                self.units.append(UnitCode(around, plan, self.fault, checks[position]))
+                self.units.append(UnitCode(around, plan, index, self.ended, self.fault, checks[position]))
 
     def _port(self, unit: int, access: GlobalAccess, bank: int) -> tuple[Coalescer, Callable[[], Number]]:
         around = self._surroundings[unit]

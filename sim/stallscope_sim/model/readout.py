@@ -43,11 +43,6 @@ class Readout:
     def _is_running(self, unit: int) -> bool:
         return self._state[self._program.units[unit].current] < len(self._schedule.units[unit].pipelines)
 
-    def is_busy(self, kernel: int) -> bool:
-        dispatcher = self._program.dispatchers[kernel]
-        has_groups = self._state[dispatcher.start] or self._state[dispatcher.pending]
-        return bool(has_groups) or any(map(self._is_running, self._schedule.kernels[kernel].units))
-
     def _site_counters(self) -> Iterator[SiteCounters]:
         state = self._state
         for plan, pipeline, site in self._sites():

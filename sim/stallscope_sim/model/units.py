@@ -7,10 +7,11 @@ from stallscope.design.statements import Check
 from stallscope.design.types import GROUP_ID, Int
 from stallscope.schedule.plan import UnitPlan
 
-from .code import NEVER, Code, Number
+from .code import NEVER, Code, Number, Region
 from .datapath import Step
 from .rest import Rest
 from .sites import Surroundings
+from .state import State
 from .stations import PipelineCode
 
 
@@ -29,8 +30,41 @@ class FirstFault:
             self.value.set(step.number(check.value).resized(signed=signed) if check.value else 0)
 
 
+class EndedKernels:
+    """A list of the kernels whose launches ended in the last cycle run."""
+
+    def __init__(self, code: Code, kernels: int) -> None:
+        self._code, self._count, self._numbers = code, code.cell(), code.place(Region.HEAP, 8 * kernels)
+        self._running_units = [code.cell() for _ in range(kernels)]
+
+    def unit_starts(self, kernel: int) -> None:
+        self._running_units[kernel].add(1)
+
+    def unit_ends(self, kernel: int) -> None:
+        """No unit ends while its launch has work-groups left."""
+        code = self._code
+        self._running_units[kernel].add(-1)
+        with code.when(self._running_units[kernel].get().equals(0)):
+            code.builder.store(code.number(kernel).raw, self._numbers.address(self._count.get() * 8))
+            self._count.add(1)
+            code.wants_python.set(1)
+
+    def take(self, state: State) -> tuple[int, ...]:
+        count, state[self._count] = state[self._count], 0
+        return tuple(memoryview(state.read(self._numbers, 8 * count)).cast("q")) if count else ()
+
+
 class UnitCode:
-    def __init__(self, around: Surroundings, plan: UnitPlan, fault: FirstFault, checks: dict[Check, int]) -> None:
+    def __init__(
+        self,
+        around: Surroundings,
+        plan: UnitPlan,
+        kernel: int,
+        ended: EndedKernels,
+        fault: FirstFault,
+        checks: dict[Check, int],
+    ) -> None:
+        self._kernel, self._ended = kernel, ended
         code = self._code = around.storage.code
         self._around, self._plan, self._fault, self._checks = around, plan, fault, checks
         self.pipelines = [PipelineCode(around, pipeline) for pipeline in plan.pipelines]
@@ -81,6 +115,7 @@ class UnitCode:
             self.current.set(0)
             self._first_group.set(dispatcher.group.get())
             self.launches.add(1)
+            self._ended.unit_starts(self._kernel)
             self.started.set(self._code.now + 1)
 
     def _drain(self, successor: Number) -> None:
@@ -88,4 +123,4 @@ class UnitCode:
         self.current.set(successor)
         with code.when(successor.resized().equals(len(self.pipelines))):
             self.earlier_busy.add(code.now + 1 - self.started.get())
-            code.wants_python.set(1)
+            self._ended.unit_ends(self._kernel)
