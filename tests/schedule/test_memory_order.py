@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import stallscope as ss
+import stallscope_sim
 from stallscope.design.resources import Banks
 from tests.schedule.ports import LATENCY, run, with_ports
 from tests.support.observing import Launch, counted, on_both, schedule_of
@@ -234,3 +235,133 @@ def test_an_index_out_of_bounds_is_a_fault_and_writes_nothing(index, on_chip):
     seen = on_both(schedule)
     assert f"index {index} is out of bounds" in schedule.faults[seen.fault.check].describe(seen.fault.value)
     assert not any(seen.buffers["items"] + seen.buffers["neighbour"])
+
+
+@pytest.mark.parametrize("opens_trip", [False, True])
+def test_a_buffer_is_not_given_back_before_its_loads(opens_trip):
+    d, rx, tx = with_ports(range(1, 7))
+    shared = d.buffer("shared", ss.i32, 1)
+    free, full = d.channel("free", ss.i32, depth=1), d.channel("full", ss.i32, depth=1)
+
+    @d.kernel
+    def producer():
+        for _ in range(6):
+            free.read()
+            ss.fence()
+            shared[0] = rx.read()
+            ss.fence()
+            full.write(0)
+
+    @d.kernel
+    def consumer():
+        for _ in range(6):
+            if opens_trip:
+                ss.fence()
+            free.write(1)
+            ss.fence()
+            at = full.read()
+            ss.fence()
+            tx.write(shared[at // 3])
+            if not opens_trip:
+                ss.fence()
+
+    assert run(d)[1].outputs["tx"] == list(range(1, 7))
+
+
+def test_an_autorun_kernel_sees_memory_afresh_in_each_run():
+    d, rx, tx = with_ports([5, 6, 7])
+    table, ask, answered = d.buffer("table", ss.i32, 4), d.channel("ask", ss.i32), d.channel("answered", ss.i32)
+
+    @d.kernel(autorun=True)
+    def lookup():
+        answered.write(table[ask.read()])
+
+    @d.kernel
+    def k():
+        at = 0
+        for _ in range(3):
+            table[at] = rx.read()
+            ss.fence()
+            ask.write(at)
+            answer = answered.read()
+            tx.write(answer)
+            at = answer & 1
+
+    assert run(d)[1].outputs["tx"] == [5, 6, 7]
+
+
+@pytest.mark.parametrize("engine", ["model", "cocotb-icarus"])
+def test_an_endless_autorun_kernel_sees_what_the_host_wrote_before_a_launch(engine):
+    d = ss.Design(runtime=ss.Runtime(launch_us=0, transfer_us=0))
+    table, seen = d.buffer("table", ss.i32, 1), d.buffer("seen", ss.i32, 1)
+    ask, answered = d.channel("ask", ss.i32), d.channel("answered", ss.i32)
+
+    @d.kernel(autorun=True)
+    def lookup():
+        while True:
+            answered.write(table[ask.read()])
+
+    @d.kernel
+    def k():
+        ask.write(0)
+        seen[0] = answered.read()
+
+    answers = []
+
+    @d.host
+    def main(h):
+        q = h.queue("q")
+        for word in (10, 20):
+            q.write(table, [word])
+            q.launch(k)
+            answers.append(q.read(seen, blocking=True).data[0])
+
+    assert stallscope_sim.run(d, engine=engine).verdict == "finished"
+    assert answers == [10, 20]
+
+
+def test_no_fault_is_raised_behind_a_read_that_never_completes():
+    d, rx, tx = with_ports(range(5))
+    out = d.buffer("out", ss.i32, 5)
+
+    @d.kernel(autorun=True)
+    def k():
+        i = 0
+        while True:
+            out[i] = rx.read()
+            tx.write(out[i])
+            i += 1
+
+    _, seen = run(d)
+    assert seen.fault is None and seen.buffers["out"] == list(range(5))
+
+
+@pytest.mark.parametrize(("taken", "faults"), [(5, False), (6, True)])
+def test_no_fault_is_raised_ahead_of_an_older_step_that_never_ends(taken, faults):
+    d, rx, tx = with_ports([0])
+    table, words = np.arange(6, dtype=np.int32), d.channel("words", ss.i32)
+
+    @d.kernel(autorun=True)
+    def source():
+        for i in ss.loop(100, latency=8):
+            words.write(table[i])
+
+    @d.kernel
+    def k():
+        for _ in range(taken + rx.read()):
+            tx.write(words.read())
+
+    assert (run(d)[1].fault is not None) == faults
+
+
+def test_an_index_that_wraps_round_keeps_its_order():
+    d = ss.Design()
+    cell = d.buffer("cell", ss.i32, 1)
+
+    @d.kernel
+    def k():
+        for i in range(8):
+            if i % 2 == 0:
+                cell[(i << 16) << 15] += 1
+
+    assert run(d)[1].buffers["cell"] == [4]

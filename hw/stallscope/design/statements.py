@@ -136,11 +136,14 @@ def walk(body: tuple[Statement, ...]) -> Iterator[Statement]:
             yield from walk(statement.body)
 
 
+RESULTS = ("data", "group", "ok")
+"""The fields that hold what an effect defines."""
+
+
 def inputs_of(effect: Effect) -> tuple[Value, ...]:
-    optional = (getattr(effect, name, None) for name in ("index", "value"))
-    return (effect.predicate, *(value for value in optional if value is not None))
+    """In the order of the fields, so the predicate comes first."""
+    return tuple(value for name, value in vars(effect).items() if isinstance(value, Value) and name not in RESULTS)
 
 
 def outputs_of(effect: Effect) -> tuple[Value, ...]:
-    optional = (getattr(effect, name, None) for name in ("data", "group", "ok"))
-    return tuple(value for value in optional if value is not None)
+    return tuple(value for name in RESULTS if (value := getattr(effect, name, None)) is not None)

@@ -35,12 +35,13 @@ class _Coalescer(wiring.Component):
 class LoadCoalescer(_Coalescer):
     """Loads element `i.payload` of a bank, of `bits` bits every `stride` bytes, from the word that it fetched last.
 
-    Capacity: one word, which `forget` drops at the end of the cycle.
+    Capacity: one word, which `afresh` drops before this cycle's load, and `forget` after it.
     Latency: `element` is valid from the cycle after a transfer on `i` until the next. `row_data` is the bank's RAM.
     Rate: one element a cycle, if the bank accepts each request at once.
-    Combinational paths: `i` to `request`, `request.ready` to `i.ready`, and `row_data` to `element`.
+    Combinational paths: `i` and `afresh` to `request`, `request.ready` to `i.ready`, and `row_data` to `element`.
     """
 
+    afresh: Signal
     forget: Signal
     row_data: Signal
     element: Signal
@@ -48,6 +49,7 @@ class LoadCoalescer(_Coalescer):
     def __init__(self, bits: int, *, stride: int, row_bits: int, row_bytes: int) -> None:
         members = {
             "i": In(stream.Signature(self.index_bits(stride, row_bits, row_bytes))),
+            "afresh": In(1),
             "forget": In(1),
             "row_data": In(8 * row_bytes),
             "element": Out(bits),
@@ -63,14 +65,14 @@ class LoadCoalescer(_Coalescer):
         word, kept = Signal(8 * self._line_bytes), Signal(8 * self._line_bytes, reset_less=True)
         fetches = self.request.valid & self.request.ready
         m.d.comb += [
-            hit.eq(holding & (line == held_line)),
+            hit.eq(holding & ~self.afresh & (line == held_line)),
             self.request.valid.eq(self.i.valid & ~hit),
             self.request.payload.row.eq(self._split(line, self._lines)[1]),
             self.i.ready.eq(hit | self.request.ready),
             word.eq(Mux(fetched, _part(self.row_data, self._split(held_line, self._lines)[0], len(word)), kept)),
             self.element.eq(_part(word, held_element, 8 * self._stride)),
         ]
-        m.d.sync += [fetched.eq(fetches), kept.eq(word), holding.eq((holding | fetches) & ~self.forget)]
+        m.d.sync += [fetched.eq(fetches), kept.eq(word), holding.eq((holding & ~self.afresh | fetches) & ~self.forget)]
         with m.If(self.i.valid & self.i.ready):
             m.d.sync += latest.eq(self.i.payload)
         return m

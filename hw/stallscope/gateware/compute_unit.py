@@ -35,7 +35,8 @@ class ComputeUnit(wiring.Component):
     """The pipelines of `schedule.units[position]`, with a stream for each channel end and each global-memory site.
 
     An autorun unit runs from reset. Any other starts in the cycle after it takes a work-group from `group`, and takes
-    more until `no_more_groups`; its `arguments` must hold still while it is `running`.
+    more until `no_more_groups`; its `arguments` must hold still while it is `running`. `forget` makes its
+    loads drop the words that they hold.
 
     Capacity, latency and rate: as the schedule says.
     Combinational paths: none into a channel stream's `valid`, `ready` or `payload`, which is what lets shallow
@@ -47,6 +48,7 @@ class ComputeUnit(wiring.Component):
 
     group: Any
     no_more_groups: Signal
+    forget: Signal
     running: Signal
     active: Signal
 
@@ -67,6 +69,7 @@ class ComputeUnit(wiring.Component):
         checks = [fault.check for fault in schedule.faults if fault.unit == position]
 
         members: dict[str, Any] = {"group": In(stream.Signature(GROUP_ID.bits)), "no_more_groups": In(1)}
+        members |= {"forget": In(1)}
         members |= {"running": Out(1, init=plan.kernel.autorun), "active": Out(1)}
         members |= {f"argument{number}": In(argument.type.bits) for number, argument in enumerate(arguments)}
         members |= {name: (Out if end[1] else In)(stream.Signature(end[0].type.bits)) for end, name in ends.items()}
@@ -143,10 +146,14 @@ class _Builder:
     def _connect_stations(self, pipeline: Pipeline, data: Datapath, stations: Stations) -> None:
         for station, offered in zip(pipeline.stations, stations.offered, strict=True):
             for site in station.sites:
-                self._connect_site(site, stations.handshakes[site], data, station.offset)
+                wires = stations.handshakes[site]
+                self._connect_site(site, wires, data, station.offset)
+                if isinstance(site, GlobalLoad):
+                    afresh = offered & ~wires.done & data.value(site.afresh, station.offset)
+                    self.m.d.comb += self._coalescers[site].afresh.eq(afresh | self._unit.forget)
             for check in station.checks:
                 probe = self._unit.check_probes[check]
-                self.m.d.comb += probe.fails.eq(offered & data.value(check.predicate, station.offset))
+                self.m.d.comb += probe.fails.eq(stations.failures[check])
                 if check.value and isinstance(check.value.type, Int):
                     value = data.value(check.value, station.offset)
                     self.m.d.comb += probe.value.eq(resized(value, 64, signed=check.value.type.signed))

@@ -80,9 +80,13 @@ class Core(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         activity: list[Bits] = [unit.active for unit in self._units]
+        pairs = list(zip(self._schedule.kernels, self.kernels, strict=True))
+        starts: list[Bits] = [launcher.start for plan, launcher in pairs if not plan.kernel.autorun]
         for position, unit in enumerate(self._units):
             m.submodules[f"unit{position}"] = unit
-        for plan, launcher in zip(self._schedule.kernels, self.kernels, strict=True):
+            if self._schedule.units[position].kernel.autorun:
+                m.d.comb += unit.forget.eq(any_of(starts))
+        for plan, launcher in pairs:
             if not plan.kernel.autorun:
                 activity += self._add_dispatcher(m, plan, launcher)
         for position in range(len(self._schedule.channels)):

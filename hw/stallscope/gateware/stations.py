@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth import Value as Bits
 
+from stallscope.design.statements import Check
 from stallscope.gateware.datapath import Datapath
 from stallscope.schedule.actions import Site, is_blocking
 from stallscope.schedule.pipeline import Interlock, Pipeline, Station
@@ -37,6 +38,11 @@ class Stations:
         """`issues`: station 0 has a step."""
         self._m, self._pipeline, self._data, self._name = m, pipeline, data, name
         self.offered = [Signal(name=f"{name}_s{number}_offered") for number in range(len(pipeline.stations))]
+        self.failures: dict[Check, Bits] = {}
+        self._held = [
+            Signal(range(station.capacity + 1), name=f"{name}_s{number}_held")
+            for number, station in enumerate(pipeline.stations[:-1])
+        ]
         self.activity: list[Bits] = []
         """Something moves, or a timer runs."""
         self.handshakes: dict[Site, Handshake] = {}
@@ -65,7 +71,7 @@ class Stations:
         """Whether the stretch has room, and whether its oldest step has reached the end."""
         m, data, stem = self._m, self._data, f"{self._name}_s{number}"
         enters, exits = data.pulse(number), data.pulse(number + 1)
-        held = Signal(range(station.capacity + 1), name=f"{stem}_held")
+        held = self._held[number]
         m.d.sync += held.eq(held + enters - exits)
         if station.length == 1:
             return held != station.capacity, held.any()
@@ -75,15 +81,16 @@ class Stations:
         return held != station.capacity, waiting.any() | arrives
 
     def _offer(self, number: int, possible: Bits) -> None:
-        m, offered = self._m, self.offered[number]
-        if self._pipeline.ii == 1:
-            m.d.comb += offered.eq(possible)
-            return
-        stays = Signal(name=f"{self._name}_s{number}_stays")
-        m.d.sync += stays.eq(offered & ~self._data.pulse(number))
-        too_soon = self._timer(offered & ~stays, self._pipeline.ii, f"s{number}_ii")
-        m.d.comb += offered.eq(possible & (stays | ~too_soon))
-        self.activity.append(offered & ~stays)
+        m, offered, station = self._m, self.offered[number], self._pipeline.stations[number]
+        if self._pipeline.ii > 1:
+            stays = Signal(name=f"{self._name}_s{number}_stays")
+            m.d.sync += stays.eq(offered & ~self._data.pulse(number))
+            possible &= stays | ~self._timer(offered & ~stays, self._pipeline.ii, f"s{number}_ii")
+            self.activity.append(offered & ~stays)
+        failed = {check: self._data.value(check.predicate, station.offset) for check in station.checks}
+        m.d.comb += offered.eq(possible & ~any_of(list(failed.values())))
+        is_oldest = ~any_of(list(self._held[number:]))
+        self.failures |= {check: possible & is_oldest & fails for check, fails in failed.items()}
 
     def _site(self, number: int, site: Site, clear: list[Bits]) -> None:
         m, station, wires = self._m, self._pipeline.stations[number], self.handshakes[site]

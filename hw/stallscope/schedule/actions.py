@@ -51,6 +51,8 @@ class GlobalLoad(GlobalAccess):
     """The site is the request. `data` exists a cycle after the step leaves it, and is used the bank's latency after."""
 
     data: Value
+    afresh: Value
+    """The step starts a new run of an autorun kernel: the coalescer forgets its word until the site has passed."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -123,7 +123,9 @@ class Aliasing:
 
     def _sum(self, index: Value) -> _Sum:
         for value in reachable([index], self._sums.__contains__):
-            self._sums[value] = self._decomposed(value)
+            found = self._decomposed(value)
+            is_tame = all(abs(factor) < _LARGEST_FACTOR for factor in found.terms.values())
+            self._sums[value] = found if is_tame else _Sum({value: 1})
         return self._sums[index]
 
     def _decomposed(self, value: Value) -> _Sum:
@@ -136,9 +138,9 @@ class Aliasing:
                     return parts[0]
                 case Op.ADD | Op.SUBTRACT:
                     return parts[0].plus(parts[1], 1 if value.op is Op.ADD else -1)
-                case Op.MULTIPLY if not parts[1].terms and abs(parts[1].constant) < _LARGEST_FACTOR:
+                case Op.MULTIPLY if not parts[1].terms:
                     return _Sum({}).plus(parts[0], parts[1].constant)
-                case Op.SHIFT_LEFT if not parts[1].terms and 0 <= parts[1].constant < _LARGEST_FACTOR.bit_length():
+                case Op.SHIFT_LEFT if not parts[1].terms and 0 <= parts[1].constant < _WRAPPING.bits:
                     return _Sum({}).plus(parts[0], 1 << parts[1].constant)
         return _Sum({value: 1})
 

@@ -10,7 +10,7 @@ from functools import partial
 
 from stallscope.design.errors import Source
 from stallscope.design.expressions import Expressions
-from stallscope.design.statements import Carry
+from stallscope.design.statements import Carry, LoopKind
 from stallscope.design.types import BOOL, Int, Type
 from stallscope.design.values import Op, Value, reachable
 
@@ -111,6 +111,16 @@ class Flattener:
     def rides(self, segment: Segment) -> Value:
         """The segment's code is part of this step."""
         return self.first(segment.before) if segment.before else self.ends_trip(segment.level)
+
+    def restarts(self) -> Value:
+        """This step starts a run of an autorun kernel. One of several pipelines drains in each run anyway."""
+        if self.top.loop.kind is not LoopKind.RESTART:
+            return self.make.false
+        return self.first(self.top.children[0]) if self.top.children else self.make.true
+
+    def returns(self) -> Value:
+        """This step ends the pipeline, or a run of an autorun kernel."""
+        return self.ends_trip(self.top) if self.top.loop.kind is LoopKind.RESTART else self.ends(self.top)
 
     def successor(self) -> Value:
         number = self.make.constant(PIPELINE_NUMBER, self.number + 1)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from stallscope.design.resources import Array, Buffer, Memory, Pointer
-from stallscope.design.statements import Check, Effect, Load, Read, Store, inputs_of, outputs_of
+from stallscope.design.statements import RESULTS, Check, Effect, Load, Read, Store, inputs_of, outputs_of
 from stallscope.design.types import BOOL, I64, U64, Int
 from stallscope.design.values import Op, Value, reachable
 
@@ -16,6 +16,8 @@ from .layout import BANK_NUMBER, address_type, stride_of
 from .nest import Nest, Segment
 from .plan import MemoryPlan, PointerPart
 from .step import Placed, Step
+
+_OPERANDS = ("index", "value")
 
 
 def lower_unit(nest: Nest, memory: MemoryPlan) -> list[Step]:
@@ -61,10 +63,10 @@ class _Lowering:
     def add(self, effect: Effect, segment: Segment) -> None:
         flat, make = self._flat, self._make
         own_predicate = flat.value(effect.predicate)
-        fields: dict[str, Any] = {name: flat.value(each) for name in _INPUTS if (each := getattr(effect, name, None))}
+        fields: dict[str, Any] = {name: flat.value(each) for name in _OPERANDS if (each := getattr(effect, name, None))}
         predicate = make.all_of(flat.rides(segment), flat.active(segment.level), own_predicate)
         make.where = effect.where
-        fields |= {name: make.defined(each.type) for name in _RESULTS if (each := getattr(effect, name, None))}
+        fields |= {name: make.defined(each.type) for name in RESULTS if (each := getattr(effect, name, None))}
         placed = Placed(replace(effect, predicate=predicate, **fields), effect, segment)
 
         results = outputs_of(placed.action)
@@ -88,7 +90,9 @@ class _Lowering:
         site: dict[str, Any] = {"predicate": predicate, "where": action.where, "memory": memory, "bank": bank}
         site |= {"index": make.binary(Op.ADD, first, make.convert(action.index, first.type))}
         if isinstance(action, Load):
-            placed.action = GlobalLoad(**site, stride=stride_of(memory.type), data=action.data)
+            placed.action = GlobalLoad(
+                **site, stride=stride_of(memory.type), data=action.data, afresh=self._flat.restarts()
+            )
         else:
             placed.action = GlobalStore(**site, stride=stride_of(memory.type), value=action.value)
         self._step.placed.append(placed)
@@ -126,6 +130,3 @@ class _Lowering:
         )
         self._step.placed.append(replace(placed, action=check))
         return make.all_of(action.predicate, inside)
-
-
-_INPUTS, _RESULTS = ("index", "value"), ("data", "group", "ok")

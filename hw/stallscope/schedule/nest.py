@@ -2,11 +2,12 @@
 
 import enum
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from stallscope.design.errors import Source
 from stallscope.design.expressions import Expressions
-from stallscope.design.statements import Carry, Effect, Loop, Statement, inputs_of, outputs_of
+from stallscope.design.resources import Array
+from stallscope.design.statements import Carry, Effect, Fence, Load, Loop, Statement, Store, inputs_of, outputs_of, walk
 from stallscope.design.values import Op, Value, reachable
 
 
@@ -96,7 +97,7 @@ class Nest:
         self.segments.append(Segment(level))
         self._use([loop.enter])
         self._define_carried(level, [carry.current for carry in loop.carries])
-        for statement in loop.body:
+        for statement in (*loop.body, *_fence_between_trips(loop)):
             if isinstance(statement, Loop):
                 spacer = self._single_trip((), loop.where)
                 before, after = ([spacer] * ((statement, side) in self._cuts) for side in Side)
@@ -128,3 +129,12 @@ class Nest:
 
     def _use(self, values: Iterable[Value]) -> None:
         self._uses += [(value, len(self.segments) - 1) for value in values]
+
+
+def _fence_between_trips(loop: Loop) -> list[Fence]:
+    """A fence that opens a trip orders nothing within its own step, so it must mean the trip before."""
+    opening = loop.body[0] if loop.body else None
+    if not isinstance(opening, Fence) or not opening.predicate.equals(1) or loop.again.equals(0):
+        return []
+    accesses = (each for each in walk(loop.body) if isinstance(each, Load | Store))
+    return [replace(opening)] if any(not isinstance(access.memory, Array) for access in accesses) else []

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 
 from stallscope.design.resources import Array, Channel
-from stallscope.design.statements import Effect, Fence, Load, Read, Store, Write
+from stallscope.design.statements import Check, Effect, Fence, Load, Read, Store, Write
 from stallscope.design.values import Value
 
-from .actions import Flush, GlobalAccess, GlobalLoad, GlobalStore, Site
+from .actions import Flush, GlobalAccess, GlobalLoad, GlobalStore, Site, is_blocking
 from .aliasing import Overlap
 from .pipeline import Limit
 from .step import Placed, Step
@@ -55,6 +55,13 @@ def channel_end(site: Effect) -> tuple[Channel, bool] | None:
 def _order_channels(step: Step, ordering: Ordering) -> None:
     sites = [placed for placed in step.placed if isinstance(placed.action, Read | Write)]
     ordering.gaps += [(earlier.action, later.action, 0) for earlier, later in pairwise(sites)]
+    # Program order may never get past a blocking access, and a fault that it never reaches is none.
+    blocking: list[Effect] = []
+    for action in (placed.action for placed in step.placed):
+        if isinstance(action, Check):
+            ordering.gaps += [(site, action, 1) for site in blocking[-1:]]
+        elif isinstance(action, Read | Write) and is_blocking(action):
+            blocking.append(action)
     ends: dict[tuple[Channel, bool] | None, list[Placed]] = {}
     for placed in sites:
         ends.setdefault(channel_end(placed.action), []).append(placed)
@@ -182,7 +189,7 @@ class _GlobalOrder:
 
         next_run = [other for other in overlaps if other not in next_step]
         run_ends = (_holds_if(step, placed, overlaps[other]) or self._make.true for other in next_run)
-        closes = self._make.any_of(step.last, *run_ends)
+        closes = self._make.any_of(step.flat.returns(), *run_ends)
         if next_run or not closes.equals(0):
             self._closing.append(self._flush(store, closes, next_run))
             for other in next_run:
@@ -206,13 +213,15 @@ class _GlobalOrder:
         ordering.gaps += [(site, fence, 0) for site in [*since_fence, *flushes]]
 
         # A fence that closes a trip, or stands outside the innermost loop, guards a buffer that is handed over by
-        # channel: it would be of no use if younger steps could reach that buffer first.
+        # channel. It would be of no use if younger steps could reach that buffer first, or give it away.
         closes_trip = not any(later.inner and isinstance(later.action, Site) for later in step.placed[position:])
-        if (closes_trip or not placed.inner) and any(isinstance(earlier.action, Read | Write) for earlier in before):
-            limit = Limit("global memory waits for the fence that ends the step before", fence.where)
+        kinds = (GlobalAccess, Read | Write)
+        hands_over = all(any(isinstance(earlier.action, kind) for earlier in before) for kind in kinds)
+        if hands_over and (closes_trip or not placed.inner):
+            limit = Limit("a buffer is handed over, so a step waits for the fence of the step before", fence.where)
             holds_if = None if placed.inner else step.flat.rides(placed.segment)
             ordering.dependences += [
                 Dependence(fence, earlier.action, limit, holds_if, earlier.inner)
                 for earlier in before
-                if isinstance(earlier.action, GlobalAccess)
+                if isinstance(earlier.action, GlobalAccess | Write)
             ]

@@ -43,7 +43,7 @@ class Station:
     follows: dict[Site, Site]
     """The site before, on the same channel end. It and all that it follows must be done or predicated off."""
     checks: tuple[Check, ...]
-    """Made while a step is offered."""
+    """A step that fails one is never offered, and ends the run once all older steps have left the pipeline."""
     fences: tuple[Fence, ...]
     """As the step leaves, each whose predicate is true makes the pipeline's loads forget their words."""
     actions: tuple[Effect, ...]

@@ -1,7 +1,8 @@
 """Generates the code that runs a whole design, cycle by cycle."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 from typing import Any
 
 from stallscope.design.types import byte_size
@@ -93,6 +94,7 @@ class Program:
         ]
         shared: list[ChannelCode | BankCode] = [*self.channels, *self.banks.values()]
         phases = [
+            partial(self._forget_at_launch, launched),
             *(unit.offer for unit in self.units),
             *(part.exchange for part in [*shared, *launched]),
             *(unit.commit for unit in self.units),
@@ -116,6 +118,14 @@ class Program:
         emit_entries(
             code, self.cycle, code.define("cycles", 3, partial(self._emit_cycles, cycle, rests, skips), inline=True)
         )
+
+    def _forget_at_launch(self, dispatchers: list[DispatcherCode]) -> None:
+        """An autorun kernel must see what was stored before any other kernel's launch."""
+        units = zip(self._schedule.units, self._surroundings, strict=True)
+        if loads := [load for plan, around in units if plan.kernel.autorun for load in around.loads.values()]:
+            with self.code.when(reduce(or_, (each.start.get() for each in dispatchers), self.code.truth(False))):
+                for load in loads:
+                    load.forget()
 
     def _emit_cycles(
         self, phases: list[Any], rests: list[Any], skips: list[Any], until: Number, stop_when_quiet: Number

@@ -7,7 +7,7 @@ the stations see what completed. Timers are kept as the cycles at which they end
 from collections.abc import Callable
 
 from stallscope.design.statements import Check
-from stallscope.schedule.actions import Site
+from stallscope.schedule.actions import GlobalLoad, Site
 from stallscope.schedule.pipeline import Interlock, Pipeline
 
 from .channels import STAMP_BYTES
@@ -96,11 +96,13 @@ class PipelineCode:
                 for interlock in self._interlocks:
                     if interlock.plan.waits_at == number and not interlock.plan.waiting_sites:
                         clear &= interlock.is_clear(step)
+                for check in station.checks:
+                    fails = clear & step.number(check.predicate)
+                    with code.when(fails & self._left[number].get().equals(self._left[-1].get()), likely=False):
+                        fail(check, step.branch())
+                    clear &= ~fails
                 with code.when(clear):
                     self._offer_step(number, step)
-                    for check in station.checks:
-                        with code.when(step.number(check.predicate), likely=False):
-                            fail(check, step.branch())
 
     def commit(self, drain: Callable[[Number], None]) -> None:
         """`drain` is told the unit's next pipeline."""
@@ -171,6 +173,9 @@ class PipelineCode:
         settled: dict[Site, Number] = {}
         for site in station.sites:
             own, enabled = self.sites[site], step.number(site.predicate)
+            if isinstance(site, GlobalLoad):
+                with code.when(~own.is_done() & step.number(site.afresh)):
+                    self._around.loads[site].forget()
             attempts = ~own.is_done() & enabled
             own.skips.set(~own.is_done() & ~enabled)
             turn = settled[station.follows[site]] if site in station.follows else code.truth(True)
