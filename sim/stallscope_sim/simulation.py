@@ -5,8 +5,9 @@ import dataclasses
 import io
 import signal
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, redirect_stderr, redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,7 +29,7 @@ from .host.execution import Execution, check_runs_without_host
 from .host.launch import whole_number
 from .host.timeline import command_records, timeline_of
 from .profile.figures import channel_profiles, kernel_profiles, site_profiles
-from .profile.notices import idle_units, leftovers
+from .profile.notices import idle_units, leftovers, values_under_way
 
 if TYPE_CHECKING:
     from .model import ModelCode
@@ -84,15 +85,15 @@ class Simulation:
                 raise StallscopeError(
                     "the model has no wires to record; for waves, name an RTL engine: --engine verilator"
                 )
-            model = self._model(self.schedule, False, seed)
+            model = partial(self._model, self.schedule, False, seed)
             return _under_seed(self._execute(self.schedule, model, engine, self.max_cycles, keep_data), seed)
         if seed is not None:
             raise StallscopeError("only the model can jitter; leave out --seed or --engine")
         check_buffers_fit(self.schedule)
         from .rtl import open_rtl_engine  # Each back end takes long to import, and neither needs the other.
 
-        opened = open_rtl_engine(engine, self.schedule, waves=waves)
-        return self._execute(self.schedule, opened, engine, self.max_cycles, keep_data)
+        rtl = partial(open_rtl_engine, engine, self.schedule, waves=waves)
+        return self._execute(self.schedule, rtl, engine, self.max_cycles, keep_data)
 
     def rerun(
         self,
@@ -107,7 +108,7 @@ class Simulation:
             self._schedules[strict] = build_schedule(self.program.network, self.depths, strict=strict)
         schedule = with_depths(self._schedules[strict], depths or {})
         seed = self._seed if seed is None and not strict else seed
-        return _under_seed(self._trial(schedule, self._model(schedule, strict, seed), max_cycles), seed)
+        return _under_seed(self._trial(schedule, partial(self._model, schedule, strict, seed), max_cycles), seed)
 
     def rerun_rearranged(self, network: Network, *, max_cycles: int) -> Result:
         """A trial in strict order of a network that differs only in the bodies of its kernels. It compiles anew."""
@@ -119,7 +120,7 @@ class Simulation:
         schedule = dataclasses.replace(
             schedule, kernels=tuple(dataclasses.replace(plan, kernel=kernel) for plan, kernel in plans)
         )
-        return self._trial(schedule, Model(schedule, code=ModelCode(schedule, values=self.values)), max_cycles)
+        return self._trial(schedule, partial(Model, schedule, code=ModelCode(schedule, values=self.values)), max_cycles)
 
     def jittered(self, seed: int | None) -> "Simulation":
         """A view that shares the compiled code, and whose pipelined trials are all under this seed."""
@@ -132,7 +133,7 @@ class Simulation:
         """Without any, timing decides nothing but how long a run takes and what its pipelines can store."""
         return not all(is_blocking(each.site) for each in self.schedule.sites)
 
-    def _trial(self, schedule: Schedule, model: Engine, max_cycles: int | None) -> Result:
+    def _trial(self, schedule: Schedule, model: Callable[[], Engine], max_cycles: int | None) -> Result:
         limit = min(filter(None, (max_cycles, self.max_cycles)), default=None)
         with redirect_stdout(_Dropped()), redirect_stderr(_Dropped()):
             return self._execute(schedule, model, "model", limit, keep_data=False)
@@ -148,15 +149,24 @@ class Simulation:
         return Model(schedule, code=self._code[key], seed=seed)
 
     def _execute(
-        self, schedule: Schedule, opened: Engine, engine: str, max_cycles: int | None, keep_data: bool
+        self,
+        schedule: Schedule,
+        open_engine: Callable[[], Engine],
+        engine: str,
+        max_cycles: int | None,
+        keep_data: bool,
+        *,
+        idle_from: int | None = None,
     ) -> Result:
         try:
             with (
-                closing(opened),
+                closing(open_engine()) as opened,
                 closing(Execution(schedule, self.runtime, self.program.hosts, opened, values=self.values)) as execution,
             ):
                 with _cancelled_by_interrupt(execution):
-                    verdict = execution.run(max_cycles)
+                    verdict = execution.run(max_cycles, idle_from)
+                if execution.idle_from and not self.program.hosts:
+                    return self._execute(schedule, open_engine, engine, None, keep_data, idle_from=execution.idle_from)
                 counters = opened.counters()
                 result = _gather(execution, counters, verdict, engine, self._notices)
                 if keep_data:
@@ -207,6 +217,7 @@ def _gather(execution: Execution, counters: Counters, verdict: Verdict, engine: 
         warnings += idle_units(schedule, counters)
     if verdict == "finished":
         warnings += leftovers(schedule, channels)
+        warnings += values_under_way(schedule, counters, execution.device.cycle)
     hang = None
     if verdict == "deadlock":
         verdict, hang = explain_hang(driver, counters, execution.livelock)

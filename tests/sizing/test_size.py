@@ -144,3 +144,20 @@ def test_ctrl_c_keeps_the_best_depths_so_far():
 def test_bad_options(options, words):
     with pytest.raises(ss.StallscopeError, match=words):
         size(designs.bursts(), **options)
+
+
+def test_an_answer_that_timing_could_undo_says_so():
+    d = ss.Design()
+    words = d.channel("words", ss.i32)
+
+    @d.kernel
+    def dropper():
+        for i in range(5):
+            _ = words.try_write(i)
+
+    @d.kernel
+    def reader():
+        for _ in range(5):
+            words.read()
+
+    assert "run check" in size(d).note

@@ -32,17 +32,21 @@ class Execution:
         self.cancelled = False
         self.livelock: Livelock | None = None
         """What still repeated when the run hung."""
+        self.idle_from: int | None = None
+        """If autorun kernels finished but poll on: the cycles that their work took, without those of the proof."""
         self._engine = engine
         if hosts:
             self._add_threads(hosts)
         else:
             self._launch_every_kernel()
 
-    def run(self, max_cycles: int | None) -> Verdict:
+    def run(self, max_cycles: int | None, idle_from: int | None = None) -> Verdict:
         """Every hang is a `deadlock` here. Only the wait chain tells whether what repeats has a part in it."""
         try:
             verdict = self._run_host(max_cycles)
-            if verdict == "finished" and self._is_autorun_only():
+            if idle_from:
+                self.device.catch_up(idle_from)
+            elif verdict == "finished" and self._is_autorun_only():
                 verdict = self._run_until_quiet(max_cycles)
         except Cancelled:
             verdict = "limit"
@@ -124,6 +128,8 @@ class Execution:
         if input_remains or any(self.schedule.sites[position].op == "write" for position in waiting):
             return "deadlock"
         if not (livelock and livelock.transferring):
+            if livelock:
+                self.idle_from = max((site.last_cycle for site in counters.sites), default=0) + 2
             return "finished"
         if max_cycles is None:
             return "deadlock"

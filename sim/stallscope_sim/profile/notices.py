@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from stallscope.design.errors import Notice
+from stallscope.design.statements import Read, Write
+from stallscope.schedule.actions import GlobalStore
 from stallscope.schedule.plan import Schedule
 from stallscope_sim.engine.protocol import Counters
 from stallscope_sim.engine.result import ChannelProfile
@@ -33,3 +35,27 @@ def leftovers(schedule: Schedule, channels: Sequence[ChannelProfile]) -> Iterato
             )
             message = f"{channel.kind} {channel.name!r} has {counted(channel.leftover, 'value')} left unread; {remedy}"
             yield Notice("leftover", message, plan.channel.where)
+
+
+def values_under_way(schedule: Schedule, counters: Counters, cycles: int) -> Iterator[Notice]:
+    """A run does not wait for autorun kernels, so what one has read may never come out."""
+    counted_at = {(site.unit, site.site): each for site, each in zip(schedule.sites, counters.sites, strict=True)}
+    for plan in (plan for plan in schedule.kernels if plan.kernel.autorun):
+        for position, pipeline in ((n, each) for n in plan.units for each in schedule.units[n].pipelines):
+            sites = [(each.offset, site) for each in pipeline.stations for site in each.sites]
+            reads = [(at, counted_at[position, site]) for at, site in sites if isinstance(site, Read)]
+            writes = [(at, counted_at[position, site]) for at, site in sites if isinstance(site, Write | GlobalStore)]
+            if any(
+                read.transfers
+                and write.occupied < read.occupied
+                and (write.waiting or read.last_cycle + end - start >= cycles)
+                for start, read in reads
+                for end, write in writes
+                if end > start
+            ):
+                message = (
+                    f"autorun kernel {plan.kernel.name!r} still holds values that it has read; "
+                    "a run does not wait for it, so let a launched kernel read its results"
+                )
+                yield Notice("leftover", message, pipeline.where)
+                break

@@ -113,6 +113,8 @@ class Sizer:
     def _sized(self, answer: Answer, cycles: int | None) -> Sizing:
         bits = self._space.bits(answer.depths)
         optimal, note = self._proof(answer, bits)
+        if self.simulation.has_non_blocking_sites:
+            note += " Non-blocking accesses steer this design, so another timing may hang: run check with these depths."
         return Sizing(
             goal=self._name,
             verdict="finished",
