@@ -93,7 +93,7 @@ class Program:
             each for each, plan in zip(self.dispatchers, self._schedule.kernels, strict=True) if not plan.kernel.autorun
         ]
         shared: list[ChannelCode | BankCode] = [*self.channels, *self.banks.values()]
-        phases = [
+        phases: list[Callable[[], None]] = [
             partial(self._forget_at_launch, launched),
             *(unit.offer for unit in self.units),
             *(part.exchange for part in [*shared, *launched]),
