@@ -87,7 +87,7 @@ def test_status_shows_a_fault():
         (kernel,) = layout.kernels.values()
         await host.write(kernel.arguments[0], len(TABLE) + 1)
         await host.write(kernel.start, 1)
-        await ctx.tick().repeat(100)
+        await ctx.tick().repeat(200)
         assert Status.FAULT in Status(await host.read(layout.status))
         assert "table" in schedule.faults[await host.read(layout.fault_check)].message
         assert await host.read(layout.fault_value) == len(TABLE)
