@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import gc
 import io
 import signal
 import threading
@@ -160,6 +161,7 @@ class Simulation:
     ) -> Result:
         try:
             with (
+                _few_collections(),
                 closing(open_engine()) as opened,
                 closing(Execution(schedule, self.runtime, self.program.hosts, opened, values=self.values)) as execution,
             ):
@@ -187,6 +189,18 @@ def _under_seed(result: Result, seed: int | None) -> Result:
 class _Dropped(io.TextIOBase):
     def write(self, text: str) -> int:
         return len(text)
+
+
+@contextmanager
+def _few_collections() -> Iterator[None]:
+    """Generated code and a host's commands are many objects that all stay alive. Searching them again and again for
+    garbage would take a third of the time."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(thresholds[0] and max(thresholds[0], 50_000), *thresholds[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 @contextmanager
