@@ -92,7 +92,8 @@ class Model:
         self._cancelled = True
 
     def close(self) -> None:
-        """Its memory goes with the object."""
+        """Frees the buffers and channels now: a search makes hundreds of models before any garbage is collected."""
+        del self._code, self._watcher, self._banks, self._rings
 
     def _steering_contents(self) -> object:
         steering, now = self._program.steering, self._state[self._program.cycle]
