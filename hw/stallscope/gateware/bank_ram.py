@@ -94,7 +94,6 @@ def initial_rows(memory: MemoryPlan, bank: int) -> list[int]:
     """The rows of a bank whose buffers hold the design's data."""
     image = np.zeros(memory.bank_bytes[bank], np.uint8)
     for buffer, placed in memory.placements.items():
-        if buffer.bank == bank and buffer.data is not None:
-            elements = image[placed.address :][: len(buffer.data) * placed.stride].reshape(-1, placed.stride)
-            elements[:, : buffer.data.shape[1]] = buffer.data
+        if buffer.bank == bank:
+            placed.preload(image)
     return [int.from_bytes(row.tobytes(), "little") for row in image.reshape(-1, memory.row_bytes)]

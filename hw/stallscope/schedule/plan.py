@@ -7,7 +7,7 @@ from typing import Any
 
 from stallscope.design.errors import Notice, Source
 from stallscope.design.network import Kernel, Network
-from stallscope.design.resources import Buffer, Channel, Pointer
+from stallscope.design.resources import Buffer, Channel, Pointer, Words
 from stallscope.design.statements import Check
 from stallscope.design.types import Type
 
@@ -37,6 +37,12 @@ class Placement:
     buffer: Buffer
     address: int
     stride: int
+
+    def preload(self, bank: Words) -> None:
+        """Copies the buffer's data, if it has any, into the bytes of its bank."""
+        if (data := self.buffer.data) is not None:
+            elements = bank[self.address :][: len(data) * self.stride].reshape(-1, self.stride)
+            elements[:, : data.shape[1]] = data
 
 
 @dataclass(frozen=True, eq=False)

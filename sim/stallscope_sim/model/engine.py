@@ -117,7 +117,5 @@ def _allocate_banks(schedule: Schedule) -> list[Words]:
             largest.buffer.where,
         ) from None
     for place in places:
-        if (data := place.buffer.data) is not None:
-            elements = banks[place.buffer.bank][place.address :][: len(data) * place.stride].reshape(-1, place.stride)
-            elements[:, : data.shape[1]] = data
+        place.preload(banks[place.buffer.bank])
     return banks
