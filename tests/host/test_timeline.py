@@ -1,6 +1,8 @@
 import pytest
 
-from stallscope_sim.engine.result import Thing
+from stallscope.builder import finalize
+from stallscope_sim.engine.result import GapKind, SpanKind, Thing
+from stallscope_sim.simulation import Simulation
 from tests.host.bench import TEN, Bench
 
 
@@ -63,6 +65,30 @@ def test_gaps_that_the_driver_causes_are_named():
 
     idle = {"held behind kernel spin by a quirk": 20, "host enqueueing (history_ns)": 2, "queue not flushed": 1}
     assert usage_of(bench.run(main), "dma") == (10, idle)
+
+
+def test_each_gap_and_span_has_a_kind():
+    bench = Bench("spin")
+
+    @bench.design.host
+    def main(h):
+        q = h.queue("q")
+        h.compute(us=1)
+        q.launch("spin", 5)
+        q.read(bench.a)
+        h.compute(us=1)
+        q.launch("spin", 5)
+        q.finish()
+
+    simulation = Simulation(finalize(bench.design), depths={}, quirks=["lazy-flush"], max_cycles=None, values=False)
+    result = simulation.run(keep_history=True)
+    assert [(gap.kind, *gap.idle_us) for gap in result._history.gaps[Thing("dma", "dma")]] == [
+        (GapKind.NOT_QUEUED, "host computing"),
+        (GapKind.WAITING, "queued behind kernel spin"),
+        (GapKind.NO_MORE_COMMANDS, "no more commands"),
+    ]
+    assert result._history.gaps[Thing("kernel", "spin")][1].kind is GapKind.HELD
+    assert [span.kind for span in result.timeline._spans] == [SpanKind.WORKING, SpanKind.WORKING, SpanKind.BLOCKED]
 
 
 def test_a_run_that_is_cut_short_leaves_times_open():

@@ -1,5 +1,6 @@
 """What a run found. Fields are named as in the JSON, which `docs/reports.md` describes."""
 
+import enum
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -105,10 +106,20 @@ class Usage:
     idle_us: Mapping[str, float]
 
 
+class SpanKind(enum.Enum):
+    WORKING = enum.auto()
+    """A host thread computes or enqueues."""
+    BLOCKED = enum.auto()
+    """A host thread is in a blocking call."""
+    LAUNCH = enum.auto()
+    """A kernel runs, in a design without a host."""
+
+
 @dataclass(frozen=True, slots=True)
 class Span:
-    """A stretch of the timeline that is no command: a host thread's call, or a launch made without a host."""
+    """A part of the timeline that is not a command."""
 
+    kind: SpanKind
     of: Thing
     name: str
     start_us: float
@@ -116,12 +127,25 @@ class Span:
     where: Source
 
 
+class GapKind(enum.Enum):
+    """Where the next command of an idle DMA engine or kernel was."""
+
+    NOT_QUEUED = enum.auto()
+    """The host had yet to enqueue it."""
+    WAITING = enum.auto()
+    """It waited for an event or for its queue, or it never started."""
+    HELD = enum.auto()
+    """A quirk of the driver held it back."""
+    NO_MORE_COMMANDS = enum.auto()
+
+
 class Gap(NamedTuple):
-    """A stretch in which a DMA engine or a kernel stood idle. Only a host's work can give one several reasons."""
+    """A time in which a DMA engine or a kernel stood idle. Only one of kind NOT_QUEUED can have several reasons."""
 
     start_us: float
     end_us: float
     idle_us: Mapping[str, float]
+    kind: GapKind = GapKind.NOT_QUEUED
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,15 +6,15 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import TypeAlias
 
-from stallscope_sim.engine.result import CommandRecord, Gap, Span, Thing, Timeline, Usage
+from stallscope_sim.engine.result import CommandRecord, Gap, GapKind, Span, SpanKind, Thing, Timeline, Usage
 
 from .driver import Driver
 from .state import Command, Lane
 from .threads import COMPUTING, ENQUEUEING, Thread
 
 _HOST_WORK = {COMPUTING: "host computing", ENQUEUEING: "host enqueueing (history_ns)"}
-_Gap: TypeAlias = tuple[int, int, Mapping[str, int]]
-"""Its start, its end and its length by reason, in ticks."""
+_Gap: TypeAlias = tuple[int, int, Mapping[str, int], GapKind]
+"""A `Gap` in ticks."""
 
 
 def command_records(driver: Driver) -> tuple[CommandRecord, ...]:
@@ -40,20 +40,27 @@ def timeline_of(driver: Driver) -> Timeline:
     us, now = driver.clock.us, driver.now
     if not driver.threads:
         launches = [(lane.thing, command) for lane in driver.lanes.kernels for command in lane.started]
-        spans = [Span(of, run.thing.name, 0.0, us(run.end or now), run.where) for of, run in launches]
+        spans = [Span(SpanKind.LAUNCH, of, run.thing.name, 0.0, us(run.end or now), run.where) for of, run in launches]
         return Timeline(us(now), 0.0, (), tuple(spans))
 
     for thread in driver.threads:
         thread.end_pause(now)
     spans = [
-        Span(thread.thing, pause.call, us(pause.start), us(pause.end), pause.where)
+        Span(
+            SpanKind.WORKING if pause.call in _HOST_WORK else SpanKind.BLOCKED,
+            thread.thing,
+            pause.call,
+            us(pause.start),
+            us(pause.end),
+            pause.where,
+        )
         for thread in driver.threads
         for pause in thread.pauses
     ]
     usage = []
     for lane, gaps in _gaps_by_lane(driver):
         idle: Counter[str] = Counter()
-        for _, _, shares in gaps:
+        for _, _, shares, _ in gaps:
             for reason, ticks in shares.items():
                 idle[reason] += ticks
         reasons = {reason: us(ticks) for reason, ticks in idle.most_common() if ticks}
@@ -66,8 +73,8 @@ def gaps_of(driver: Driver) -> dict[Thing, list[Gap]]:
     us = driver.clock.us
     return {
         lane.thing: [
-            Gap(us(start), us(end), {reason: us(ticks) for reason, ticks in shares.items() if ticks})
-            for start, end, shares in gaps
+            Gap(us(start), us(end), {reason: us(ticks) for reason, ticks in shares.items() if ticks}, kind)
+            for start, end, shares, kind in gaps
         ]
         for lane, gaps in (_gaps_by_lane(driver) if driver.threads else ())
     }
@@ -94,11 +101,12 @@ def _gaps_by_lane(driver: Driver) -> Iterator[tuple[Lane, Iterator[_Gap]]]:
     left_waiting = {command.lane for command in driver.commands if command.start is None}
     for lane in (*driver.lanes.dma, *driver.lanes.kernels):
         if lane.started or lane in left_waiting:
-            last_reason = "next command never started" if lane in left_waiting else "no more commands"
-            yield lane, _gaps(lane, work, driver.now, last_reason)
+            yield lane, _gaps(lane, work, driver.now, has_unstarted=lane in left_waiting)
 
 
-def _gaps(lane: Lane, work: Mapping[Thread, Mapping[str, _TimeSpent]], now: int, last_reason: str) -> Iterator[_Gap]:
+def _gaps(
+    lane: Lane, work: Mapping[Thread, Mapping[str, _TimeSpent]], now: int, *, has_unstarted: bool
+) -> Iterator[_Gap]:
     """Each gap goes to the command that ended it: first it was not queued, then not ready, then held by a quirk."""
     free = 0
     for command in lane.started:
@@ -107,17 +115,21 @@ def _gaps(lane: Lane, work: Mapping[Thread, Mapping[str, _TimeSpent]], now: int,
             calls = work[command.thread].items()
             ticks = {_HOST_WORK[call]: spent.until(command.queued) - spent.until(free) for call, spent in calls}
             ticks["host in a blocking call"] = command.queued - free - sum(ticks.values())
-            yield free, command.queued, ticks
+            yield free, command.queued, ticks, GapKind.NOT_QUEUED
             free = command.queued
         if command.ready > free:
-            yield free, command.ready, {_why_not_ready(command): command.ready - free}
+            kind = GapKind.WAITING if command.released_by else GapKind.HELD
+            yield free, command.ready, {_why_not_ready(command): command.ready - free}, kind
             free = command.ready
         if command.start > free and command.held_by:
             holder = "a transfer" if command.held_by.kind == "dma" else f"kernel {command.held_by.name}"
-            yield free, command.start, {f"held behind {holder} by a quirk": command.start - free}
+            yield free, command.start, {f"held behind {holder} by a quirk": command.start - free}, GapKind.HELD
         free = command.end or 0
     if not lane.current and now > free:
-        yield free, now, {last_reason: now - free}
+        if has_unstarted:
+            yield free, now, {"next command never started": now - free}, GapKind.WAITING
+        else:
+            yield free, now, {"no more commands": now - free}, GapKind.NO_MORE_COMMANDS
 
 
 def _why_not_ready(command: Command) -> str:
