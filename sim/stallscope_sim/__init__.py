@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 __all__ = ["CheckResult", "Result", "Sizing", "Sweep", "check", "run", "size", "sweep"]
 
 if TYPE_CHECKING:
+    from .analysed_run import run
     from .checking import CheckResult, check
     from .engine.result import Result
-    from .running import run
     from .sizing import Sizing, size
     from .sweeps import Sweep, sweep
 else:
     _HOMES = {
         "checking": ("CheckResult", "check"),
         "engine.result": ("Result",),
-        "running": ("run",),
+        "analysed_run": ("run",),
         "sizing": ("Sizing", "size"),
         "sweeps": ("Sweep", "sweep"),
     }

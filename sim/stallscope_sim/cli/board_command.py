@@ -5,10 +5,10 @@ from contextlib import closing
 from typing import Any
 
 from stallscope.builder import Program, finalize
+from stallscope_sim.analysed_run import run_and_analyse
 from stallscope_sim.board import BoardEngine, SerialLine
 from stallscope_sim.engine.activity import Activity
 from stallscope_sim.engine.result import Result
-from stallscope_sim.running import run_and_analyse
 from stallscope_sim.simulation import Interrupted, Simulation
 
 from .design_file import load_design

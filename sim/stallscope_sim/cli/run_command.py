@@ -5,9 +5,9 @@ from pathlib import Path
 
 from stallscope.builder import finalize
 from stallscope.design.errors import StallscopeError
+from stallscope_sim.analysed_run import run_and_analyse
 from stallscope_sim.engine.activity import Activity
 from stallscope_sim.engine.result import Result
-from stallscope_sim.running import run_and_analyse
 from stallscope_sim.simulation import ENGINES, Interrupted, Simulation
 
 from . import outputs

@@ -9,9 +9,9 @@ from typing import Any, TypeAlias
 
 from stallscope.builder import finalize
 from stallscope.design.errors import StallscopeError
+from stallscope_sim.analysed_run import run_and_analyse
 from stallscope_sim.design_function import call_design
 from stallscope_sim.engine.result import Result
-from stallscope_sim.running import run_and_analyse
 from stallscope_sim.simulation import Simulation
 
 Outcome: TypeAlias = Result | StallscopeError

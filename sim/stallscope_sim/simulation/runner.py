@@ -1,11 +1,9 @@
-"""Runs a design on an engine, once or many times over, and gathers what the counters and the host show."""
+"""Runs a design on an engine, once or many times over."""
 
 import copy
 import dataclasses
 import gc
 import io
-import signal
-import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext, redirect_stderr, redirect_stdout
 from functools import partial
@@ -20,32 +18,25 @@ from stallscope.design.spelling import no_such
 from stallscope.schedule import build_schedule, with_depths
 from stallscope.schedule.actions import is_blocking
 from stallscope.schedule.plan import Schedule
+from stallscope_sim.engine.activity import Activity
+from stallscope_sim.engine.arguments import whole_number
+from stallscope_sim.engine.interruptible import interruptibly
+from stallscope_sim.engine.protocol import Engine
+from stallscope_sim.engine.result import Result
+from stallscope_sim.engine.sampling import FillSampler, ObservedEngine
+from stallscope_sim.host.contents import check_buffers_fit, out_of_memory, read_contents
+from stallscope_sim.host.device import LAST_CYCLE
+from stallscope_sim.host.execution import Execution, check_runs_without_host
 
-from .engine.activity import Activity
-from .engine.arguments import whole_number
-from .engine.interruptible import Abandoned, interruptibly, is_waiting
-from .engine.protocol import Engine
-from .engine.result import Result
-from .engine.sampling import FillSampler, ObservedEngine
-from .gathering import gather, history_of
-from .host.contents import check_buffers_fit, out_of_memory, read_contents
-from .host.device import LAST_CYCLE
-from .host.execution import Execution, check_runs_without_host
+from .interrupts import Interrupted, cancelled_by_interrupt
+from .results import history_of, result_of
 
 if TYPE_CHECKING:
-    from .model import ModelCode
+    from stallscope_sim.model import ModelCode
 
 ENGINES = ("model", "verilator", "cocotb-icarus", "cocotb-verilator")
 # Reading the counters of an RTL engine takes as long as some hundreds of its cycles.
 _MOST_SAMPLES, _MOST_RTL_SAMPLES = 160, 48
-
-
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C ended a run. `result` is the profile so far, with the verdict `limit`."""
-
-    def __init__(self, result: Result) -> None:
-        super().__init__()
-        self.result = result
 
 
 class Simulation:
@@ -55,12 +46,13 @@ class Simulation:
         self,
         program: Program,
         *,
-        depths: Mapping[str, int],
-        quirks: Sequence[str],
-        max_cycles: int | None,
         values: bool,
+        depths: Mapping[str, int] | None = None,
+        quirks: Sequence[str] = (),
+        max_cycles: int | None = None,
         activity: Activity | None = None,
     ) -> None:
+        """Without `values`, the model computes only what decides control, which is faster."""
         self.program, self.values, self.activity = program, values, activity
         if max_cycles is not None:
             max_cycles = min(whole_number(max_cycles, "max_cycles", least=1), LAST_CYCLE)
@@ -103,13 +95,30 @@ class Simulation:
         if seed is not None:
             raise StallscopeError("only the model can jitter; leave out --seed or --engine")
         check_buffers_fit(self.schedule)
-        from .rtl import open_rtl_engine  # Each back end takes long to import, and neither needs the other.
+        from stallscope_sim.rtl import (
+            open_rtl_engine,  # Each back end takes long to import, and neither needs the other.
+        )
 
         rtl = partial(open_rtl_engine, engine, self.schedule, waves=waves)
         samples = _MOST_RTL_SAMPLES if keep_history else 0
         # A stop for the progress line would show in the waves, as traffic on the bus.
         in_slices = self.activity is not None and not waves
         return self._execute(self.schedule, rtl, engine, self.max_cycles, keep_data, samples, in_slices=in_slices)
+
+    def run_on(
+        self,
+        engine: Engine,
+        name: str,
+        *,
+        notices: Sequence[Notice],
+        max_cycles: int | None,
+        keep_data: bool,
+        keep_history: bool,
+    ) -> Result:
+        """The user's own run, on hardware that the caller has opened, such as a board."""
+        self._notices += notices
+        samples = _MOST_RTL_SAMPLES if keep_history else 0
+        return self._execute(self.schedule, lambda: engine, name, max_cycles, keep_data, samples)
 
     def rerun(
         self,
@@ -128,7 +137,7 @@ class Simulation:
 
     def rerun_rearranged(self, network: Network, *, max_cycles: int) -> Result:
         """A trial in strict order of a network that differs only in the bodies of its kernels. It compiles anew."""
-        from .model import Model, ModelCode
+        from stallscope_sim.model import Model, ModelCode
 
         schedule = build_schedule(network, self.depths, strict=True)
         # The host launches the kernels that it knows.
@@ -151,13 +160,13 @@ class Simulation:
         return not all(is_blocking(each.site) for each in self.schedule.sites)
 
     def announce(self, stage: str) -> None:
-        """Tells whoever looks on what the next runs are for."""
+        """Tells the progress display what the next runs are for."""
         if self.activity:
             self.activity.stage = stage
 
     def _with_history(self, model: Callable[[], Engine], keep_data: bool) -> Result:
-        """The cycle in which a livelock is proved depends on where the model was stopped, so a run that may have
-        proved one gets its figures from a second run, which is left alone."""
+        """Samples the channels' fill. That stops the model now and then, which can change the cycle in which a
+        livelock is proved. Such a run therefore takes its figures from a second run, without sampling."""
         execute = partial(self._execute, self.schedule, model, "model")
         sampled = execute(self.max_cycles, keep_data, _MOST_SAMPLES)
         if not self._disturbed_watch:
@@ -178,7 +187,7 @@ class Simulation:
             return self._execute(schedule, model, "model", limit, keep_data=False)
 
     def _model(self, schedule: Schedule, strict: bool, seed: int | None) -> Engine:
-        from .model import Model, ModelCode
+        from stallscope_sim.model import Model, ModelCode
 
         if self.values:
             check_buffers_fit(schedule)
@@ -208,15 +217,16 @@ class Simulation:
                 execution = Execution(schedule, self.runtime, hosts, cast(Engine, observed), values=self.values)
                 stack.enter_context(closing(execution))
                 running = self.activity.running(observed.cycle, max_cycles) if self.activity else nullcontext()
-                with running, _cancelled_by_interrupt(execution):
+                with running, cancelled_by_interrupt(execution):
                     verdict = execution.run(max_cycles, idle_from)
                 self._disturbed_watch = observed.disturbed_watch
                 if execution.idle_from and not hosts:
+                    # Autorun kernels finished but poll on. Run again to the end of their work, without the proof.
                     idle_from = execution.idle_from
                     return self._execute(schedule, open_engine, engine, None, keep_data, samples, idle_from=idle_from)
-                with nullcontext() if execution.cancelled else _cancelled_by_interrupt(execution):
+                with nullcontext() if execution.cancelled else cancelled_by_interrupt(execution):
                     counters = opened.counters()
-                    result = gather(execution, counters, verdict, engine, self._notices)
+                    result = result_of(execution, counters, verdict, engine, self._notices)
                     if sampler:
                         result = dataclasses.replace(result, _history=history_of(execution, counters, sampler))
                 if keep_data:
@@ -255,24 +265,3 @@ def _few_collections() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*thresholds)
-
-
-@contextmanager
-def _cancelled_by_interrupt(execution: Execution) -> Iterator[None]:
-    """A second Ctrl-C is an ordinary one. A program that handles or ignores the signal itself is left to do so."""
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    if not in_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield
-        return
-
-    def cancel(*_: object) -> None:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        execution.cancel()
-        if is_waiting():
-            raise Abandoned
-
-    signal.signal(signal.SIGINT, cancel)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -1,4 +1,4 @@
-"""Runs a design, and says what the run shows."""
+"""`stallscope_sim.run`: one run of a design, completed with the fix for its hang or else with its bottleneck."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -30,7 +30,7 @@ def run(
     `seed` replays a jitter that `check` reported, and `explain` measures what relieving the bottleneck gains.
     """
     simulation = Simulation(
-        finalize(design), depths=depths or {}, quirks=quirks, max_cycles=max_cycles, values=not timing_only
+        finalize(design), depths=depths, quirks=quirks, max_cycles=max_cycles, values=not timing_only
     )
     path = None if waves is None else Path(waves)
     return run_and_analyse(simulation, engine=engine, seed=seed, keep_data=not timing_only, waves=path, explain=explain)

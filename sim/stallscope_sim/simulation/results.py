@@ -1,15 +1,14 @@
-"""Gathers what the counters and the host show, once a run has stopped."""
+"""Builds the `Result` of a run that has stopped, from the engine's counters and the host's records."""
 
 from stallscope.design.errors import Notice
-
-from .engine.protocol import Counters
-from .engine.result import History, Result, Verdict
-from .engine.sampling import FillSampler
-from .hang.chain import explain_hang
-from .host.execution import Execution
-from .host.timeline import command_records, gaps_of, timeline_of
-from .profile.figures import channel_profiles, kernel_profiles, site_profiles
-from .profile.notices import idle_units, leftovers, values_under_way
+from stallscope_sim.engine.protocol import Counters
+from stallscope_sim.engine.result import History, Result, Verdict
+from stallscope_sim.engine.sampling import FillSampler
+from stallscope_sim.hang.chain import explain_hang
+from stallscope_sim.host.execution import Execution
+from stallscope_sim.host.timeline import command_records, gaps_of, timeline_of
+from stallscope_sim.profile.figures import channel_profiles, kernel_profiles, site_profiles
+from stallscope_sim.profile.notices import idle_units, leftovers, values_under_way
 
 
 def history_of(execution: Execution, counters: Counters, sampler: FillSampler) -> History:
@@ -17,7 +16,7 @@ def history_of(execution: Execution, counters: Counters, sampler: FillSampler) -
     return History(fills, tuple(channel.fill for channel in counters.channels), gaps_of(execution.driver))
 
 
-def gather(execution: Execution, counters: Counters, verdict: Verdict, engine: str, notices: list[Notice]) -> Result:
+def result_of(execution: Execution, counters: Counters, verdict: Verdict, engine: str, notices: list[Notice]) -> Result:
     schedule, driver = execution.schedule, execution.driver
     cycles = driver.clock.cycle_at(driver.now)  # After Ctrl-C, an engine with no launch may stand behind the host.
     channels = channel_profiles(schedule, counters, execution.device.cycle)
