@@ -1,7 +1,7 @@
 """Runs a design on an engine and returns the raw `Result`, with no fix and no bottleneck yet.
 
-Start at `Simulation` in `runner.py`. `run` is the run that the user asked for, and `rerun` is a trial with other depths,
-a jitter or strict order, on which the analyses are built. `results.py` turns a stopped run into its `Result`.
+Start at `Simulation` in `runner.py`. `run` is the run that the user asked for, and `rerun` is a trial with other
+depths, a jitter or strict order, on which the analyses are built. `results.py` turns a stopped run into its `Result`.
 """
 
 from .interrupts import Interrupted
