@@ -8,10 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from stallscope.checkout import CHECKOUT_TOOLS as CHECKOUT_TOOLS
 from stallscope.design.errors import StallscopeError
-
-CHECKOUT_TOOLS = Path(__file__).resolve().parents[3] / ".tools" / "sim" / "bin"
-"""Where `make programs` installs, if this package runs from a checkout."""
 
 OLDEST_VERILATOR = "5.006"
 OLDEST_VERILATOR_FOR_COCOTB = "5.036"
@@ -38,13 +36,13 @@ def find_icarus() -> Tool:
     return _find("iverilog", "-V", OLDEST_ICARUS, "Icarus Verilog")
 
 
-def find_compiler(verilator: Tool) -> Tool:
+def find_compiler(verilator: Tool | None) -> Tool:
     """$CXX, else the system's C++ compiler, else the one that conda-forge installs beside Verilator."""
     chosen = os.environ.get("CXX")
     names = [chosen] if chosen else ["c++", "g++", "clang++"]
     paths = [Path(found) for name in names if (found := shutil.which(name))]
     if not chosen:
-        paths += sorted(verilator.path.parent.glob("*-c++"))
+        paths += sorted((verilator.path.parent if verilator else CHECKOUT_TOOLS).glob("*-c++"))
     for path in paths:
         if tool := _ask(path, "--version"):
             return tool
