@@ -1,4 +1,7 @@
-"""How much work may go into looking for jumps, so that a run which has none loses little."""
+"""How much work may go into looking for jumps, so that a run which has none loses little.
+
+*Plain* cycles are those of the model's own code, and the *probe* is the instrumented copy that `skipping` runs.
+"""
 
 import math
 from dataclasses import dataclass
@@ -30,12 +33,13 @@ class Budget:
     payback: int = 16
     """The plain cycles that a jump must save for each that the probe took to find it."""
     least_interval: int = 1024
-    """Of a strobe. The trace finds shorter periods soon enough."""
+    """Of a sampler. The trace finds shorter periods soon enough."""
 
     def __post_init__(self) -> None:
         self._ample = 4 * self.credit
 
-    def stepped(self, cycles: int) -> None:
+    def earn(self, cycles: int) -> None:
+        """For that many plain cycles."""
         self.wait -= cycles
         self.credit += cycles / (PROBE_COST * _SHARE)
 

@@ -7,9 +7,9 @@ from stallscope.schedule.plan import Schedule
 from stallscope_sim.engine.interruptible import interruptibly
 
 from .budget import Budget
-from .entries import RUN, WATCH
 from .native import Native
-from .program import Program
+from .whole.entries import RUN, WATCH
+from .whole.program import Program
 
 if TYPE_CHECKING:
     from .skipping import ProbeCode

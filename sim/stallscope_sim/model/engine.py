@@ -9,13 +9,13 @@ from stallscope.design.types import byte_size
 from stallscope.schedule.plan import Schedule
 from stallscope_sim.engine.protocol import Counters, Stop
 
-from .code import FURTHEST, NEVER
+from .channel_words import ChannelWords
 from .compiled import ModelCode
-from .livelock import Watcher
+from .emit.numbers import FURTHEST, NEVER
+from .emit.state import State, zeros
+from .livelock import LivelockWatcher
 from .readout import Readout
-from .rings import ChannelWords
 from .routines import bind_routines
-from .state import State, zeros
 from .stepper import Stepper
 
 if TYPE_CHECKING:
@@ -28,21 +28,21 @@ class Model:
     def __init__(self, schedule: Schedule, *, code: ModelCode | None = None, seed: int | None = None) -> None:
         self._schedule, self._code = schedule, code or ModelCode(schedule, jitters=seed is not None)
         program = self._program = self._code.program
-        self._banks = _allocate_banks(schedule) if program.has_memory else None
+        has_memory = any(buffer in program.wanted for buffer in schedule.network.buffers)
+        self._banks = _allocate_banks(schedule) if has_memory else None
         state = self._state = State(program.code)
         bind_routines(program.code, state)
-        self._rings = [
+        self._words = [
             ChannelWords(state, channel, plan.capacity)
-            for channel, plan in zip(program.channels, schedule.channels, strict=True)
+            for channel, plan in zip(program.parts.channels, schedule.channels, strict=True)
         ]
-        for number, bank in program.banks.items():
+        for number, bank in program.parts.banks.items():
             state[bank.base] = self._banks[number].ctypes.data if self._banks else 0
-        if program.jitter and seed is not None:
-            for cell, value in program.jitter.seeded(seed).items():
-                state[cell] = value
+        if program.parts.jitter and seed is not None:
+            program.parts.jitter.seed(state, seed)
         self._readout = Readout(schedule, program, state)
         self._stepper = Stepper(program, self._code.native, state)
-        self._watcher = Watcher(self._stepper, self._steering_contents, self._readout.mark)
+        self._watcher = LivelockWatcher(self._stepper, self._steering_contents, self._readout.mark)
         self._cancelled = False
         self._skipper: Skipper | None = None
 
@@ -52,35 +52,34 @@ class Model:
         return self._state[self._program.cycle]
 
     def start(self, kernel: int, arguments: Sequence[int], groups: tuple[int, int, int]) -> None:
-        program, state = self._program, self._state
+        places = self._program.parts.arguments[kernel]
         for argument, bits in zip(self._schedule.kernels[kernel].arguments, arguments, strict=True):
-            state.write(program.arguments[kernel][argument.key], bits.to_bytes(byte_size(argument.type), "little"))
-        for cell, count in zip(program.dispatchers[kernel].counts, groups, strict=True):
-            state[cell] = count
-        program.start(state, kernel)
-        self._forget_the_past()
+            self._state.write(places[argument.key], bits.to_bytes(byte_size(argument.type), "little"))
+        self._program.start(self._state, kernel, groups)
+        self._restart_searches()
 
     def advance(self, until: int | None, *, stop_when_quiet: bool) -> Stop:
-        program, state = self._program, self._state
+        program, state, watcher = self._program, self._state, self._watcher
         limit = NEVER if until is None else min(until, NEVER)
         if self._cancelled or self._readout.fault():
             limit = min(limit, self.cycle + 1)
-        state[program.quiet], repeats = 0, False
+        state[program.quiet] = 0
+        watcher.switch(on=stop_when_quiet)
         ended: tuple[int, ...] = ()
         while self.cycle < limit:
             state[program.code.wants_python] = 0
-            repeats = self._go_on(limit, self._watcher if stop_when_quiet else None)
-            program.prints.flush(state)
+            self._go_on(limit)
+            program.parts.prints.flush(state)
             if state[program.code.wants_room]:
                 self._make_room()
-            ended = program.ended.take(state)
-            if ended or repeats or state[program.quiet] or self._cancelled or self._readout.fault():
+            ended = program.parts.ended.take(state)
+            if ended or watcher.has_found or state[program.quiet] or self._cancelled or self._readout.fault():
                 break
             if until is None and self.cycle >= FURTHEST:
                 raise StallscopeError(f"the design is still running after {FURTHEST:.1e} cycles: set --max-cycles")
         cancelled, self._cancelled = self._cancelled, False
         quiet = bool(state[program.quiet])
-        livelock = self._readout.since_mark() if repeats and not quiet else None
+        livelock = self._readout.since_mark() if watcher.has_found and not quiet else None
         return Stop(self.cycle, ended, quiet, self._readout.fault(), cancelled, livelock)
 
     def read_memory(self, bank: int, address: int, size: int) -> bytes:
@@ -89,10 +88,10 @@ class Model:
     def write_memory(self, bank: int, address: int, data: bytes) -> None:
         if self._banks:
             self._banks[bank].data[address : address + len(data)] = data
-            self._forget_the_past()
+            self._restart_searches()
 
     def recorded(self, channel: int) -> Words:
-        return self._rings[channel].recorded()
+        return self._words[channel].recorded()
 
     def counters(self) -> Counters:
         return self._readout.counters()
@@ -102,47 +101,43 @@ class Model:
 
     def close(self) -> None:
         """Frees the buffers and channels now: a search makes hundreds of models before any garbage is collected."""
-        del self._code, self._stepper, self._watcher, self._skipper, self._banks, self._rings
+        del self._code, self._stepper, self._watcher, self._skipper, self._banks, self._words
 
-    def _go_on(self, limit: int, watcher: Watcher | None) -> bool:
-        """For a slice of time. Returns whether the watcher has found a livelock."""
-        budget, may_skip = self._code.budget, self._program.skips_ahead
-        if may_skip and budget.wait <= 0:
-            self._skipper = self._skipper or self._new_skipper()
-            return self._skipper.go_on(limit, watcher)
-        most_cycles, before, repeats = budget.wait if may_skip else NEVER, self._stepper.stepped, False
-        if watcher:
-            repeats = watcher.run(limit, most_cycles)
+    def _go_on(self, limit: int) -> None:
+        """For a slice of time."""
+        budget = self._code.budget
+        if not self._program.skips_ahead:
+            self._watcher.run(limit, NEVER)
+        elif budget.wait > 0:
+            budget.earn(self._watcher.run(limit, budget.wait))
         else:
-            self._stepper.run(limit, most_cycles)
-        budget.stepped(self._stepper.stepped - before)
-        return repeats
+            self._skipper = self._skipper or self._new_skipper()
+            self._skipper.go_on(limit)
 
     def _new_skipper(self) -> "Skipper":
-        from .skipping import Skipper, Terrain  # A short run is over before this would be imported.
+        from .skipping import Run, Skipper  # A short run is over before this would be imported.
 
-        channels = zip(self._rings, self._program.channels, strict=True)
-        rings = [ring for ring, channel in channels if channel.is_ring]
-        return Skipper(Terrain(self._code, self._stepper, rings, lambda: self._cancelled))
+        rings = [words for words in self._words if words.is_ring]
+        return Skipper(Run(self._code, self._stepper, rings, lambda: self._cancelled), self._watcher)
 
     def _make_room(self) -> None:
         self._state[self._program.code.wants_room] = 0
-        for ring in self._rings:
-            ring.make_room()
+        for words in self._words:
+            words.make_room()
         if self._skipper:
             self._skipper.restart()
 
-    def _forget_the_past(self) -> None:
+    def _restart_searches(self) -> None:
+        """What the host does may end any period that has been seen so far."""
         self._watcher.restart()
         if self._skipper:
             self._skipper.restart()
 
     def _steering_contents(self) -> object:
-        steering = self._program.steering
-        channels = zip(self._rings, self._program.channels, strict=True)
+        steering = self._program.wanted.steering
         buffers = [place for buffer, place in self._schedule.memory.placements.items() if buffer in steering]
         return (
-            [ring.read(self._state) for ring, code in channels if code.is_ring and code.plan.channel in steering],
+            [words.read(self._state) for words in self._words if words.is_ring and words.channel in steering],
             [self.read_memory(each.buffer.bank, each.address, each.buffer.count * each.stride) for each in buffers],
         )
 

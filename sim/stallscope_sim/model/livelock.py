@@ -16,53 +16,47 @@ _LONG_RUN, _SHARE_OF_LONG_RUN = 1 << 22, 64
 
 @dataclass
 class _Look:
+    """A noted state, and how much longer to watch for it."""
+
     table: "np.ndarray[tuple[int], np.dtype[np.int64]]"
     """For the native code: how many cells to watch, and then the offset and the value of each."""
     relative: bytes
+    """The timers and the fills, which the native code does not compare."""
     cycles_left: int
     comparisons_left: int
     contents: object = None
     """From the first time that all else came round again."""
 
 
-class Watcher:
+class LivelockWatcher:
     """Runs the code, and now and then watches for a state that it has noted to come round again."""
 
     def __init__(self, stepper: Stepper, contents: Callable[[], object], mark: Callable[[], None]) -> None:
         """`contents` gives what steers in channels and buffers. `mark` is called at what may be a period's start."""
         self._stepper, self._state, self._outside, self.mark = stepper, stepper.state, contents, mark
+        self.is_on = self.has_found = False
         self.restart()
+
+    def switch(self, *, on: bool) -> None:
+        """While it is on, a run also stops when the design is quiet."""
+        self.is_on, self.has_found = on, False
 
     def restart(self) -> None:
         """After anything that the host does to the design."""
         self._stepped, self._next_look = 0, _FIRST_LOOK
         self._look: _Look | None = None
 
-    def run(self, until: int, most_cycles: int) -> bool:
-        """Returns whether a whole period has just ended."""
-        stepper, state, look = self._stepper, self._state, self._look
-        if look is None:
-            most_cycles = min(most_cycles, self._next_look - self._stepped)
-            self._stepped += stepper.run(until, most_cycles, stop_when_quiet=True)
-            if self._stepped >= self._next_look:
-                self._look = self._new_look()
-            return False
-
-        stepped = stepper.watch(until, min(most_cycles, look.cycles_left), look.table.ctypes.data)
+    def run(self, until: int, most_cycles: int) -> int:
+        """Returns the cycles stepped through. It sets `has_found` if a whole period has just ended."""
+        if not self.is_on:
+            return self._stepper.run(until, most_cycles)
+        if self._look:
+            return self._watch(self._look, until, most_cycles)
+        stepped = self._stepper.run(until, min(most_cycles, self._next_look - self._stepped), stop_when_quiet=True)
         self._stepped += stepped
-        look.cycles_left -= stepped
-        if stepped and np.array_equal(state.words[look.table[1::2] // 8], look.table[2::2]):
-            look.comparisons_left -= 1
-            if self._relative() == look.relative:
-                contents = self._contents()
-                if contents == look.contents:
-                    return True
-                if look.contents is None:
-                    look.contents = contents
-                    self.mark()
-        if look.cycles_left <= 0 or look.comparisons_left <= 0:
-            self._look, self._next_look = None, 2 * self._stepped
-        return False
+        if self._stepped >= self._next_look:
+            self._look = self._new_look()
+        return stepped
 
     def comes_round(self, go_on: Callable[[], None]) -> bool:
         """Whether the state that steers is the same again after `go_on`."""
@@ -73,6 +67,22 @@ class Watcher:
         self._look, before = None, control_state()
         go_on()
         return control_state() == before
+
+    def _watch(self, look: _Look, until: int, most_cycles: int) -> int:
+        stepped = self._stepper.watch(until, min(most_cycles, look.cycles_left), look.table.ctypes.data)
+        self._stepped += stepped
+        look.cycles_left -= stepped
+        if stepped and np.array_equal(self._state.words[look.table[1::2] // 8], look.table[2::2]):
+            look.comparisons_left -= 1
+            if self._relative() == look.relative:
+                contents = self._contents()
+                self.has_found = contents == look.contents
+                if look.contents is None:
+                    look.contents = contents
+                    self.mark()
+        if not self.has_found and (look.cycles_left <= 0 or look.comparisons_left <= 0):
+            self._look, self._next_look = None, 2 * self._stepped
+        return stepped
 
     def _new_look(self) -> _Look:
         cells = self._stepper.program.code.control.cells

@@ -7,11 +7,11 @@ from stallscope.schedule.actions import is_blocking
 from stallscope.schedule.plan import ProfiledSite, Schedule
 from stallscope_sim.engine.protocol import ChannelCounters, Counters, Fault, Livelock, SiteCounters, UnitCounters
 
-from .code import NEVER
-from .program import Program
-from .sites import SiteCode
-from .state import State
-from .stations import PipelineCode
+from .emit.numbers import NEVER
+from .emit.state import State
+from .parts.pipelines import PipelineCode
+from .parts.sites import SiteCode
+from .whole.program import Program
 
 
 class Readout:
@@ -38,11 +38,11 @@ class Readout:
         return Livelock(period, tuple(polling), tuple(blocked), tuple(transferring))
 
     def fault(self) -> Fault | None:
-        fault, state = self._program.fault, self._state
+        fault, state = self._program.parts.fault, self._state
         return None if state[fault.check] == NEVER else Fault(state[fault.check], state[fault.value] % (1 << 64))
 
     def _is_running(self, unit: int) -> bool:
-        return self._state[self._program.units[unit].current] < len(self._schedule.units[unit].pipelines)
+        return self._state[self._program.parts.units[unit].current] < len(self._schedule.units[unit].pipelines)
 
     def _slept_stalled(self, plan: ProfiledSite, site: SiteCode) -> int:
         """The cycles up to now in which the site was stalled, but its unit was not run to count them."""
@@ -67,7 +67,7 @@ class Readout:
 
     def _channel_counters(self) -> Iterator[ChannelCounters]:
         state = self._state
-        for channel in self._program.channels:
+        for channel in self._program.parts.channels:
             unsent = state[channel.port_words] - state[channel.written] if channel.plan.writer is None else 0
             fill = state[channel.written] - state[channel.read]
             fill_sum = fill * (state[self._program.cycle] - 1) - state.tally(channel.moment)
@@ -75,13 +75,13 @@ class Readout:
 
     def _unit_counters(self) -> Iterator[UnitCounters]:
         state = self._state
-        for position, unit in enumerate(self._program.units):
+        for position, unit in enumerate(self._program.parts.units):
             running = self._is_running(position)
             busy = state[unit.earlier_busy] + (state[self._program.cycle] - state[unit.started] if running else 0)
             yield UnitCounters(state[unit.launches], busy, running)
 
     @cached_property
     def _sites(self) -> list[tuple[ProfiledSite, PipelineCode, SiteCode]]:
-        units = enumerate(self._program.units)
+        units = enumerate(self._program.parts.units)
         homes = {(number, site): each for number, unit in units for each in unit.pipelines for site in each.sites}
         return [(plan, home := homes[plan.unit, plan.site], home.sites[plan.site]) for plan in self._schedule.sites]

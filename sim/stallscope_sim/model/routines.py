@@ -15,9 +15,10 @@ from llvmlite import ir
 from stallscope.design.errors import StallscopeError
 from stallscope.design.values import Definition, Routine, reachable
 
-from .code import Code, Number
-from .state import State
-from .values import Values, llvm_type
+from .emit.code import Code
+from .emit.numbers import Number
+from .emit.state import State
+from .emit.values import Values, llvm_type
 
 
 def bind_routines(code: Code, state: State) -> None:

@@ -1,9 +1,9 @@
 """Runs the model's code on one state, cycle by cycle."""
 
-from .entries import RUN, WATCH
+from .emit.state import State
 from .native import Native
-from .program import Program
-from .state import State
+from .whole.entries import RUN, WATCH
+from .whole.program import Program
 
 # Python can only see a signal between two calls of the native code. This much work takes some milliseconds.
 _STATION_CYCLES_A_CALL = 1 << 20

@@ -11,7 +11,7 @@ from contextlib import closing
 from stallscope.schedule import launch_arguments
 from stallscope_sim.model import Model, ModelCode
 from stallscope_sim.model.budget import Budget
-from stallscope_sim.model.code import NEVER
+from stallscope_sim.model.emit.numbers import NEVER
 from tests.model.skipping.steady_designs import random_arithmetic, random_network, random_schedule
 from tests.support.observing import Launch
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from .probe import Log
 
-_MOST_LANDMARKS = 1024
-_MOST_FLASHES, _DARK = 10_000, 8
-"""Each look interrupts the native code, so after that many a strobe rests for so many times as long."""
+_MOST_LANDINGS = 1024
+_MOST_SAMPLES, _PAUSE = 10_000, 8
+"""Each look interrupts the native code, so after that many a sampler pauses for so many times as long."""
 _HASH_PRIME = (1 << 32) - 5
 
 
@@ -43,7 +43,7 @@ class Trace:
         return count and int(np.frombuffer(self._lengths[-8 * count :], np.int64).sum())
 
 
-class Strobe:
+class Sampler:
     """Looks at the state each time that a link could be back at the same credit.
 
     That finds periods of millions of cycles at the speed of the plain code.
@@ -53,7 +53,7 @@ class Strobe:
         self._interval, self.due = interval, now + interval
         self._checksum, self._changes, self._next_look = 0, bytearray(), 3
 
-    def flash(self, checksum: int) -> int | None:
+    def sample(self, checksum: int) -> int | None:
         """Returns a period, if one shows."""
         change, self._checksum = (checksum - self._checksum) % (1 << 64) % _HASH_PRIME, checksum
         self._changes += change.to_bytes(4, "little")
@@ -62,13 +62,13 @@ class Strobe:
             return None
         self._next_look += self._next_look // 3
         count = _recurrence(self._changes)
-        if self._next_look > _MOST_FLASHES:
-            self.due += _DARK * _MOST_FLASHES * self._interval
+        if self._next_look > _MOST_SAMPLES:
+            self.due += _PAUSE * _MOST_SAMPLES * self._interval
             self._changes, self._next_look = bytearray(), 3
         return count and count * self._interval
 
 
-class Landmarks:
+class Landings:
     """The states in which jumps have ended. When the way between them repeats, there is an outer loop."""
 
     def __init__(self) -> None:
@@ -78,7 +78,7 @@ class Landmarks:
     def add(self, cycle: int, checksum: int) -> None:
         if self._last:
             self._legs.append((cycle - self._last[0], (checksum - self._last[1]) % (1 << 64)))
-            del self._legs[:-_MOST_LANDMARKS]
+            del self._legs[:-_MOST_LANDINGS]
         self._last = cycle, checksum
 
     def periods(self) -> Iterator[int]:

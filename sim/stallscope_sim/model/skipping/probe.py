@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from ..emit.state import State, zeros
 from ..native import Native
-from ..program import Program
-from ..state import State, zeros
-from .watching import WIDEST, watched
+from ..whole.program import Program
+from .instrumentation import WIDEST, instrumented
 
 Numbers = NDArray[np.int64]
 
@@ -37,14 +37,14 @@ class Log:
 
 class ProbeCode:
     def __init__(self, program: Program, assembly: str) -> None:
-        self.program, text = program, watched(program.code, assembly)
+        self.program, text = program, instrumented(program.code, assembly)
         # Small enough to stay in the processor's cache, and yet for many cycles.
         self.slots = 1 << max(17, (64 * text.count("call void @")).bit_length())
         self.margins_at = _TRACE + 3 * _MOST_CYCLES
         self.factors_at = self.margins_at + self.slots
         recorders = Path(__file__).with_name("recorders.ll").read_text(encoding="ascii")
         recorders = recorders.format(
-            log_cell=program.log.offset,
+            log_cell=program.probe_log.offset,
             cycle=program.cycle.offset,
             wants_python=program.code.wants_python.offset,
             factor_count=_FACTOR_COUNT,
@@ -73,10 +73,10 @@ class Probe:
     def run(self, until: int, most_cycles: int | None = None) -> Log | None:
         """Stops early when the log is full. With no result, it has met an event and spoilt the state."""
         code, state, log = self._code, self._state, self._log
-        state[code.program.log] = self._address
+        state[code.program.probe_log] = self._address
         most_cycles = min(most_cycles or _MOST_CYCLES, _MOST_CYCLES)
         stepped = self.stepped = code.native.call(_ENTRY, *state.addresses, until, most_cycles, self._address)
-        state[code.program.log] = 0
+        state[code.program.probe_log] = 0
         margins, factors = int(log[0]), int(log[_FACTOR_COUNT])
         if state[code.program.code.wants_python] or max(margins, factors) > code.slots:
             return None

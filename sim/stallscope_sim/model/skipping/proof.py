@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..code import NEVER, Cell
-from ..state import State
+from ..emit.numbers import NEVER
+from ..emit.places import Cell
+from ..emit.state import State
 from .probe import Log, Probe, ProbeCode
 from .routes import Loop, Move, Repeat, Steps, cycles_of
 from .snapshots import Snapshot, Snapshots

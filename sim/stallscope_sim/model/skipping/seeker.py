@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from ..code import FURTHEST
-from .periods import Landmarks, Strobe, Trace
+from ..emit.numbers import FURTHEST
+from .jumps import RouteJump
+from .periods import Landings, Sampler, Trace
 from .proof import Proof
 from .routes import Move, Repeat, Steps, cost_of, extend, stepped_by
+from .run import Run
 from .snapshots import Snapshot
-from .terrain import Leap, Terrain
 
 _LEAST_PERIODS = 4
 _LONGEST_TRACE = 1 << 23
@@ -25,70 +26,68 @@ class _Guess:
     route: list[Move] = field(default_factory=list)
 
 
-class Seeker:
-    def __init__(self, terrain: Terrain, wait: int, intervals: Iterable[int]) -> None:
-        """It starts tracing after `wait` plain cycles. `intervals` are those of its strobes."""
-        self._terrain, self._stepper, self._budget = terrain, terrain.stepper, terrain.budget
+class PeriodSeeker:
+    def __init__(self, run: Run, wait: int, intervals: Iterable[int]) -> None:
+        """It starts tracing after `wait` plain cycles. `intervals` are those of its samplers."""
+        self._run, self._stepper, self._budget = run, run.stepper, run.budget
         self._guesses: list[_Guess] = []
-        self._landmarks = Landmarks()
+        self._landings = Landings()
         self._intervals = list(intervals)
-        self._strobes = self._new_strobes()
+        self._samplers = self._new_samplers()
         self._trace: Trace | None = None
         self._wait, self._wanted_credit = wait, 0
         self.work = 0
 
-    def seek(self, limit: int, step: Callable[[int, int], object]) -> tuple[Steps, Leap | None]:
-        """Goes on for a slice of time. It may call `step` with a cycle to stop at and the most to step through.
+    def seek(self, limit: int, step: Callable[[int, int], int]) -> tuple[Steps, RouteJump | None]:
+        """Goes on for a slice of time. It may call `step`, which is like `Stepper.run`.
 
-        Returns the way that it went, and a leap that can be taken from there. Tell `arrive` when that has been.
+        Returns the way that it went, and a jump that can be taken from there. Tell `arrive` when that has been.
         """
         stepper, budget = self._stepper, self._budget
-        until = min([limit, *(guess.ends for guess in self._guesses), *(strobe.due for strobe in self._strobes)])
+        until = min([limit, *(guess.ends for guess in self._guesses), *(sampler.due for sampler in self._samplers)])
         began = stepper.now
         wait = max(self._wait, budget.cycles_to_earn(self._wanted_credit))
         if self._trace is None and wait <= 0 and began < FURTHEST:
             self._trace = Trace(budget.first_look)
         if self._trace is None:
-            before = stepper.stepped
-            step(until, max(wait, budget.least_gain))
-            cost = stepper.stepped - before
+            cost = step(until, max(wait, budget.least_gain))
             self._wait -= cost
-            budget.stepped(cost)
+            budget.earn(cost)
         else:
             cost = self._record(self._trace, until)
         steps = Steps(stepper.now - began, cost)
         if stepper.wants_python:
-            self._guesses, self._strobes = [], self._new_strobes()
+            self._guesses, self._samplers = [], self._new_samplers()
         for guess in self._guesses:
             extend(guess.route, [steps])
-        for strobe in self._strobes:
-            if strobe.due == stepper.now and (period := strobe.flash(self._terrain.snapshots.checksum())):
+        for sampler in self._samplers:
+            if sampler.due == stepper.now and (period := sampler.sample(self._run.snapshots.checksum())):
                 self._guess(period, is_traced=False)
         return steps, self._settle_guesses()
 
-    def arrive(self, leap: Leap) -> None:
+    def arrive(self, jump: RouteJump) -> None:
         now = self._stepper.now
         self._guesses = [guess for guess in self._guesses if guess.ends >= now]
         for guess in self._guesses:
-            extend(guess.route, leap.route)
-        self._landmarks.add(now, self._terrain.snapshots.checksum())
-        for period in self._landmarks.periods():
+            extend(guess.route, jump.route)
+        self._landings.add(now, self._run.snapshots.checksum())
+        for period in self._landings.periods():
             self._guess(period, is_traced=False)
-        self._strobes = self._new_strobes()
+        self._samplers = self._new_samplers()
 
-    def _new_strobes(self) -> list[Strobe]:
-        return [Strobe(interval, self._stepper.now) for interval in self._intervals]
+    def _new_samplers(self) -> list[Sampler]:
+        return [Sampler(interval, self._stepper.now) for interval in self._intervals]
 
     def _record(self, trace: Trace, until: int) -> int:
         """The probe does the run's own work, unless it meets something that it has to leave to the plain code."""
-        terrain, began = self._terrain, self._stepper.now
+        run, began = self._run, self._stepper.now
         if until == began:
             return 0
-        start, is_guessing = terrain.snapshots.take(), any(guess.is_traced for guess in self._guesses)
-        log = terrain.probe.run(until, None if is_guessing else max(trace.next_look - len(trace), 1))
+        start, is_guessing = run.snapshots.take(), any(guess.is_traced for guess in self._guesses)
+        log = run.probe.run(until, None if is_guessing else max(trace.next_look - len(trace), 1))
         if log is None:
-            terrain.snapshots.restore(start)
-            self._spend(self._budget.overhead + terrain.probe.stepped)
+            run.snapshots.restore(start)
+            self._spend(self._budget.overhead + run.probe.stepped)
             self._pause(0)
             return 0
         trace.add(log, began)
@@ -106,20 +105,20 @@ class Seeker:
     def _guess(self, period: int, *, is_traced: bool) -> None:
         now = self._stepper.now
         if all(guess.ends - guess.began != period for guess in self._guesses):
-            self._guesses.append(_Guess(self._terrain.snapshots.take(), now, now + period, is_traced))
+            self._guesses.append(_Guess(self._run.snapshots.take(), now, now + period, is_traced))
 
     def _pause(self, wanted_credit: int) -> None:
         self._trace, self._wait, self._wanted_credit = None, self._budget.least_gain, wanted_credit
         self._guesses = [guess for guess in self._guesses if not guess.is_traced]
 
-    def _settle_guesses(self) -> Leap | None:
+    def _settle_guesses(self) -> RouteJump | None:
         """The oldest guess is the outermost."""
         now = self._stepper.now
         due = [guess for guess in self._guesses if guess.ends == now]
         self._guesses = [guess for guess in self._guesses if guess.ends > now]
         for guess in due:
             if proof := self._prove(guess):
-                return self._leap(proof)
+                return self._jump_of(proof)
         trace = self._trace
         if trace is not None and not any(guess.is_traced for guess in self._guesses):
             if self._budget.credit < 0:
@@ -136,11 +135,11 @@ class Seeker:
         # A jump starts the search anew, so it must also be worth the trace that it throws away.
         work = cost + len(self._trace or ()) * guess.is_traced
         least_periods = max(_LEAST_PERIODS, budget.worth(work) // stepped_by(guess.route))
-        proof = self._terrain.prover.prove(guess.start, guess.route, least_periods)
-        self._spend(budget.overhead + self._terrain.prover.stepped)
+        proof = self._run.prover.prove(guess.start, guess.route, least_periods)
+        self._spend(budget.overhead + self._run.prover.stepped)
         return proof
 
-    def _leap(self, proof: Proof) -> Leap | None:
+    def _jump_of(self, proof: Proof) -> RouteJump | None:
         now, loop = self._stepper.now, proof.loop
         periods = min(proof.periods - 1, (2 * FURTHEST - now) // loop.cycles - 1)
         if periods < 2:
@@ -150,7 +149,7 @@ class Seeker:
         self._guesses = [guess for guess in self._guesses if not guess.is_traced]
         # Stopping just where the path changes makes the landing the same in each trip of an outer loop.
         tail = [Steps(proof.tail, min(proof.tail, loop.stepped))] if proof.tail and periods == proof.periods - 1 else []
-        return Leap(self._terrain.snapshots.take(), now, [Repeat(loop, periods), *tail])
+        return RouteJump(self._run.snapshots.take(), now, [Repeat(loop, periods), *tail])
 
     def _spend(self, work: int) -> None:
         self.work += work

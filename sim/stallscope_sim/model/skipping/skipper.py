@@ -1,78 +1,70 @@
-"""Takes a run forward, by steps where it must and along a known course where it can."""
+"""Takes a run forward, by steps where it must and by jumps where it can."""
 
 from ..budget import PROBE_COST
-from ..code import FURTHEST, NEVER
-from ..livelock import Watcher
+from ..emit.numbers import FURTHEST, NEVER
+from ..livelock import LivelockWatcher
+from .island_jumps import plan_island_jump
+from .jumps import Jump, RouteJump
 from .routes import Repeat
-from .scouting import scout
-from .seeker import Seeker
-from .terrain import Course, Leap, Terrain
+from .run import Run
+from .seeker import PeriodSeeker
 
 _PATIENCE = 16
-"""After islands were scouted in vain, the run goes on for this many times as long as that took."""
+"""After the islands were tried in vain, the run goes on for this many times as long as that took."""
 
 
 class Skipper:
-    def __init__(self, terrain: Terrain) -> None:
-        self._terrain, self._stepper = terrain, terrain.stepper
-        self._repeats = False
+    def __init__(self, run: Run, watcher: LivelockWatcher) -> None:
+        self._run, self._stepper, self._watcher = run, run.stepper, watcher
+        self._intervals = run.intervals()
         self.restart()
 
     def restart(self) -> None:
         """After anything but the code has changed the state."""
-        budget = self._terrain.budget
-        self._seeker = Seeker(self._terrain, budget.least_gain, self._terrain.intervals())
-        self._course: Course | None = None
-        self._scouting_cycles, self._scouts_at = budget.islands_after, self._effort + budget.islands_after
+        budget = self._run.budget
+        self._seeker = PeriodSeeker(self._run, budget.least_gain, self._intervals)
+        self._jump: Jump | None = None
+        self._island_cycles, self._tries_islands_at = budget.islands_after, self._effort + budget.islands_after
 
-    def go_on(self, limit: int, watcher: Watcher | None) -> bool:
-        """For a slice of time. With a watcher it stops when the design is quiet, and tells whether it livelocks."""
-
-        def step(until: int, most_cycles: int) -> None:
-            if watcher:
-                self._repeats = watcher.run(until, most_cycles)
-            else:
-                self._stepper.run(until, most_cycles)
-
-        self._repeats = False
-        if course := self._course:
-            self._follow(course, limit, watcher)
-        elif self._stepper.program.islands > 1 and self._effort >= self._scouts_at:
-            self._scout()
+    def go_on(self, limit: int) -> None:
+        """For a slice of time."""
+        if self._jump:
+            self._follow(self._jump, limit)
+        elif self._stepper.program.topology.islands > 1 and self._effort >= self._tries_islands_at:
+            self._try_islands()
         else:
-            self._course = self._seeker.seek(limit, step)[1]
-        return self._repeats
+            _, self._jump = self._seeker.seek(limit, self._watcher.run)
 
-    def _follow(self, course: Course, limit: int, watcher: Watcher | None) -> None:
-        terrain, stepper, until = self._terrain, self._stepper, min(limit, course.ends)
-        if watcher and isinstance(course, Leap) and course.ends >= FURTHEST and self._livelocks(course, until, watcher):
-            self._repeats = True
+    def _follow(self, jump: Jump, limit: int) -> None:
+        run, stepper, watcher, until = self._run, self._stepper, self._watcher, min(limit, jump.ends)
+        if watcher.is_on and isinstance(jump, RouteJump) and jump.ends >= FURTHEST and self._livelocks(jump, until):
+            watcher.has_found = True
             return
-        if until - stepper.now > course.cost or until == course.ends:
-            course.travel(terrain, until)
+        if until - stepper.now > jump.cost or until == jump.ends:
+            jump.travel(run, until)
         else:
             stepper.run(until, NEVER)
-        if stepper.now == course.ends:
-            self._course = None
-            if isinstance(course, Leap):
-                self._seeker.arrive(course)
+        if stepper.now == jump.ends:
+            self._jump = None
+            if isinstance(jump, RouteJump):
+                self._seeker.arrive(jump)
             else:
                 self.restart()
 
-    def _livelocks(self, leap: Leap, until: int, watcher: Watcher) -> bool:
+    def _livelocks(self, jump: RouteJump, until: int) -> bool:
         """If so, the run goes on for one period, which the watcher takes as its sample."""
-        terrain, now, repeat = self._terrain, self._stepper.now, leap.route[0]
+        run, watcher, now, repeat = self._run, self._watcher, self._stepper.now, jump.route[0]
         assert isinstance(repeat, Repeat)
-        period, here = repeat.loop.cycles, terrain.snapshots.take()
+        period, here = repeat.loop.cycles, run.snapshots.take()
         if now + period > until:
             return False
         # A counter that wraps unnoticed is back where it was after a power of two periods.
-        periods = 1 << ((leap.ends - now) // period).bit_length() - 1
-        comes_round = watcher.comes_round(lambda: leap.travel(terrain, now + periods * period))
-        terrain.snapshots.restore(here)
+        periods = 1 << ((jump.ends - now) // period).bit_length() - 1
+        comes_round = watcher.comes_round(lambda: jump.travel(run, now + periods * period))
+        run.snapshots.restore(here)
         if comes_round:
             watcher.mark()
-            leap.travel(terrain, now + period)
+            jump.travel(run, now + period)
         return comes_round
 
     @property
@@ -80,11 +72,12 @@ class Skipper:
         """The time spent so far, in plain cycles."""
         return self._stepper.stepped + PROBE_COST * self._seeker.work
 
-    def _scout(self) -> None:
+    def _try_islands(self) -> None:
         before = self._stepper.stepped
-        voyage = scout(self._terrain, self._scouting_cycles)
+        jump = plan_island_jump(self._run, self._island_cycles)
         spent = self._stepper.stepped - before
-        if voyage and voyage.ends - voyage.began > spent:
-            self._course = voyage
+        if jump and jump.ends - jump.began > spent:
+            self._jump = jump
         else:
-            self._scouting_cycles, self._scouts_at = 2 * self._scouting_cycles, self._effort + _PATIENCE * (spent + 1)
+            self._island_cycles *= 2
+            self._tries_islands_at = self._effort + _PATIENCE * (spent + 1)

@@ -8,8 +8,8 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from ..layout import TALLY_BYTES, Layout, Leaf, Window
-from ..state import State
+from ..emit.layout import TALLY_BYTES, Layout, Leaf, Window
+from ..emit.state import State
 
 Words = NDArray[np.uint64]
 

@@ -1,0 +1,185 @@
+"""A thin layer over llvmlite's IR builder: it hands out memory, and emits branches, loops and functions."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from llvmlite import ir
+
+from stallscope.design.types import Type
+from stallscope.design.values import Routine
+
+from .control_state import ControlState
+from .layout import TALLY_BYTES, Layout, Leaf, leaves_of
+from .numbers import BIT, BYTE, POINTER, WORD, Number, Operand
+from .places import Cell, Place, Region, Tally
+
+
+class Code:
+    def __init__(self) -> None:
+        self.module = ir.Module()
+        self.builder: Any = None
+        self.sizes = dict.fromkeys(Region, 0)
+        self.initial: list[tuple[Place, bytes]] = []
+        self.control, self.layout = ControlState(), Layout()
+        self.steady: set[Any] = set()
+        """Instructions whose results need not be watched in order to skip ahead."""
+        self.bounded: set[Any] = set()
+        """Comparisons of the model's own numbers, which never wrap."""
+        self.lasting: set[Any] = set()
+        """Copies to memory outside the regions, which cannot be taken back."""
+        self.routines: dict[Routine, Cell] = {}
+        """The cells for the addresses of what the code calls, which `bind_routines` fills."""
+        self.moved = self.wire()
+        """Something happened in this cycle."""
+        self.wants_python = self.cell(bits=1)
+        """The run must return after this cycle."""
+        self.wants_room = self.cell(bits=1)
+        """Because a channel's ring is full."""
+
+    def ask_for_room(self, condition: Number) -> None:
+        with self.when(condition, likely=False):
+            self.wants_room.set(1)
+            self.wants_python.set(1)
+
+    def place(self, region: Region, size: int, initial: bytes = b"") -> Place:
+        alignment = min(64, 1 << (size - 1).bit_length())
+        offset = -(-self.sizes[region] // alignment) * alignment
+        self.sizes[region] = offset + size
+        place = Place(self, region, offset)
+        if any(initial):
+            self.initial.append((place, initial))
+        return place
+
+    def cell(self, initial: int = 0, *, bits: int = 64, flags: bool = False) -> Cell:
+        cell = self._cell(initial, bits, flags or bits == 1)
+        if not cell.holds_flags:
+            self.layout.leaves.append(Leaf(cell.offset, bits))
+        return cell
+
+    def control_cell(self, initial: int = 0, *, bits: int = 64, flags: bool = False) -> Cell:
+        self.control.cells.append(self.cell(initial, bits=bits, flags=flags))
+        return self.control.cells[-1]
+
+    def value_cell(self, type: Type, initial: int = 0, *, steers: bool) -> Cell:
+        """For a value of a kernel."""
+        cell = self._cell(initial, type.bits, type.bits == 1)
+        self.layout.leaves += leaves_of(type, cell.offset)
+        if steers:
+            self.control.cells.append(cell)
+        return cell
+
+    def _cell(self, initial: int, bits: int, flags: bool) -> Cell:
+        size = -(-bits // 64) * 8
+        place = self.place(Region.STATE, size, initial.to_bytes(size, "little", signed=True))
+        return Cell(self, Region.STATE, place.offset, bits, flags)
+
+    def tally(self) -> Tally:
+        self.layout.tallies.append(self.place(Region.STATE, TALLY_BYTES).offset)
+        return Tally(self, Region.STATE, self.layout.tallies[-1])
+
+    def deadline(self, initial: int = 0) -> Cell:
+        """A cell for the cycle in which a timer ends."""
+        self.control.deadlines.append(self.cell(initial))
+        return self.control.deadlines[-1]
+
+    def wire(self, bits: int = 1, *, flags: bool = False) -> Cell:
+        return Cell(self, Region.WIRES, self.place(Region.WIRES, -(-bits // 8)).offset, bits, flags or bits == 1)
+
+    def clear_wires(self, wires: range) -> None:
+        start = Place(self, Region.WIRES, wires.start).address()
+        self.intrinsic("llvm.memset.p0.i64", ir.VoidType(), start, BYTE(0), WORD(len(wires)), BIT(0))
+
+    def slot(self, count: Number, mask: Operand) -> Number:
+        """A place in a ring, which is only ever looked at relative to the ring's counts."""
+        slot = count & mask
+        self.steady.add(slot.raw)
+        return slot
+
+    def number(self, value: int, bits: int = 64) -> Number:
+        return Number(self, ir.IntType(bits)(value))
+
+    def truth(self, value: bool) -> Number:
+        return self.number(int(value), 1)
+
+    @property
+    def now(self) -> Number:
+        """The cycle being run. Every function but the entry takes it after the regions."""
+        return Number(self, self.builder.function.args[len(Region)])
+
+    def offset(self, pointer: Any, extra: Operand) -> Any:
+        if isinstance(extra, int) and not extra:
+            return pointer
+        distance = extra.resized().raw if isinstance(extra, Number) else WORD(extra)
+        return self.builder.gep(pointer, [distance], inbounds=True, source_etype=BYTE)
+
+    def copy(self, target: Any, source: Any, size: int, *, lasting: bool = False) -> None:
+        call = self.intrinsic("llvm.memcpy.p0.p0.i64", ir.VoidType(), target, source, WORD(size), BIT(0))
+        if lasting:
+            self.lasting.add(call)
+
+    def intrinsic(self, name: str, result: Any, *arguments: Any) -> Any:
+        signature = ir.FunctionType(result, [argument.type for argument in arguments])
+        function = self.module.globals.get(name) or ir.Function(self.module, signature, name)
+        return self.builder.call(function, arguments)
+
+    @contextmanager
+    def when(self, condition: Number, *, likely: bool | None = None) -> Iterator[None]:
+        with self.builder.if_then(condition.raw, likely):
+            yield
+
+    def either(self, condition: Number, if_true: Callable[[], None], if_false: Callable[[], None]) -> None:
+        with self.builder.if_else(condition.raw) as (true, false):
+            with true:
+                if_true()
+            with false:
+                if_false()
+
+    @contextmanager
+    def unless_left(self) -> Iterator[Callable[[Number], None]]:
+        """Gives a function that goes on only if a condition holds, and else leaves the block."""
+        builder = self.builder
+        after = builder.append_basic_block()
+
+        def go_on_if(condition: Number) -> None:
+            following = builder.append_basic_block()
+            builder.cbranch(condition.raw, following, after)
+            builder.position_at_end(following)
+
+        yield go_on_if
+        builder.branch(after)
+        builder.position_at_end(after)
+
+    @contextmanager
+    def repeat(self, condition: Callable[[], Number]) -> Iterator[None]:
+        builder = self.builder
+        test, body, after = (builder.append_basic_block(name) for name in ("test", "body", "after"))
+        builder.branch(test)
+        builder.position_at_end(test)
+        builder.cbranch(condition().raw, body, after)
+        builder.position_at_end(body)
+        yield
+        builder.branch(test)
+        builder.position_at_end(after)
+
+    def call(self, function: Any, *words: Number) -> None:
+        """Of a function that `define` gave."""
+        self.builder.call(function, [*self.builder.function.args[: len(Region) + 1], *(each.raw for each in words)])
+
+    def define(self, name: str, words: int, emit: Callable[..., None], *, inline: bool) -> Any:
+        """A function of the regions and `words` integers. `emit` gets those after the first, which is `now`."""
+        function = ir.Function(
+            self.module,
+            ir.FunctionType(ir.VoidType(), [POINTER] * len(Region) + [WORD] * words),
+            self.module.get_unique_name(name),
+        )
+        for region in function.args[: len(Region)]:
+            region.add_attribute("noalias")
+        function.attributes.add("nounwind")
+        function.attributes.add("alwaysinline" if inline else "noinline")
+        function.linkage = "internal"
+        caller, self.builder = self.builder, ir.IRBuilder(function.append_basic_block())
+        emit(*(Number(self, word) for word in function.args[len(Region) + 1 :]))
+        self.builder.ret_void()
+        self.builder = caller
+        return function

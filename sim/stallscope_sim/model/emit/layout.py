@@ -1,0 +1,64 @@
+"""Where a run's numbers lie, so that its state can be copied, compared and moved on by arithmetic."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from stallscope.design.types import Int, Type, members
+
+if TYPE_CHECKING:
+    from .state import State
+
+TALLY_BYTES = 16
+
+
+class Leaf(NamedTuple):
+    """An integer, alone or as a lane or a field, that may grow from one period to the next. All else must repeat."""
+
+    offset: int
+    bits: int
+
+
+def leaves_of(type: Type, offset: int = 0) -> list[Leaf]:
+    if isinstance(type, Int):
+        return [Leaf(offset, type.bits)] if 1 < type.bits <= 64 else []
+    leaves = []
+    if all(member.bits % 8 == 0 for member in members(type)):
+        for member in members(type):
+            leaves += leaves_of(member, offset)
+            offset += member.bits // 8
+    return leaves
+
+
+class Window(Protocol):
+    """Elements outside the state region: the occupied slots of a ring from the oldest on, or a whole array."""
+
+    size: int
+    leaves: list[Leaf]
+    """Like `size`, of one element."""
+
+    def read(self, state: "State") -> bytes: ...
+
+    def write(self, state: "State", data: bytes) -> None:
+        """After the state region, which says where the window starts."""
+
+
+def read_around(ring: memoryview, start: int, size: int) -> bytes:
+    start %= len(ring)
+    first = ring[start : start + size]
+    return b"".join((first, ring[: size - len(first)]))
+
+
+def write_around(ring: memoryview, start: int, data: bytes) -> None:
+    start %= len(ring)
+    first = min(len(data), len(ring) - start)
+    ring[start : start + first] = data[:first]
+    ring[: len(data) - first] = data[first:]
+
+
+@dataclass
+class Layout:
+    leaves: list[Leaf] = field(default_factory=list)
+    """Of the state region."""
+    tallies: list[int] = field(default_factory=list)
+    """The offsets of sums that nothing reads back, whose growth may itself grow."""
+    windows: list[Window] = field(default_factory=list)

@@ -1,0 +1,149 @@
+"""Channels and links in the generated code."""
+
+from typing import Any
+
+from stallscope.design.types import byte_size
+from stallscope.schedule.plan import ChannelPlan
+from stallscope.schedule.rates import full_credit, words_in_flight
+
+from ..emit.code import Code
+from ..emit.heap import Arrivals
+from ..emit.numbers import Number
+from ..emit.places import Cell, Region
+from ..emit.values import Held, Values
+from .credit import Credit
+from .pause import Pause
+
+
+class Flight:
+    """The words of a link that are still under way. At most one arrives in a cycle, as at most one was written."""
+
+    def __init__(self, code: Code, plan: ChannelPlan, written: Cell) -> None:
+        self._code, self._latency, self._written = code, plan.latency, written
+        self.arrived = code.cell()
+        code.control.differences.append((written, self.arrived))
+        # Saved-up credit can add a word to those that the rate allows.
+        self._arrivals = Arrivals(code, words_in_flight(plan.rate, plan.latency) + 1, written, self.arrived)
+
+    def is_busy(self) -> Number:
+        return self.arrived.get() < self._written.get()
+
+    def land(self) -> None:
+        with self._code.when(self.is_busy()):
+            self.arrived.add(self._arrivals.get(self.arrived.get()) <= self._code.now)
+
+    def send(self) -> None:
+        self._arrivals.set(self._written.get(), self._code.now + self._latency)
+
+    def report_timers(self, pause: Pause) -> None:
+        with self._code.when(self.is_busy()):
+            pause.add_timer(self._arrivals.get(self.arrived.get()))
+
+
+class ChannelCode:
+    """The words lie in a ring that Python owns and doubles when it is full, so depth costs no memory until it is used.
+
+    A port's words do not wrap: an input's are its data, and an output's are the record.
+    """
+
+    def __init__(self, code: Code, plan: ChannelPlan, *, carries_values: bool) -> None:
+        self._code, self.plan, self.carries_values = code, plan, carries_values
+        self._is_port = None in (plan.writer, plan.reader)
+        self.is_ring = carries_values and not self._is_port
+        self.written, self.read, self.max_fill = (code.cell() for _ in range(3))
+        self.capacity, self.mask, self.words = (code.cell() for _ in range(3))
+        self.port_words = code.cell()
+        """The length of an input's data, or of the room for an output's record."""
+        self.moment = code.tally()
+        """The cycles of all writes less those of all reads. It gives the mean fill, at no cost while nothing moves."""
+        code.control.differences.append((self.written, self.read))
+        code.control.cells += [self.written] * (plan.writer is None)
+        self.valid, self.ready, self.writes, self.reads = (code.wire() for _ in range(4))
+        self._size = byte_size(plan.channel.type)
+        self._offered = code.place(Region.WIRES, self._size if carries_values else 1)
+        rate = plan.rate
+        self._credit = Credit(code, rate.numerator, rate.denominator, full_credit(rate)) if rate < 1 else None
+        self._flight = Flight(code, plan, self.written) if plan.latency else None
+        self.acts_alone = bool(self._is_port or self._credit or self._flight)
+
+    def offer(self, values: Values, word: Held) -> None:
+        values.store(self.plan.channel.type, self._offered.address(), word)
+
+    def taken(self, values: Values) -> Held:
+        """The word that was read last."""
+        return values.load(self.plan.channel.type, self._word_address(self.read.get() - 1))
+
+    def exchange(self) -> None:
+        code, plan = self._code, self.plan
+        if self._flight:
+            self._flight.land()
+        valid = self.written.get() < self.port_words.get() if plan.writer is None else self.valid.get()
+        ready = code.truth(True) if plan.reader is None else self.ready.get()
+        if self._credit:
+            valid &= self._credit.allows()
+        if self._flight:
+            ready &= self.read.get() < self._flight.arrived.get()
+        code.either(valid, lambda: code.either(ready, self._pass_on, self._fill), lambda: self._drain(ready))
+        if self._credit:
+            self._credit.settle(self.writes.get())
+
+    def _pass_on(self) -> None:
+        """A word can be read in the cycle in which it is written, and a full channel written while it is read."""
+        self._write()
+        self._read()
+
+    def _fill(self) -> None:
+        code, fill = self._code, self.written.get() - self.read.get()
+        with code.when(fill < self.capacity.get()):
+            self._write()
+            self.moment.add(code.now)
+            with code.when(fill >= self.max_fill.get(), likely=False):
+                self.max_fill.set(fill + 1)
+                if self.is_ring:
+                    code.ask_for_room(fill >= self.mask.get())
+
+    def _drain(self, ready: Number) -> None:
+        with self._code.unless_left() as go_on_if:
+            go_on_if(ready)
+            go_on_if(self.read.get() < self.written.get())
+            self._read()
+            self.moment.add(-self._code.now)
+
+    def _write(self) -> None:
+        if self._flight:
+            self._flight.send()
+        if self.carries_values and self.plan.writer is not None:
+            # The ring has a slot to spare even when the channel is full.
+            self._code.copy(self._word_address(self.written.get()), self._offered.address(), self._size)
+        self._count(self.writes, self.written)
+        if self.plan.reader is None and self.carries_values:
+            self._code.ask_for_room(self.written.get() >= self.port_words.get())
+
+    def _read(self) -> None:
+        self._count(self.reads, self.read)
+
+    def _count(self, happens: Cell, count: Cell) -> None:
+        happens.set(1)
+        count.add(1)
+        if self._is_port:
+            self._code.moved.set(1)
+
+    def is_busy(self) -> Number:
+        busy = self.reads.get() | self.writes.get()
+        for part in (self._credit, self._flight):
+            if part:
+                busy |= part.is_busy()
+        return busy
+
+    def report_timers(self, pause: Pause) -> None:
+        for part in (self._credit, self._flight):
+            if part:
+                part.report_timers(pause)
+
+    def skip(self, cycles: Number) -> None:
+        if self._credit:
+            self._credit.skip(cycles)
+
+    def _word_address(self, word: Number) -> Any:
+        slot = word if self._is_port else self._code.slot(word, self.mask.get())
+        return self.words.pointed_at(slot * self._size)

@@ -1,0 +1,170 @@
+"""Computes a pipeline's values in the generated code.
+
+A whole stretch is computed at once as a step leaves its station, which the interlocks make the same as computing each
+operation at its own offset. What a later station needs waits in a ring, at the step's number.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from stallscope.design.network import Implicit
+from stallscope.design.resources import Array
+from stallscope.design.statements import Load, Store
+from stallscope.design.types import byte_size
+from stallscope.design.values import Op, Value, reachable
+from stallscope.schedule.actions import Get, Set, Variable
+from stallscope.schedule.pipeline import Pipeline
+
+from ..emit.code import Code
+from ..emit.heap import Elements, Ring
+from ..emit.layout import leaves_of
+from ..emit.numbers import Number
+from ..emit.places import Cell, Place, Region
+from ..emit.values import Held, Values
+from .steering import Wanted
+
+
+@dataclass
+class Storage:
+    """What a compute unit's pipelines share."""
+
+    code: Code
+    arguments: dict[Any, Place]
+    wanted: Wanted
+
+    def __post_init__(self) -> None:
+        self.values = Values(self.code)
+        self._places: dict[Variable | Array, Place] = {}
+
+    def variable(self, variable: Variable) -> Cell:
+        if variable not in self._places:
+            steers = variable in self.wanted.steering
+            self._places[variable] = self.code.value_cell(variable.type, variable.initial, steers=steers)
+        cell = self._places[variable]
+        assert isinstance(cell, Cell)
+        return cell
+
+    def element_address(self, access: Load | Store, index: Held) -> Any:
+        """There is room for every index of the type, since an access that is predicated off may have any."""
+        array = access.memory
+        assert isinstance(array, Array)
+        size = byte_size(array.type)
+        if array not in self._places:
+            initial = b"" if array.data is None else array.data.tobytes()
+            place = self._places[array] = self.code.place(Region.HEAP, size << access.index.type.bits, initial)
+            if array.data is None:
+                elements = Elements(place, array.count, size, leaves_of(array.type))
+                self.code.layout.windows.append(elements)
+                if array in self.wanted.steering:
+                    self.code.control.contents.append(lambda state, _: elements.read(state))
+        return self._places[array].address(Number(self.code, index).resized() * size)
+
+
+class Datapath:
+    """Emit the stations last to first, so that each knows what those after it need."""
+
+    def __init__(self, storage: Storage, pipeline: Pipeline) -> None:
+        self.storage, self.pipeline = storage, pipeline
+        self.left = [storage.code.cell() for _ in pipeline.stations]
+        """How many steps have left each station."""
+        storage.code.control.differences += pairwise(self.left)
+        self.rings: list[dict[Value, Ring]] = [{} for _ in pipeline.stations]
+
+    def ring(self, value: Value, station: int) -> Ring:
+        if value not in self.rings[station]:
+            steps = self.pipeline.steps_between(station, len(self.left) - 1)
+            code, counts = self.storage.code, (self.left[station], self.left[-1])
+            ring = self.rings[station][value] = Ring(code, steps, byte_size(value.type), leaves_of(value.type), *counts)
+            if value in self.storage.wanted.steering:
+                code.control.contents.append(lambda state, _: ring.read(state))
+        return self.rings[station][value]
+
+
+class Step:
+    """The step at a station, within one stretch of straight code."""
+
+    def __init__(self, datapath: Datapath, station: int) -> None:
+        self._datapath, self._station = datapath, station
+        self._pipeline, self._storage, self._values = datapath.pipeline, datapath.storage, datapath.storage.values
+        self.held: dict[Value, Held] = {}
+
+    def branch(self) -> "Step":
+        """For use inside a condition, since what is computed there does not exist after it."""
+        twin = Step(self._datapath, self._station)
+        twin.held = dict(self.held)
+        return twin
+
+    def number(self, value: Value) -> Number:
+        return Number(self._storage.code, self.value(value))
+
+    def value(self, wanted: Value) -> Held:
+        pending = [wanted]
+        while pending:
+            missing = [value for value in reachable(pending[-1:], self._is_at_hand) if value not in self.held]
+            indices = [
+                load.index
+                for value in missing
+                if (load := self._array_read(value)) and not self._is_at_hand(load.index)
+            ]
+            if indices:
+                pending += indices
+                continue
+            pending.pop()
+            for value in missing:
+                self.held[value] = self._compute(value)
+        return self._fetch(wanted)
+
+    def leave(self) -> None:
+        """Computes the stretch: its accesses to arrays in their order, then what it keeps, and last its variables."""
+        storage, values, step = self._storage, self._values, self._datapath.left[self._station].get()
+        actions = self._pipeline.stations[self._station].actions
+        for action in actions:
+            if isinstance(action, Load) and action.data in storage.wanted:
+                self.value(action.data)
+            elif isinstance(action, Store) and action.memory in storage.wanted:
+                address, held = self._address(action), self.value(action.value)
+                with storage.code.when(self.number(action.predicate)):
+                    values.store(action.value.type, address, held)
+        writes = [action for action in actions if isinstance(action, Set) and action.variable in storage.wanted]
+        for value, ring in self._datapath.rings[self._station].items():
+            values.store(value.type, ring.address(step), self.value(value))
+        prepared = [(self.number(each.predicate), self._address(each), self.value(each.value)) for each in writes]
+        for action, (happens, address, held) in zip(writes, prepared, strict=True):
+            with storage.code.when(happens):
+                values.store(action.value.type, address, held)
+
+    def _address(self, action: Get | Set | Load | Store) -> Any:
+        if isinstance(action, Get | Set):
+            return self._storage.variable(action.variable).address()
+        return self._storage.element_address(action, self.value(action.index))
+
+    def _array_read(self, value: Value) -> Load | None:
+        definer = self._pipeline.definers.get(value)
+        return definer if isinstance(definer, Load) else None
+
+    def _made_at(self, value: Value) -> int:
+        start = self._pipeline.start_of(value)
+        is_broadcast = value.op is Op.PACK and len(set(value.operands)) == 1
+        return self._station if start is None or is_broadcast else self._pipeline.stretch_at(start)
+
+    def _is_at_hand(self, value: Value) -> bool:
+        return value in self.held or self._made_at(value) < self._station
+
+    def _fetch(self, value: Value) -> Held:
+        if value not in self.held:
+            ring = self._datapath.ring(value, self._made_at(value))
+            self.held[value] = self._values.load(value.type, ring.address(self._datapath.left[self._station].get()))
+        return self.held[value]
+
+    def _compute(self, value: Value) -> Held:
+        if value.op is Op.ARGUMENT:
+            argument = self._values.load(value.type, self._storage.arguments[value.detail].address())
+            if value.detail is not Implicit.FIRST_GROUP and not isinstance(argument, list):
+                self._storage.code.steady.add(argument)
+            return argument
+        if value.op is Op.DEFINED:
+            definer = self._pipeline.definers[value]
+            assert isinstance(definer, Get | Load), "a site's result is given when the step leaves"
+            return self._values.load(value.type, self._address(definer))
+        return self._values.compute(value, [self._fetch(operand) for operand in value.operands])

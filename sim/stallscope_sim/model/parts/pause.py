@@ -1,0 +1,55 @@
+"""After a cycle in which nothing moved: how long nothing will."""
+
+from ..emit.code import Code
+from ..emit.numbers import NEVER, Number
+
+
+class Pause:
+    """Every part reports the cycles at which its timers run out.
+
+    A pipeline that coasts through an empty loop does move, but in a way that can be skipped by whole periods. So a
+    second bound is kept, which leaves its own timers out.
+    """
+
+    def __init__(self, code: Code) -> None:
+        self._code = code
+        self.until, self._coasting_until, self._period = code.wire(64), code.wire(64), code.wire(64)
+        self._coasted = code.wire(64)
+        self.anything_coasts = code.wire()
+        self.is_waiting = code.wire()
+        """A timer that runs has been reported."""
+
+    def begin(self) -> None:
+        self.until.set(NEVER)
+        self._coasting_until.set(NEVER)
+        self._period.set(1)
+
+    def add_timer(self, ends: Number, running: Number | None = None, *, coasts: Number | None = None) -> None:
+        """Something may move in cycle `ends`."""
+        runs = ends > self._code.now if running is None else running & (ends > self._code.now)
+        self.is_waiting.raise_if(runs)
+        ends = runs.choose(ends, NEVER)
+        self.until.set(self.until.get().at_most(ends))
+        ends = ends if coasts is None else (~coasts).choose(ends, NEVER)
+        self._coasting_until.set(self._coasting_until.get().at_most(ends))
+
+    def may_be_long(self) -> Number:
+        """By the timers so far, the next cycle could be skipped."""
+        following = self._code.now + 1
+        return (self.until.get() > following) | (self._coasting_until.get() > following)
+
+    def coast(self, ends: Number, period: int) -> None:
+        self.anything_coasts.set(1)
+        self.is_waiting.set(1)
+        self._coasting_until.set(self._coasting_until.get().at_most(ends))
+        common = self._period.get()
+        multiple = (common < NEVER // period).choose(common * period, NEVER)
+        self._period.set((common % period).equals(0).choose(common, multiple))
+
+    def coasted_cycles(self, most: Number) -> Number:
+        """How many cycles after this one can be skipped in whole periods of what coasts."""
+        with self._code.when(self.anything_coasts.get()):
+            cycles = (self._coasting_until.get() - self._code.now - 1).at_most(most)
+            with self._code.when(cycles > 0):
+                self._coasted.set(cycles - cycles % self._period.get())
+        return self._coasted.get()

@@ -1,0 +1,197 @@
+"""The control of one pipeline in the generated code.
+
+Timers are kept as the cycles at which they end, so they cost nothing while they run.
+"""
+
+from collections.abc import Callable, Iterator
+
+from stallscope.design.statements import Check
+from stallscope.schedule.actions import GlobalLoad, Set, Site
+from stallscope.schedule.pipeline import Pipeline
+
+from ..emit.heap import Arrivals
+from ..emit.numbers import Number
+from ..emit.places import Cell
+from .coasting import Coasting
+from .datapath import Datapath, Step
+from .interlocks import InterlockCode
+from .pause import Pause
+from .prints import PipelinePrints
+from .sites import SiteCode, UnitContext
+
+
+class PipelineCode:
+    def __init__(self, context: UnitContext, pipeline: Pipeline) -> None:
+        code = self._code = context.storage.code
+        self._context, self._pipeline = context, pipeline
+        self._datapath = Datapath(context.storage, pipeline)
+        self._left = self._datapath.left
+        self._prints = PipelinePrints(context.prints, self._datapath)
+        stations = pipeline.stations
+        waiting = {site for interlock in pipeline.interlocks for site in interlock.waiting_sites}
+        self.sites = {
+            site: SiteCode(context, site, left, alone=len(station.sites) == 1, may_wait=site in waiting)
+            for station, left in zip(stations, self._left, strict=True)
+            for site in station.sites
+        }
+        self._interlocks = [InterlockCode(code, plan) for plan in pipeline.interlocks]
+        self._offered, self._has_arrived = [code.wire() for _ in stations], code.wire()
+        self._stays = [code.control_cell(bits=1) for _ in stations if pipeline.ii > 1]
+        self._next_offer = [code.deadline() for _ in self._stays]
+        self._arrivals = {
+            number: Arrivals(code, station.capacity, *self._left[number : number + 2])
+            for number, station in enumerate(stations)
+            if station.length > 1
+        }
+        # Delays would keep an empty loop from being skipped.
+        self._jitter = None if pipeline.empty_loop else context.jitter
+        self._delays = self._jitter.add_pipeline(len(stations)) if self._jitter else []
+        self.coasting = Coasting(context.storage, pipeline, pipeline.empty_loop) if pipeline.empty_loop else None
+        self._moved = self.coasting.moved if self.coasting else code.moved
+
+    def offer(self, fail: Callable[[Check, Step], None]) -> None:
+        code, pipeline = self._code, self._pipeline
+        for number, station in reversed(list(enumerate(pipeline.stations))):
+            with code.unless_left() as go_on_if:
+                for condition in self._conditions_of_offer(number):
+                    go_on_if(condition)
+                step, clear = Step(self._datapath, number), code.truth(True)
+                for interlock in self._interlocks:
+                    if interlock.plan.waits_at == number and not interlock.plan.waiting_sites:
+                        clear &= interlock.is_clear(step)
+                self._prints.note(number, step, clear)
+                for check in station.checks:
+                    fails = clear & step.number(check.predicate)
+                    with code.when(fails & self._left[number].get().equals(self._left[-1].get()), likely=False):
+                        fail(check, step.branch())
+                    clear &= ~fails
+                with code.when(clear):
+                    self._offer_step(number, step)
+        self._prints.release()
+
+    def commit(self, drain: Callable[[Number], None]) -> None:
+        """`drain` is told the unit's next pipeline."""
+        code = self._code
+        for number, station in reversed(list(enumerate(self._pipeline.stations))):
+            with code.when(self._offered[number].get()):
+                step, leaves, transfers = Step(self._datapath, number), code.truth(True), {}
+                for site in (self.sites[site] for site in station.sites):
+                    passes, transfers[site] = site.complete(step)
+                    leaves &= site.done.get() if site.done else passes
+                    if site.done:
+                        self._moved.raise_if(passes)
+                    for interlock in self._interlocks:
+                        if interlock.plan.released_by is site.site:
+                            interlock.release(passes, step)
+                with code.when(leaves):
+                    for site, transferred in transfers.items():
+                        step.held |= site.results(transferred)
+                    self._leave(number, step, drain)
+        if self.coasting:
+            self.coasting.end_cycle()
+
+    def report_timers(self, pause: Pause) -> None:
+        coasts = self.coasting.report_timers(pause) if self.coasting else None
+        for cell in self._timers():
+            pause.add_timer(cell.get(), coasts=coasts)
+        for number, arrivals in self._arrivals.items():
+            newest, oldest = self._left[number].get() - 1, self._left[number + 1].get()
+            with self._code.when(newest >= oldest):
+                for step in (oldest, newest):
+                    pause.add_timer(arrivals.get(step), coasts=coasts)
+
+    def coast(self, cycles: Number) -> None:
+        if self.coasting:
+            with self._code.when(self.coasting.coasts.get()):
+                self.coasting.skip(cycles, self._timers(), list(self._arrivals.values()))
+
+    def _timers(self) -> list[Cell]:
+        interlocks = [each.free_at for each in self._interlocks if each.free_at]
+        return [*self._next_offer, *interlocks, *(delay.next_offer for delay in self._delays)]
+
+    def _conditions_of_offer(self, number: int) -> Iterator[Number]:
+        """Each is computed only if those before it hold."""
+        now, station, step = self._code.now, self._pipeline.stations[number], self._left[number].get()
+        if number:
+            yield step < self._left[number - 1].get()
+        else:
+            yield self._context.storage.variable(self._pipeline.going).get()
+        if number - 1 in self._arrivals:
+            # Steps enter one a cycle at most, so one with enough behind it has arrived, whatever its ring says.
+            self._has_arrived.set(self._left[number - 1].get() - step >= self._pipeline.stations[number - 1].length)
+            with self._code.when(~self._has_arrived.get()):
+                self._has_arrived.set(self._arrivals[number - 1].get(step) <= now)
+            yield self._has_arrived.get()
+        if station.length:
+            yield step - self._left[number + 1].get() < station.capacity
+        if self._pipeline.ii > 1:
+            yield self._stays[number].get() | (self._next_offer[number].get() <= now)
+        if self._delays:
+            yield self._delays[number].next_offer.get() <= now
+
+    def _offer_step(self, number: int, step: Step) -> None:
+        code, station = self._code, self._pipeline.stations[number]
+        self._offered[number].set(1)
+        if self._pipeline.ii > 1:
+            with code.when(~self._stays[number].get()):
+                self._stays[number].set(1)
+                self._next_offer[number].set(code.now + self._pipeline.ii)
+                self._moved.set(1)
+        for interlock in self._interlocks:
+            interlock.on_offer(number, step)
+        settled: dict[Site, Number] = {}
+        for site in station.sites:
+            own, enabled = self.sites[site], step.number(site.predicate)
+            if isinstance(site, GlobalLoad):
+                with code.when(~own.is_done() & step.number(site.afresh)):
+                    self._context.loads[site].forget()
+            attempts = ~own.is_done() & enabled
+            own.skips.set(~own.is_done() & ~enabled)
+            turn = settled[station.follows[site]] if site in station.follows else code.truth(True)
+            settled[site], attempts = turn & ~attempts, turn & attempts
+            for interlock in self._interlocks:
+                if site in interlock.plan.waiting_sites:
+                    attempts &= interlock.is_clear(step)
+            with code.when(attempts):
+                own.attempt(step.branch())
+
+    def _leave(self, number: int, step: Step, drain: Callable[[Number], None]) -> None:
+        code, pipeline = self._code, self._pipeline
+        is_last = number == len(pipeline.stations) - 1
+        # These may read variables, so they come before the stretch writes any.
+        ends, successor = (self._ends(step), step.number(pipeline.successor)) if is_last else (None, None)
+        for interlock in self._interlocks:
+            interlock.on_leave(number, step)
+        for fence in pipeline.stations[number].fences:
+            with code.when(step.number(fence.predicate)):
+                self._forget_loads()
+        if self.coasting:
+            self.coasting.on_leave(number, step)
+
+        step.leave()
+        if number in self._arrivals:
+            self._arrivals[number].set(self._left[number].get(), code.now + pipeline.stations[number].length)
+        self._left[number].add(1)
+        if self._jitter:
+            self._jitter.delay(self._delays[number])
+        self._moved.set(1)
+        if pipeline.ii > 1:
+            self._stays[number].set(0)
+        if ends is not None and successor is not None:
+            with code.when(ends, likely=False):
+                self._context.storage.variable(pipeline.going).set(1)
+                self._forget_loads()
+                drain(successor)
+
+    def _ends(self, step: Step) -> Number:
+        """Whether the step at the last station is the last. If `going` has been told, that is cheaper than a ring."""
+        pipeline = self._pipeline
+        actions = (action for station in pipeline.stations[:-1] for action in station.actions)
+        if not any(isinstance(action, Set) and action.variable is pipeline.going for action in actions):
+            return step.number(pipeline.last)
+        is_youngest = self._left[-1].get() + 1 >= self._left[0].get()
+        return is_youngest & ~self._context.storage.variable(pipeline.going).get()
+
+    def _forget_loads(self) -> None:
+        for load in self._pipeline.loads:
+            self._context.loads[load].forget()

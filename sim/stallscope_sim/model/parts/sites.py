@@ -1,0 +1,153 @@
+"""What each kind of site asks of the other side, and what it counts."""
+
+from dataclasses import dataclass
+
+from stallscope.design.resources import Channel
+from stallscope.design.statements import NextGroup, Read, Write, outputs_of
+from stallscope.design.types import GROUP_ID
+from stallscope.design.values import Value
+from stallscope.schedule.actions import Flush, GlobalLoad, GlobalStore, Site, is_blocking
+
+from ..emit.numbers import NEVER, Number
+from ..emit.places import Cell
+from ..emit.values import Held
+from .channels import ChannelCode
+from .coalescers import LoadCoalescer, StoreCoalescer
+from .datapath import Step, Storage
+from .dispatchers import DispatcherCode
+from .jitter import Jitter
+from .prints import PrintLog
+from .steering import storage_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnitContext:
+    """What the sites of a compute unit talk to."""
+
+    storage: Storage
+    channels: dict[Channel, ChannelCode]
+    loads: dict[GlobalLoad, LoadCoalescer]
+    stores: dict[GlobalStore, StoreCoalescer]
+    dispatcher: DispatcherCode
+    number: int
+    """Among its kernel's units."""
+    jitter: Jitter | None
+    prints: PrintLog
+
+
+class SiteCode:
+    def __init__(self, context: UnitContext, site: Site, steps_left: Cell, *, alone: bool, may_wait: bool) -> None:
+        code = self._code = context.storage.code
+        self._context, self.site, self._values = context, site, context.storage.values
+        self._has_values = storage_of(site) in context.storage.wanted
+        self.attempts, self.skips = code.wire(), code.wire()
+        self.steps_left = steps_left
+        self._always_attempts = alone and site.predicate.equals(1) and not may_wait
+        """Whenever its step is offered. LLVM cannot see that through the wires."""
+        self.done = None if alone else code.control_cell(bits=1)
+        self._kept = {
+            each: code.value_cell(each.type, steers=each in context.storage.wanted.steering)
+            for each in (() if alone else outputs_of(site))
+        }
+        # Where each step makes one transfer, the count of steps serves for both.
+        self.transfers = steps_left if self._always_attempts and is_blocking(site) else code.cell()
+        self.stalled, self.last_cycle = code.cell(), code.cell()
+        self.first_cycle, self.last_failure = code.cell(), code.cell(-NEVER)
+
+    def is_done(self) -> Number:
+        return self.done.get() if self.done else self._code.truth(False)
+
+    def attempt(self, step: Step) -> None:
+        site, context = self.site, self._context
+        self.attempts.set(1)
+        if isinstance(site, Read):
+            context.channels[site.channel].ready.set(1)
+        elif isinstance(site, Write):
+            context.channels[site.channel].valid.set(1)
+            if self._has_values:
+                context.channels[site.channel].offer(self._values, step.value(site.value))
+        elif isinstance(site, GlobalLoad):
+            context.loads[site].attempt(step.number(site.index))
+        elif isinstance(site, GlobalStore):
+            context.stores[site].attempt(step.number(site.index))
+        elif isinstance(site, Flush):
+            context.stores[site.store].flush.set(1)
+        else:
+            context.dispatcher.asks[context.number].set(1)
+
+    def complete(self, step: Step) -> tuple[Number, Number]:
+        """Returns whether the site passes in this cycle, and whether it transfers."""
+        code, site = self._code, self.site
+        attempts = code.truth(True) if self._always_attempts else self.attempts.get()
+        transfers = attempts & self._ready()
+        with code.when(transfers):
+            if isinstance(site, Flush):
+                for load in site.stale:
+                    self._context.loads[load].forget()
+            elif not isinstance(site, NextGroup):
+                with code.when(self.transfers.get() < 1, likely=False):
+                    self.first_cycle.set(code.now)
+                if self.transfers is not self.steps_left:
+                    self.transfers.add(1)
+                self.last_cycle.set(code.now)
+                if self._context.jitter:
+                    self._context.jitter.on_transfer()
+            if isinstance(site, GlobalStore):
+                taken = step.branch()
+                element = taken.value(site.value) if self._has_values else None
+                self._context.stores[site].take(self._values, site.value.type, element, taken.number(site.mask))
+        with code.when(attempts & ~transfers):
+            self.stalled.add(int(is_blocking(site)))
+            self.last_failure.set(code.now)
+        passes = transfers if is_blocking(site) else attempts
+        if not self._always_attempts:
+            passes |= self.skips.get()
+        if self.done:
+            with code.when(passes):
+                self.done.set(1)
+                for output, held in self._fresh_results(transfers).items():
+                    self._values.store(output.type, self._kept[output].address(), held)
+        return passes, transfers
+
+    def results(self, transfers: Number) -> dict[Value, Held]:
+        """As the step leaves."""
+        if not self.done:
+            return self._fresh_results(transfers)
+        self.done.set(0)
+        return {output: self._values.load(output.type, place.address()) for output, place in self._kept.items()}
+
+    def count_stalls(self, since: Number, cycles: Number) -> None:
+        """Counts cycles that were not run, because they are like cycle `since`."""
+        if is_blocking(self.site):
+            with self._code.when(self.last_failure.get() >= since):
+                self.stalled.add(cycles)
+                self.last_failure.add(cycles)
+
+    def _ready(self) -> Number:
+        site, context = self.site, self._context
+        if isinstance(site, Read | Write):
+            channel = context.channels[site.channel]
+            return (channel.reads if isinstance(site, Read) else channel.writes).get()
+        if isinstance(site, GlobalLoad):
+            return context.loads[site].ready()
+        if isinstance(site, GlobalStore):
+            return context.stores[site].ready()
+        if isinstance(site, Flush):
+            return context.stores[site.store].is_clean()
+        return context.dispatcher.granted[context.number].get() | ~context.dispatcher.had_groups.get()
+
+    def _fresh_results(self, transfers: Number) -> dict[Value, Held]:
+        site, context, values = self.site, self._context, self._values
+        results = {site.ok: transfers.raw} if isinstance(site, Read | Write) and site.ok else {}
+        if isinstance(site, NextGroup):
+            results[site.group] = values.load(GROUP_ID, context.dispatcher.group.address())
+            results[site.ok] = (transfers & context.dispatcher.had_groups.get()).raw
+        elif isinstance(site, GlobalLoad) and self._has_values:
+            results[site.data] = context.loads[site].element(values, site.data.type)
+        elif isinstance(site, Read) and self._has_values:
+            word = context.channels[site.channel].taken(values)
+            # What a read that is predicated off happens to see would spoil a steady state.
+            if site.ok or not (context.storage.wanted.all_values or site.predicate.equals(1)):
+                word = values.select(transfers.raw, word, values.zero(site.data.type))
+            results[site.data] = word
+        return results

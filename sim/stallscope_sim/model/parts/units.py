@@ -1,0 +1,104 @@
+"""A compute unit in the generated code: a state machine over its pipelines."""
+
+from collections.abc import Callable
+
+from stallscope.design.network import Implicit
+from stallscope.design.statements import Check
+from stallscope.design.types import GROUP_ID, byte_size
+from stallscope.schedule.plan import UnitPlan
+
+from ..emit.numbers import Number
+from ..emit.places import Place
+from .datapath import Step
+from .events import EndedKernels, FirstFault
+from .pause import Pause
+from .pipelines import PipelineCode
+from .sites import UnitContext
+
+
+class UnitCode:
+    def __init__(
+        self,
+        context: UnitContext,
+        plan: UnitPlan,
+        kernel: int,
+        ended: EndedKernels,
+        fault: FirstFault,
+        checks: dict[Check, int],
+    ) -> None:
+        self._kernel, self._ended = kernel, ended
+        code = self._code = context.storage.code
+        self.context, self._fault, self._checks = context, fault, checks
+        self.pipelines = [PipelineCode(context, pipeline) for pipeline in plan.pipelines]
+        self.current = code.control_cell(0 if plan.kernel.autorun else len(self.pipelines))
+        """One past the last pipeline when the unit is idle."""
+        self.starts = code.wire()
+        context.dispatcher.workers.append(self)
+        self.launches, self.started, self.earlier_busy = code.cell(plan.kernel.autorun), code.cell(), code.cell()
+        self._first_group = context.storage.arguments[Implicit.FIRST_GROUP] = code.value_cell(GROUP_ID, steers=True)
+
+    def is_idle(self) -> Number:
+        return self.current.get() >= len(self.pipelines)
+
+    def start(self, group: Place) -> None:
+        """Between a cycle's offers and its commits. The first offer is in the next cycle."""
+        self.starts.set(1)
+        self.current.set(0)
+        self._code.copy(self._first_group.address(), group.address(), byte_size(GROUP_ID))
+        self.launches.add(1)
+        self._ended.unit_starts(self._kernel)
+        self.started.set(self._code.now + 1)
+
+    def offer(self) -> None:
+        def fail(check: Check, step: Step) -> None:
+            self._fault.record(self._checks[check], check, step)
+
+        self._in_current(lambda pipeline: pipeline.offer(fail))
+
+    def commit(self) -> None:
+        if len(self.pipelines) == 1:
+            # A pipeline that is not the current one has offered nothing, so testing for that would only cost time.
+            self.pipelines[0].commit(self._drain)
+        else:
+            self._in_current(lambda pipeline: pipeline.commit(self._drain))
+
+    def report_timers(self, pause: Pause) -> None:
+        for pipeline in self.pipelines:
+            pipeline.report_timers(pause)
+        for coalescer in self.context.stores.values():
+            coalescer.report_timers(pause)
+
+    def waits_for_bank(self) -> Number:
+        waits = self._code.truth(False)
+        for load in self.context.loads.values():
+            waits |= load.requests()
+        for store in self.context.stores.values():
+            waits |= ~store.is_clean()
+        return waits
+
+    def count_stalls(self, since: Number, cycles: Number) -> None:
+        for pipeline in self.pipelines:
+            for site in pipeline.sites.values():
+                site.count_stalls(since, cycles)
+
+    def coast(self, cycles: Number) -> None:
+        for pipeline in self.pipelines:
+            pipeline.coast(cycles)
+
+    def _in_current(self, emit: Callable[[PipelineCode], None]) -> None:
+        builder = self._code.builder
+        after = builder.append_basic_block("after")
+        switch = builder.switch(self.current.get().raw, after)
+        for number, pipeline in enumerate(self.pipelines):
+            switch.add_case(number, block := builder.append_basic_block("pipeline"))
+            builder.position_at_end(block)
+            emit(pipeline)
+            builder.branch(after)
+        builder.position_at_end(after)
+
+    def _drain(self, successor: Number) -> None:
+        code = self._code
+        self.current.set(successor)
+        with code.when(successor.resized().equals(len(self.pipelines))):
+            self.earlier_busy.add(code.now + 1 - self.started.get())
+            self._ended.unit_ends(self._kernel)

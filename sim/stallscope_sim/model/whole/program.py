@@ -1,0 +1,81 @@
+"""The code of one cycle of a whole design, and the cells through which Python steers a run of it."""
+
+from stallscope.schedule.plan import Schedule
+
+from ..emit.code import Code
+from ..emit.numbers import NEVER, Number
+from ..emit.places import Region
+from ..emit.state import State
+from ..parts.pause import Pause
+from ..parts.steering import Wanted
+from .design_parts import DesignParts
+from .entries import emit_entries
+from .roster import Roster
+from .sleeping_roster import SleepingRoster
+from .straight_roster import StraightRoster
+from .topology import Topology
+
+# Up to here, straight code for all is faster than keeping track of who sleeps, and LLVM still compiles it quickly.
+_MOST_STATIONS_AWAKE = 48
+
+
+class Program:
+    def __init__(self, schedule: Schedule, *, values: bool, jitters: bool, sleeps: bool | None = None) -> None:
+        code = self.code = Code()
+        self._schedule, self._pause = schedule, Pause(code)
+        common_wires = range(code.sizes[Region.WIRES])
+        self.cycle, self.quiet, self._launching = code.cell(), code.cell(bits=1), code.cell(bits=1)
+        self.probe_log = code.cell(flags=True)
+        """The address at which the instrumented copy of this code logs."""
+        self.wanted = Wanted(schedule, all_values=values)
+        self.parts = DesignParts(code, schedule, self.wanted, jitters=jitters)
+        self.skips_ahead = not values and not jitters
+        self.topology = Topology(schedule, self.parts, finds_islands=self.skips_ahead and not self._leaves_traces())
+        self.stations = sum(len(pipeline.stations) for unit in schedule.units for pipeline in unit.pipelines)
+        if sleeps is None:
+            sleeps = self.stations > _MOST_STATIONS_AWAKE
+        self.roster: Roster = (
+            SleepingRoster(code, self.topology, common_wires) if sleeps else StraightRoster(code, self.topology)
+        )
+        emit_entries(code, self.cycle, code.define("cycle", 3, self._emit_cycle, inline=True))
+
+    def start(self, state: State, kernel: int, groups: tuple[int, int, int]) -> None:
+        dispatcher = self.parts.dispatchers[kernel]
+        dispatcher.start(state, groups)
+        state[self._launching] = 1
+        self.roster.wake(state, self.topology.position_of[dispatcher])
+
+    def _leaves_traces(self) -> bool:
+        """Islands are run ahead on trial, and what that stored or printed could not be taken back."""
+        stores = (store for unit in self.parts.units for store in unit.context.stores.values())
+        return self.wanted.has_prints or any(store.carries_values for store in stores)
+
+    def _emit_cycle(self, until: Number, stop_when_quiet: Number) -> None:
+        self._forget_loads_at_launch()
+        self.roster.step(self._pause)
+        self.cycle.set(self.code.now + 1)
+        with self.code.when(~self.code.moved.get(), likely=False):
+            self._skip_pause(until, stop_when_quiet)
+        self.roster.finish()
+
+    def _skip_pause(self, until: Number, stop_when_quiet: Number) -> None:
+        """After a cycle in which nothing moved, passes over those that are sure to be the same."""
+        code, pause, following = self.code, self._pause, self.code.now + 1
+        self.roster.report_timers(pause)
+        is_quiet = (pause.until.get() >= NEVER) & ~pause.anything_coasts.get() & (stop_when_quiet > 0)
+        self.quiet.set(is_quiet)
+        code.wants_python.raise_if(is_quiet)
+        coasted = pause.coasted_cycles(until - following)
+        cycles = (coasted > 0).choose(coasted, pause.until.get().at_most(until) - following)
+        with code.when((cycles > 0) & ~code.wants_python.get()):
+            self.roster.skip(cycles, coasted > 0)
+            self.cycle.set(following + cycles)
+
+    def _forget_loads_at_launch(self) -> None:
+        """An autorun kernel must see what was stored before any other kernel's launch."""
+        units = zip(self._schedule.units, self.parts.units, strict=True)
+        if loads := [load for plan, unit in units if plan.kernel.autorun for load in unit.context.loads.values()]:
+            with self.code.when(self._launching.get(), likely=False):
+                self._launching.set(0)
+                for load in loads:
+                    load.forget()

@@ -1,0 +1,105 @@
+"""Which units meet at which channels, banks and dispatchers, and the islands that this makes of a design."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+from stallscope.schedule.plan import Schedule
+
+from ..emit.numbers import Number
+from ..emit.places import Cell
+from ..parts.pause import Pause
+from ..parts.units import UnitCode
+from .design_parts import DesignParts
+
+
+class Exchange(Protocol):
+    """A channel, bank or dispatcher: it decides between the offers and the commits of the units."""
+
+    acts_alone: bool
+    """It can change while no unit offers it anything."""
+
+    def exchange(self) -> None: ...
+
+    def is_busy(self) -> Number: ...
+
+    def report_timers(self, pause: Pause) -> None: ...
+
+    def skip(self, cycles: Number) -> None: ...
+
+
+_Part = TypeVar("_Part", UnitCode, Exchange)
+
+
+@dataclass(frozen=True)
+class Contact:
+    """Where a unit meets an exchange. Both are given by their positions."""
+
+    unit: int
+    exchange: int
+    asks: Cell | None = None
+    """The wire by which the unit tries an access. With none, the exchange looks at the unit whenever that runs."""
+    waits: bool = True
+    """The unit may sleep until the exchange has news for it."""
+
+
+@dataclass(frozen=True)
+class Member(Generic[_Part]):
+    part: _Part
+    wires: range
+    island: int
+    """Parts of different islands never affect each other."""
+
+
+class Topology:
+    def __init__(self, schedule: Schedule, parts: DesignParts, *, finds_islands: bool) -> None:
+        self._schedule, self._parts = schedule, parts
+        plans = zip(parts.dispatchers, schedule.kernels, strict=True)
+        launched = [dispatcher for dispatcher, plan in plans if not plan.kernel.autorun]
+        exchanges: list[Exchange] = [*parts.channels, *parts.banks.values(), *launched]
+        self.position_of = {part: position for position, part in enumerate(exchanges)}
+        self.contacts = list(self._contacts())
+
+        units, count = len(parts.units), len(parts.units) + len(exchanges)
+        joined = ((each.unit, units + each.exchange) for each in self.contacts)
+        islands = _islands_of(count, joined) if finds_islands else [0] * count
+        self.islands = max(islands, default=0) + 1
+        self.units = [Member(part, parts.wires[part], islands[at]) for at, part in enumerate(parts.units)]
+        self.exchanges = [Member(part, parts.wires[part], islands[units + at]) for at, part in enumerate(exchanges)]
+
+    def link_periods(self, island: int | None) -> set[int]:
+        """The cycles after which each link of an island, or of them all, can be back at the same credit."""
+        return {
+            channel.plan.rate.denominator
+            for channel in self._parts.channels
+            if channel.plan.rate < 1 and island in (None, self.exchanges[self.position_of[channel]].island)
+        }
+
+    def _contacts(self) -> Iterator[Contact]:
+        schedule, parts, position_of = self._schedule, self._parts, self.position_of
+        for channel in parts.channels:
+            for unit, asks in ((channel.plan.writer, channel.valid), (channel.plan.reader, channel.ready)):
+                if unit is not None:
+                    yield Contact(unit, position_of[channel], asks)
+        for bank, part in parts.banks.items():
+            for unit in dict.fromkeys(unit for unit, _ in schedule.accesses_to(bank)):
+                yield Contact(unit, position_of[part], waits=False)
+        for dispatcher, kernel in zip(parts.dispatchers, schedule.kernels, strict=True):
+            if not kernel.kernel.autorun:
+                yield from (Contact(unit, position_of[dispatcher]) for unit in kernel.units)
+
+
+def _islands_of(count: int, joined: Iterable[tuple[int, int]]) -> list[int]:
+    """The island of each of `count` parts, numbered from 0 in the order of their first parts."""
+    leader = list(range(count))
+
+    def find(part: int) -> int:
+        while leader[part] != part:
+            leader[part] = leader[leader[part]]
+            part = leader[part]
+        return part
+
+    for one, other in joined:
+        leader[find(one)] = find(other)
+    numbers: dict[int, int] = {}
+    return [numbers.setdefault(find(part), len(numbers)) for part in range(count)]
