@@ -4,7 +4,7 @@ import random
 import pytest
 
 from stallscope.schedule.graphs import cycle_labels
-from stallscope.schedule.solver import Solver
+from stallscope.schedule.timing.solver import Solver
 
 
 def least_times(count, edges):

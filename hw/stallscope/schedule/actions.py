@@ -5,9 +5,9 @@ What a load or a blocking read gives when its predicate is false is left open, a
 """
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from stallscope.design.resources import Buffer, Pointer
+from stallscope.design.resources import Buffer, Channel, Pointer
 from stallscope.design.statements import Carry, Effect, NextGroup, Read, Write
 from stallscope.design.types import Type
 from stallscope.design.values import Value
@@ -25,12 +25,16 @@ class Variable:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Get(Effect):
+    """Reads a variable."""
+
     variable: Variable
     data: Value
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Set(Effect):
+    """Writes a variable."""
+
     variable: Variable
     value: Value
 
@@ -53,7 +57,8 @@ class GlobalAccess(Effect):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class GlobalLoad(GlobalAccess):
-    """The site is the request. `data` exists a cycle after the step leaves it, and is used the bank's latency after."""
+    """The site makes the request. `data` exists a cycle after the step leaves the site, but no operation uses it
+    until the bank's latency has passed."""
 
     data: Value
     afresh: Value
@@ -81,3 +86,16 @@ Site: TypeAlias = Read | Write | GlobalLoad | GlobalStore | Flush | NextGroup
 
 def is_blocking(site: Site) -> bool:
     return not (isinstance(site, Read | Write) and site.ok is not None)
+
+
+def blocks_on_channel(action: Effect) -> bool:
+    return isinstance(action, Read | Write) and is_blocking(action)
+
+
+class ChannelEnd(NamedTuple):
+    channel: Channel
+    writes: bool
+
+
+def channel_end(action: Effect) -> ChannelEnd | None:
+    return ChannelEnd(action.channel, isinstance(action, Write)) if isinstance(action, Read | Write) else None

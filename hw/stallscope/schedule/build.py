@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from numbers import Integral
 
 from stallscope.design import limits
 from stallscope.design.errors import Notice, StallscopeError
@@ -54,14 +55,7 @@ def build_schedule(network: Network, depths: Mapping[str, int] | None = None, *,
         pipelines = [] if strict else [pipeline for scheduled in bodies.values() for pipeline in scheduled.pipelines]
         notices |= dict.fromkeys(approximations(kernel, pipelines))
 
-    ends = {(site.site.channel, site.op): site.unit for site in sites if isinstance(site.site, Read | Write)}
-    channels = []
-    for channel in network.channels:
-        depth = channel.depth
-        rate, latency = link_rate(channel, network.clock_mhz), link_latency(channel, network.clock_mhz)
-        writer, reader = ends.get((channel, "write")), ends.get((channel, "read"))
-        capacity = depth + words_in_flight(rate, latency)
-        channels.append(ChannelPlan(channel, depth, depth, rate, latency, capacity, writer, reader))
+    channels = _plan_channels(network, sites)
     schedule = Schedule(
         network,
         tuple(channels) if strict else deepened(channels, units),
@@ -81,8 +75,8 @@ def with_depths(schedule: Schedule, depths: Mapping[str, int]) -> Schedule:
     names = {name for plan in schedule.channels for name in (plan.channel.name, plan.channel.array) if name}
     for name, depth in depths.items():
         if name not in names:
-            raise StallscopeError(no_such("channel", name, sorted(names)))
-        if depth != UNBOUNDED:
+            raise StallscopeError(no_such("channel", str(name), sorted(names)))
+        if not isinstance(depth, Integral) or depth != UNBOUNDED:
             limits.checked_count(depth, f"the depth of channel '{name}'", 0, limits.DEPTH, None)
 
     def overridden(plan: ChannelPlan) -> ChannelPlan:
@@ -95,17 +89,27 @@ def with_depths(schedule: Schedule, depths: Mapping[str, int]) -> Schedule:
     return replace(schedule, channels=tuple(map(overridden, schedule.channels)))
 
 
+def _plan_channels(network: Network, sites: list[ProfiledSite]) -> list[ChannelPlan]:
+    ends = {(site.site.channel, site.op): site.unit for site in sites if isinstance(site.site, Read | Write)}
+    channels = []
+    for channel in network.channels:
+        depth = channel.depth
+        rate, latency = link_rate(channel, network.clock_mhz), link_latency(channel, network.clock_mhz)
+        writer, reader = ends.get((channel, "write")), ends.get((channel, "read"))
+        capacity = depth + words_in_flight(rate, latency)
+        channels.append(ChannelPlan(channel, depth, depth, rate, latency, capacity, writer, reader))
+    return channels
+
+
 def _profiled_sites(kernel: Kernel, number: int, unit: int, body: ScheduledBody) -> Iterator[ProfiledSite]:
     seen: Counter[str] = Counter()
     for action in body.in_program_order:
         if isinstance(action, Read | Write):
-            op, target, bits = (
-                "read" if isinstance(action, Read) else "write",
-                action.channel.name,
-                action.channel.type.bits,
-            )
+            op = "read" if isinstance(action, Read) else "write"
+            target, bits = action.channel.name, action.channel.type.bits
         elif isinstance(action, GlobalLoad | GlobalStore):
-            op, target, bits = "load" if isinstance(action, GlobalLoad) else "store", action.memory.name, action.bits
+            op = "load" if isinstance(action, GlobalLoad) else "store"
+            target, bits = action.memory.name, action.bits
         else:
             continue
         stem = f"{kernel.name}.{number}.{op}.{target}"

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from stallscope.design.errors import Notice
-from stallscope.design.resources import Channel
-from stallscope.design.statements import Read, Write
 
+from .actions import ChannelEnd, channel_end
 from .graphs import cycle_labels, finishing_order
 from .plan import ChannelPlan, UnitPlan
 
@@ -14,7 +13,7 @@ _MOST_NAMED = 4
 
 
 @dataclass(frozen=True, slots=True)
-class _End:
+class _EndSites:
     """The sites of one pipeline on one end of a channel."""
 
     pipeline: int
@@ -31,7 +30,10 @@ def deepened(channels: Sequence[ChannelPlan], units: Sequence[UnitPlan]) -> tupl
     }
     cycle = cycle_labels(len(units), pairs.values())
     ends = _busiest_ends(units)
-    joins = {plan: (ends[plan.channel, True], ends[plan.channel, False]) for plan in pairs}
+    joins = {
+        plan: (ends[ChannelEnd(plan.channel, writes=True)], ends[ChannelEnd(plan.channel, writes=False)])
+        for plan in pairs
+    }
     starts = _starts(sum(len(unit.pipelines) for unit in units), joins)
 
     def fitted(plan: ChannelPlan) -> ChannelPlan:
@@ -60,23 +62,24 @@ def deepening_notices(channels: Sequence[ChannelPlan]) -> Iterator[Notice]:
         )
 
 
-def _busiest_ends(units: Sequence[UnitPlan]) -> dict[tuple[Channel, bool], _End]:
+def _busiest_ends(units: Sequence[UnitPlan]) -> dict[ChannelEnd, _EndSites]:
     """Where several pipelines use an end, the longest is taken for the one that does the work."""
-    ends: dict[tuple[Channel, bool], _End] = {}
+    ends: dict[ChannelEnd, _EndSites] = {}
     pipelines = [pipeline for unit in units for pipeline in unit.pipelines]
     for number, pipeline in sorted(enumerate(pipelines), key=lambda each: each[1].latency):
-        own: dict[tuple[Channel, bool], _End] = {}
-        for site in (site for site in pipeline.sites if isinstance(site, Read | Write)):
-            end = own.setdefault((site.channel, isinstance(site, Write)), _End(number, pipeline.ii, []))
-            end.offsets.append(pipeline.times[site])
+        own: dict[ChannelEnd, _EndSites] = {}
+        for site in pipeline.sites:
+            if end := channel_end(site):
+                own.setdefault(end, _EndSites(number, pipeline.ii, [])).offsets.append(pipeline.times[site])
         ends |= own
     return ends
 
 
-def _starts(count: int, joins: dict[ChannelPlan, tuple[_End, _End]]) -> list[int]:
-    """When each pipeline starts its nth step, if no value is read before it is written and none waits needlessly.
+def _starts(count: int, joins: dict[ChannelPlan, tuple[_EndSites, _EndSites]]) -> list[int]:
+    """The relative time at which each pipeline starts a step, such that no value is read before it is written.
 
-    Parts that are not joined yet shift against each other for free. So a value waits only where two paths meet again.
+    Pipelines are visited writers first, and gathered into connected parts. When a reader joins two parts, one part is
+    shifted in time as a whole so that neither waits. A value therefore waits only where two paths meet again.
     """
     feeds: list[list[tuple[int, int]]] = [[] for _ in range(count)]
     for plan, (writes, reads) in joins.items():

@@ -12,7 +12,7 @@ LINE_BYTES = 64
 """The word that a bank moves in one cycle, and into which a site's accesses coalesce."""
 
 STORE_LINGER = 32
-"""Cycles after its last store at which a half-written word goes to its bank unasked."""
+"""Cycles after its last store at which a half-written word goes to its bank without a flush."""
 
 
 @dataclass(frozen=True, slots=True)

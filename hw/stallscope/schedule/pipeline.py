@@ -12,6 +12,18 @@ from stallscope.design.values import Value
 from .actions import GlobalLoad, Site, Variable
 
 
+@dataclass(frozen=True, slots=True)
+class Limit:
+    """A dependence or hint that sets an II above 1 or makes a step wait, as the reports name it."""
+
+    reason: str
+    where: Source
+    carry: Carry | None = None
+    """If the dependence is that of a loop's variable."""
+    is_guess: bool = False
+    """It is between two indices of one memory that are merely not known to differ."""
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Interlock:
     """Makes a step at station `waits_at` wait for the older steps that have yet to pass station `released_at`.
@@ -31,9 +43,10 @@ class Interlock:
     holds_if: Value | None = None
     known_at: int
     allows: int = 0
-    """How many older steps may still hold it: one less than the distance of the dependence.
-
-    Only where `known_at` is `waits_at`, and `delay` is 1."""
+    """How many older steps may still hold it: one less than the distance of the dependence. It is above 0 only where
+    `known_at` is `waits_at` and `delay` is 1."""
+    limit: Limit | None = None
+    """The dependence that it keeps, for reports. None for one that only paces the steps."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -45,7 +58,8 @@ class Station:
     capacity: int
     sites: tuple[Site, ...]
     follows: dict[Site, Site]
-    """The site before, on the same channel end. It and all that it follows must be done or predicated off."""
+    """For a site, the station's previous site on the same channel end. That one, and those that it follows in turn,
+    must be done or predicated off first."""
     checks: tuple[Check, ...]
     """A step that fails one is never offered, and ends the run once all older steps have left the pipeline."""
     prints: dict[Print, tuple[Check, ...]]
@@ -57,18 +71,6 @@ class Station:
     variables are read before any is written."""
 
 
-@dataclass(frozen=True, slots=True)
-class Limit:
-    """What sets an II above 1."""
-
-    reason: str
-    where: Source
-    carry: Carry | None = None
-    """If the dependence is that of a loop's variable."""
-    is_guess: bool = False
-    """It is between two indices of one memory that are merely not known to differ."""
-
-
 @dataclass(frozen=True, eq=False)
 class EmptyLoop:
     """The pipeline's innermost loop only counts, so every step but a run's first and last is like any other."""
@@ -77,7 +79,7 @@ class EmptyLoop:
     step: int
     stop: Value
     first: Value
-    """True in the first step of a run. Like `stop`, it is at hand when the step leaves station 0."""
+    """True in the first step of a run. Like `stop`, it is known by the time the step leaves station 0."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -96,9 +98,9 @@ class Pipeline:
     going: Variable
     """Station 0 has a step to offer while this is true. The pipeline's end makes it true again."""
     last: Value
-    """At the last station: the pipeline ends as this step leaves."""
+    """True if the pipeline ends as this step leaves the last station."""
     successor: Value
-    """Then: the unit's next pipeline, or one past the last to end the launch."""
+    """When the pipeline ends: the number of the unit's next pipeline, or one past the last to end the launch."""
     empty_loop: EmptyLoop | None
 
     @property
@@ -124,7 +126,7 @@ class Pipeline:
 
     def stretch_at(self, time: int) -> int:
         """The last station at or before an offset."""
-        return bisect_right(self._offsets, time) - 1
+        return stretch_at(self._offsets, time)
 
     def start_of(self, value: Value) -> int | None:
         return self.times.get(self.definers.get(value, value))
@@ -132,3 +134,13 @@ class Pipeline:
     def steps_between(self, first: int, last: int) -> int:
         """The most steps that can have left station `first` but not station `last`."""
         return sum(station.capacity for station in self.stations[first:last])
+
+
+def stretch_at(offsets: list[int], time: int) -> int:
+    """The number of the last station at or before `time`, given the stations' offsets."""
+    return bisect_right(offsets, time) - 1
+
+
+def stretch_capacity(length: int, ii: int) -> int:
+    """How many steps a stretch of so many cycles holds."""
+    return -(-(length + 1) // ii) if length else 0

@@ -23,6 +23,7 @@ class ChannelPlan:
     stated_depth: int
     """The design's depth, or the one that overrides it."""
     rate: Fraction
+    """In words a cycle."""
     latency: int
     capacity: int
     """The depth, plus a link's words in flight."""

@@ -4,24 +4,26 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import combinations
 
 from stallscope.design.errors import Source
 from stallscope.design.statements import Effect, Loop, LoopKind, Statement, inputs_of
 from stallscope.design.values import Value
 
 from .actions import Variable
-from .dependences import Ordering
-from .flatten import Variables
-from .indices import Indices
-from .lowering import add_updates, lower_unit
-from .nest import Cuts, Level, Nest, Side
-from .offsets import place_step
-from .ordering import order_step
+from .analysis.indices import Indices
+from .analysis.nest import Cuts, Level, Nest, Side
+from .lowering.flatten import Variables
+from .lowering.shifts import find_shifts
+from .lowering.step import Step
+from .lowering.unit import add_updates, lower_unit
+from .ordering.dependences import Ordering
+from .ordering.order import order_step
 from .pipeline import Pipeline
 from .plan import MemoryPlan
-from .shifts import find_shifts
-from .stations import build_pipeline, paced_trips
-from .step import Step
+from .timing.interlocks import paced_trips
+from .timing.offsets import time_step
+from .timing.stations import build_pipeline
 
 # What to assume of a loop whose trip count is only known at run time.
 _OUTERMOST_TRIPS, _INNER_TRIPS = 4096, 64
@@ -40,7 +42,9 @@ class _Attempt:
     def __init__(self, nest: Nest, memory: MemoryPlan, strict: bool) -> None:
         self.nest, self._memory, self._strict = nest, memory, strict
         self._pipelines: dict[int, Pipeline] = {}
-        self._order(lower_unit(nest, memory, variables := Variables()))
+        variables = Variables()
+        self._order(lower_unit(nest, memory, variables))
+        # Shift registers show only in a lowered step, so a unit that has any is lowered a second time.
         if not strict and any(shifts := [find_shifts(step) for step in self.steps]):
             self._order(lower_unit(nest, memory, Variables(by_key=variables.by_key), shifts))
 
@@ -52,8 +56,8 @@ class _Attempt:
     def pipeline(self, number: int) -> Pipeline:
         if number not in self._pipelines:
             step, ordering = self.steps[number], self.orderings[number]
-            placed = place_step(step, ordering, self._wanted[number], self._memory.latency, strict=self._strict)
-            self._pipelines[number] = build_pipeline(step, ordering, placed, strict=self._strict)
+            timing = time_step(step, ordering, self._wanted[number], self._memory.latency, strict=self._strict)
+            self._pipelines[number] = build_pipeline(step, ordering, timing, strict=self._strict)
         return self._pipelines[number]
 
     def ii_of(self, loop: Loop) -> int:
@@ -94,10 +98,14 @@ def _variables(steps: list[Step]) -> dict[Variable, None]:
 
 
 def _cheapest_cuts(attempt: Callable[[Cuts], _Attempt]) -> Cuts:
-    """An attempt lowers the whole body, so each tries a way to cut every loop that could still gain."""
+    """The cuts that give each innermost loop the fewest cycles a trip, counting its II and its share of the drains.
+
+    An attempt lowers the whole body, so each one tries a new cut for all the loops that could still gain.
+    """
     uncut = attempt(frozenset())
     pipelines = {leaf: uncut.pipeline(number) for number, leaf in enumerate(uncut.nest.leaves)}
     ways = {leaf: _ways_to_cut(leaf) for leaf, pipeline in pipelines.items() if pipeline.ii > leaf.loop.least_ii}
+    # With all outer code cut off, a loop has the lowest II that any cut can give it.
     alone = attempt(frozenset((leaf.loop, side) for leaf in ways for side in Side))
     costs, chosen = {leaf: float(pipelines[leaf].ii) for leaf in ways}, dict[Level, Cuts]()
 
@@ -114,7 +122,7 @@ def _cheapest_cuts(attempt: Callable[[Cuts], _Attempt]) -> Cuts:
 
 
 def _ways_to_cut(leaf: Level) -> Iterator[tuple[Cuts, float]]:
-    """Each way, with the drains that it adds for every innermost trip; the cheapest come first."""
+    """Each way to cut outer code off an innermost loop, with the drains that it adds per trip, cheapest first."""
     path = leaf.path
     for depth, level in enumerate(path):
         if level.loop.kind is LoopKind.RESTART:
@@ -122,8 +130,9 @@ def _ways_to_cut(leaf: Level) -> Iterator[tuple[Cuts, float]]:
         trips = math.prod(_trips(inner) for inner in path[depth:])
         ends = zip(Side, (level.leaves[0], level.leaves[-1]), strict=True)
         own = [side for side, number in ends if number == leaf.leaves[0]]
-        for sides in [*([side] for side in own), *[own] * (len(own) > 1)]:
-            yield frozenset((level.loop, side) for side in sides), len(sides) / trips
+        for count in range(1, len(own) + 1):
+            for sides in combinations(own, count):
+                yield frozenset((level.loop, side) for side in sides), count / trips
 
 
 def _trips(level: Level) -> int:

@@ -6,9 +6,9 @@ from itertools import groupby, pairwise, product
 
 from stallscope.design.resources import Array
 from stallscope.design.statements import Load, Store
+from stallscope.schedule.lowering.step import Placed, Step
 
 from .dependences import Ordering, memory_dependence
-from .step import Placed, Step
 
 # Beyond these, accesses simply keep their program order, which takes linear time.
 _MOST_PAIRS = 20_000
@@ -21,7 +21,7 @@ def order_arrays(step: Step, ordering: Ordering) -> None:
         if isinstance(placed.action, Load | Store) and isinstance(placed.action.memory, Array):
             arrays.setdefault(placed.action.memory, []).append(placed)
     for accesses in (accesses for accesses in arrays.values() if any(map(_stores, accesses))):
-        for positions in step.aliasing.parts([placed.access for placed in accesses]):
+        for positions in step.aliasing.independent_groups([placed.access for placed in accesses]):
             part = [accesses[position] for position in positions]
             found = _pair_by_pair(step, part) or _in_program_order(step, part)
             ordering.gaps += found.gaps
@@ -38,10 +38,12 @@ def _pairs(accesses: list[Placed]) -> Iterator[tuple[Placed, Placed]]:
     stores: list[Placed] = []
     for position, later in enumerate(accesses):
         yield from ((earlier, later) for earlier in (accesses[:position] if _stores(later) else stores))
-        stores += [later] * _stores(later)
+        if _stores(later):
+            stores.append(later)
 
 
 def _pair_by_pair(step: Step, accesses: list[Placed]) -> Ordering | None:
+    """None if there are too many pairs to compare, or they need too many rules."""
     if sum(map(_stores, accesses)) * len(accesses) > _MOST_PAIRS:
         return None
     found, aliasing = Ordering(), step.aliasing
@@ -56,7 +58,7 @@ def _pair_by_pair(step: Step, accesses: list[Placed]) -> Ordering | None:
             found.gaps.append((earlier.action, later.action, 0))
             orders = [(later, earlier)]
         else:
-            orders = [(later, earlier), *[(earlier, later)] * _stores(earlier)]
+            orders = [(later, earlier), (earlier, later)] if _stores(earlier) else [(later, earlier)]
         found.dependences += [
             memory_dependence(step, older.action, older, younger, overlap)
             for older, younger in orders

@@ -7,12 +7,13 @@ from stallscope.design.resources import Array
 from stallscope.design.statements import Load, Store
 from stallscope.design.types import BOOL
 from stallscope.design.values import Op, Value
+from stallscope.schedule.actions import Variable
+from stallscope.schedule.analysis.nest import Nest
 
-from .actions import Variable
 from .flatten import Update
-from .nest import Nest
 from .step import Placed, Step
 
+# In registers, each access with a run-time index selects among all elements. This bounds that logic for one array.
 _MOST_SELECTIONS = 8192
 _FEWEST_SHIFTED = 3
 

@@ -7,13 +7,13 @@ from stallscope.design.resources import Array, Buffer, Memory, Pointer
 from stallscope.design.statements import Check, Load, Store, outputs_of
 from stallscope.design.types import I64, U32, U64, Int
 from stallscope.design.values import Op, Value
+from stallscope.schedule.actions import GlobalLoad, GlobalStore
+from stallscope.schedule.analysis.nest import Segment
+from stallscope.schedule.layout import BANK_NUMBER, address_type, stride_of
+from stallscope.schedule.plan import MemoryPlan, PointerPart
 
-from .actions import GlobalLoad, GlobalStore
-from .arrays import Registers
-from .layout import BANK_NUMBER, address_type, stride_of
 from .merging import Merged, find_merged
-from .nest import Segment
-from .plan import MemoryPlan, PointerPart
+from .registers import Registers
 from .step import Placed, Step
 from .wide import Wide
 
@@ -27,7 +27,7 @@ class AccessLowering:
         self._elements: dict[Merged, dict[int, Value]] = {}
 
     def open(self, segment: Segment) -> None:
-        """Comes before the segment's accesses."""
+        """Call this before adding the segment's accesses."""
         # Lanes before a buffer's start have an index that is right only in its low 32 bits.
         unaligned = self._address == U32
         self._merged = find_merged(segment, self._step.aliasing, self._flat.nest.indices, unaligned=unaligned)
@@ -80,10 +80,8 @@ class AccessLowering:
         }
         wide = Wide(make, merged, stride_of(memory.type), make.convert(flat.value(lowest.index), self._address))
         make.where = lowest.where
-        predicate, payload = (
-            make.any_of(*dict.fromkeys(acts.values())),
-            len(set(merged.members.values())) * memory.type.bits,
-        )
+        predicate = make.any_of(*dict.fromkeys(acts.values()))
+        payload = len(set(merged.members.values())) * memory.type.bits
         shares = [payload] if merged.is_aligned else [payload - payload // 2, payload // 2]
 
         def site(index: Value, bits: int) -> dict[str, Any]:
@@ -107,16 +105,15 @@ class AccessLowering:
         self._step.placed += [Placed(each, lowest, placed.segment, merged.width) for each in sites]
 
     def _site(self, access: Load | Store, memory: Buffer | Pointer, predicate: Value, index: Value) -> dict[str, Any]:
+        """The fields that a `GlobalLoad` and a `GlobalStore` share."""
         make = self._make
         if isinstance(memory, Pointer):
             bank = make.argument(BANK_NUMBER, (memory.name, PointerPart.BANK))
             first = make.argument(self._address, (memory.name, PointerPart.FIRST))
         else:
             place = self._memory.placements[memory]
-            bank, first = (
-                make.constant(BANK_NUMBER, memory.bank),
-                make.constant(self._address, place.address // place.stride),
-            )
+            bank = make.constant(BANK_NUMBER, memory.bank)
+            first = make.constant(self._address, place.address // place.stride)
         index = make.binary(Op.ADD, first, make.convert(index, self._address))
         place_in_bank = {"memory": memory, "bank": bank, "index": index, "stride": stride_of(memory.type)}
         return {"predicate": predicate, "where": access.where, **place_in_bank}

@@ -1,4 +1,9 @@
-"""A compute unit's loop tree, cut into the runs of code between loops, each riding on one innermost loop."""
+"""Assigns a compute unit's code to pipelines.
+
+Each innermost loop, a *leaf* of the loop tree, becomes one pipeline, and has that pipeline's number. The code between
+loops forms *segments*. A segment outside a leaf *rides* on one: it runs as part of that leaf's first or last step.
+A *run* of a loop is all its trips from one entry to the exit.
+"""
 
 import enum
 from collections.abc import Iterable
@@ -30,17 +35,17 @@ class Level:
     loop: Loop
     parent: "Level | None"
     leaves: range = range(0)
-    """The pipelines inside."""
+    """The numbers of the pipelines inside it."""
     children: list["Level"] = field(default_factory=list)
 
     @cached_property
     def path(self) -> list["Level"]:
-        """The loops around this one's body, outermost first."""
+        """The loops around this one and then itself, outermost first. The kernel's body is left out."""
         return [*self.parent.path, self] if self.parent else []
 
     @property
     def exact_trips(self) -> int | None:
-        """Of every run that makes any."""
+        """The number of trips, if that is the same in every run that makes any."""
         counter = self.loop.counter
         is_fixed = counter and counter.stop and counter.stop.is_constant and counter.carry.initial.is_constant
         return counter.most_trips if counter and is_fixed else None
@@ -68,8 +73,9 @@ class Nest:
         self.segments: list[Segment] = []
         self.leaves: list[Level] = []
         self.carries: dict[Value, tuple[Level, Carry]] = {}
-        """By `current` and by `result`."""
+        """Each carry and its loop, under both its `current` and its `result`."""
         self._homes: dict[Value, int] = {}
+        """The position of the segment that computes each value."""
         self._uses: list[tuple[Value, int]] = []
 
         if not any(isinstance(statement, Loop) for statement in body):
@@ -115,6 +121,7 @@ class Nest:
         self._define_carried(level, [carry.current for carry in loop.carries])
         for statement in (*loop.body, *_fence_between_trips(loop)):
             if isinstance(statement, Loop):
+                # A cut is an empty loop of one trip, on which the code beside it then rides.
                 spacer = self._single_trip((), loop.where)
                 before, after = ([spacer] * ((statement, side) in self._cuts) for side in Side)
                 for inner in [*before, statement, *after]:

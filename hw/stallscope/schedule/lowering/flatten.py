@@ -14,12 +14,11 @@ from stallscope.design.expressions import Expressions
 from stallscope.design.statements import Carry, Effect, LoopKind
 from stallscope.design.types import BOOL, Int, Type
 from stallscope.design.values import Op, Value, reachable
+from stallscope.schedule.actions import Get, Set, Variable
+from stallscope.schedule.analysis.nest import Level, Nest, Segment
+from stallscope.schedule.operators import WIRING, operator_of
 
-from .actions import Get, Set, Variable
-from .nest import Level, Nest, Segment
-from .operators import WIRING, operator_of
-
-PIPELINE_NUMBER = Int(16, signed=False)
+_PIPELINE_NUMBER = Int(16, signed=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +35,11 @@ class Variables:
 
     flatteners: list["Flattener"] = field(default_factory=list)
     updates: dict[Variable, dict[int, Callable[[], Update]]] = field(default_factory=lambda: defaultdict(dict))
-    """For each variable, by pipeline."""
+    """For each variable and pipeline number, a function that makes the update."""
     by_key: dict[object, Variable] = field(default_factory=dict)
+    """By what each holds: a carry, a value of the design, a loop's flag or an array's element."""
     read_as: dict[Value, Variable] = field(default_factory=dict)
+    """By the data of each `Get`."""
 
     def variable(self, key: object, name: str, type: Type, initial: int = 0) -> Variable:
         if key not in self.by_key:
@@ -47,14 +48,17 @@ class Variables:
 
 
 class Flattener:
+    """Makes the values of one pipeline's step. A docstring that states a fact describes a BOOL value of the step."""
+
     def __init__(self, nest: Nest, number: int, variables: Variables) -> None:
         self.nest, self.number, self.variables = nest, number, variables
         self.leaf = nest.leaves[number]
         self.make = Expressions()
         self.gets: dict[Variable, Get] = {}
         self.early: dict[Variable, Value] = {}
-        """The variables that a step can tell without reading them."""
-        self.translated: dict[Value, Value] = {}
+        """The heads of shift registers, whose values a `Lookahead` supplies in place of a read."""
+        self._translated: dict[Value, Value] = {}
+        """For each value of the design, the step's."""
         self._runs: dict[Segment, Value] = {}
         self.top = next(level for level in self.leaf.path if len(level.leaves) == 1)
         """The outermost loop that is flattened into this pipeline."""
@@ -78,9 +82,9 @@ class Flattener:
 
     def value(self, original: Value) -> Value:
         """What a value of the design is in this step."""
-        if original not in self.translated:
-            for value in reachable([original], lambda value: value in self.translated or self._is_fetched(value)):
-                self.translated[value] = self._rebuilt(value, [self._operand(operand) for operand in value.operands])
+        if original not in self._translated:
+            for value in reachable([original], lambda value: value in self._translated or self._is_fetched(value)):
+                self._translated[value] = self._rebuilt(value, [self._operand(operand) for operand in value.operands])
         return self._operand(original)
 
     def predicate(self, effect: Effect, segment: Segment) -> Value:
@@ -103,7 +107,7 @@ class Flattener:
         """Gives the result of an access, which code before a loop must keep for that loop's later steps."""
         if segment.before and self.nest.outlives_segment(original):
             result = self.make.select(self.rides(segment), result, self.get(self._kept(original)))
-        self.translated[original] = result
+        self._translated[original] = result
 
     def first(self, level: Level) -> Value:
         """This is the first step of a run of the loop."""
@@ -116,6 +120,7 @@ class Flattener:
         return self.get(flag)
 
     def ends_trip(self, level: Level) -> Value:
+        """This is the last step of a trip of the loop."""
         if level.leaves[-1] != self.number:
             return self.make.false
         return self.ends(level.children[-1]) if level.children else self.make.true
@@ -137,7 +142,8 @@ class Flattener:
         return self.first(segment.before) if segment.before else self.ends_trip(segment.level)
 
     def restarts(self) -> Value:
-        """This step starts a run of an autorun kernel. One of several pipelines drains in each run anyway."""
+        """This step starts a run of an autorun kernel. It is always false in a kernel of several pipelines, since
+        those drain in each run anyway."""
         if self.top.loop.kind is not LoopKind.RESTART:
             return self.make.false
         return self.first(self.top.children[0]) if self.top.children else self.make.true
@@ -147,11 +153,12 @@ class Flattener:
         return self.ends_trip(self.top) if self.top.loop.kind is LoopKind.RESTART else self.ends(self.top)
 
     def successor(self) -> Value:
-        number = self.make.constant(PIPELINE_NUMBER, self.number + 1)
+        """See `Pipeline.successor`."""
+        number = self.make.constant(_PIPELINE_NUMBER, self.number + 1)
         for level in self.top.path[:-1]:
             if level.leaves[-1] == self.number:
                 number = self.make.select(
-                    self.ends(level), number, self.make.constant(PIPELINE_NUMBER, level.leaves[0])
+                    self.ends(level), number, self.make.constant(_PIPELINE_NUMBER, level.leaves[0])
                 )
         return number
 
@@ -172,12 +179,13 @@ class Flattener:
         return self.nest.home(value).leaf != self.number and operator_of(value) != WIRING
 
     def _operand(self, value: Value) -> Value:
-        if value not in self.translated:
+        if value not in self._translated:
             carried = self.nest.carries.get(value)
-            self.translated[value] = self._carried(value, *carried) if carried else self.get(self._kept(value))
-        return self.translated[value]
+            self._translated[value] = self._carried(value, *carried) if carried else self.get(self._kept(value))
+        return self._translated[value]
 
     def _kept(self, value: Value) -> Variable:
+        """The variable that keeps a value for the steps after the one that computes it."""
         segment = self.nest.home(value)
         variable = self.variables.variable(value, "kept value", value.type)
         owner = self.variables.flatteners[segment.leaf]
@@ -188,6 +196,7 @@ class Flattener:
         return variable
 
     def _carried(self, value: Value, level: Level, carry: Carry) -> Value:
+        """The step's value for `carry.current` or `carry.result`."""
         variable = self.variables.variable(carry, f"'{carry.name}'", value.type)
         self._updated_at_both_ends(variable, level, lambda step: step._carry_update(variable, level, carry))
         if value is carry.result:
@@ -200,6 +209,7 @@ class Flattener:
         return self.make.select(first, self.value(carry.initial), kept)
 
     def _after_step(self, level: Level, carry: Carry) -> Value:
+        """What the carry holds once this step is done."""
         current = self._operand(carry.current)
         advances = self.make.all_of(self.ends_trip(level), self.active(level))
         return current if advances.equals(0) else self.make.select(advances, self.value(carry.next), current)
@@ -209,5 +219,6 @@ class Flattener:
         return self.update(variable, self._after_step(level, carry), carry.next.where or level.loop.where, when)
 
     def _updated_at_both_ends(self, variable: Variable, level: Level, update: Callable[["Flattener"], Update]) -> None:
+        """Has the loop's first and last pipelines update the variable."""
         for number in (level.leaves[0], level.leaves[-1]):
             self.variables.updates[variable][number] = partial(update, self.variables.flatteners[number])

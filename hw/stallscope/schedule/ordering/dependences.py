@@ -1,13 +1,16 @@
 """The order that a step's actions must keep, among themselves and with those of older steps."""
 
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from stallscope.design.statements import Effect, Load, Store
 from stallscope.design.values import Value
+from stallscope.schedule.analysis.aliasing import Overlap
+from stallscope.schedule.lowering.step import Placed, Step
+from stallscope.schedule.pipeline import Limit
 
-from .aliasing import Overlap
-from .pipeline import Limit
-from .step import Placed, Step
+Gap: TypeAlias = tuple[Effect, Effect, int]
+"""Within a step, the second action comes at least so many cycles after the first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +24,8 @@ class Dependence:
     """None where every step holds. The II then allows for the whole wait, if every step waits too."""
     every_step_waits: bool = True
     for_many: bool = False
-    """The holder stands for all accesses up to it, and the waiter for all from it on, whatever their predicates."""
+    """It replaces the dependences of many accesses: all those up to the holder, and all from the waiter on. So it
+    applies whatever the predicates of those two are."""
     distance: int = 1
     """Steps that are not at least so many older do not count. Above 1, there is no `holds_if`."""
 
@@ -30,15 +34,17 @@ class Dependence:
 class Ordering:
     actions: list[Effect] = field(default_factory=list)
     """In program order, flushes included."""
-    gaps: list[tuple[Effect, Effect, int]] = field(default_factory=list)
-    """Within a step: the second action comes at least so many cycles after the first."""
+    gaps: list[Gap] = field(default_factory=list)
     dependences: list[Dependence] = field(default_factory=list)
     clashes: dict[Effect, tuple[Store, ...]] = field(default_factory=dict)
     """See `Pipeline.clashes`."""
 
 
 def holds_if(step: Step, older: Placed, overlap: Overlap) -> Value | None:
-    """Which older steps an access must wait for. Steps keep their order, so the last of a run stands for all of it."""
+    """True in the older steps that an access must wait for, or None for all of them.
+
+    Steps keep their order, so to wait for a whole run of a loop it is enough to wait for its last step.
+    """
     flat = step.flat
     if overlap.apart_within is None:
         return None if older.inner else flat.rides(older.segment)

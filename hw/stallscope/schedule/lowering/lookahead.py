@@ -1,22 +1,34 @@
 """Lets a step read the head of a shift register before older steps have shifted their slow results in.
 
-Every variable costs a step's cycle, so a recurrence through n of them would need an II of 2, however large n is. So
-the register gets an early copy. Where the slow result would enter it, it takes a ticket instead. The results go to a
-ring, from which each ticket is redeemed just as it could first reach a head. Only that load waits, and only for the
-step so many before. The register itself stays, for whatever else reads it.
+A step reads a variable at least a cycle after the step before wrote it. Each of a shift register's n variables so
+adds a cycle to the recurrence, which would need an II of 2 however large n is.
+
+So the register gets a copy that never waits. Each slow result is stored in a ring, a small RAM with a slot for each of
+the last `distance` steps. In the result's place the copy shifts in a ticket, which is the number of that slot. When
+the ring comes round to the slot again, just as the ticket could first reach a head, the ticket is replaced by the
+slot's value. Only that load waits, and only for the step `distance` before. The register itself stays, for whatever
+else reads it.
 """
 
 from functools import partial
+from typing import NamedTuple
 
 from stallscope.design.resources import Array
 from stallscope.design.statements import Load, Store
 from stallscope.design.values import Op, Value
+from stallscope.schedule.actions import Variable
+from stallscope.schedule.pipeline import Limit
 
-from .actions import Variable
 from .flatten import Flattener, Update
-from .pipeline import Limit
 from .shifts import Shift, choices, selections
 from .step import Delay
+
+
+class _Entry(NamedTuple):
+    """What one member of the copy holds. `value` counts only if `ticket` is the number that stands for no ticket."""
+
+    value: Value
+    ticket: Value
 
 
 class Lookahead:
@@ -44,7 +56,7 @@ class Lookahead:
             for member in shift.members
         }
         self._early = {member: self._redeemed(*copy) for member, copy in self._copies.items()}
-        flat.early |= {head: self._early[head][0] for head in shift.heads}
+        flat.early |= {head: self._early[head].value for head in shift.heads}
 
     def finish(self) -> Delay:
         flat, shift = self._flat, self._shift
@@ -58,12 +70,12 @@ class Lookahead:
 
         result = choices(updates[shift.entry].value, is_read)[shift.choice]
         early = {value: self._early[member] for value, member in reads.items()}
-        early[result] = self._make.constant(result.type, 0), self._position
+        early[result] = _Entry(self._make.constant(result.type, 0), self._position)
         for member, action in updates.items():
             for value in selections(action.value, is_read):
                 if value.op is Op.SELECT and not is_read(value):
                     early[value] = self._select(value.operands[0], *(early[each] for each in value.operands[1:]))
-                early.setdefault(value, (value, self._no_ticket))
+                early.setdefault(value, _Entry(value, self._no_ticket))
             self._update_copy(member, self._select(action.predicate, early[action.value], self._early[member]))
 
         where = result.where or self._load.where
@@ -72,15 +84,17 @@ class Lookahead:
         reason = f"{head.name} is computed from its own value of {shift.distance} steps before"
         return Delay(self._load, store, shift.distance, Limit(reason, where, head.carry))
 
-    def _redeemed(self, value: Variable, ticket: Variable) -> tuple[Value, Value]:
-        held = self._flat.get(value), self._flat.get(ticket)
-        is_due = self._make.binary(Op.EQUAL, held[1], self._position)
-        return self._select(is_due, (self._load.data, self._no_ticket), held)
+    def _redeemed(self, value: Variable, ticket: Variable) -> _Entry:
+        """A member of the copy, with its ticket replaced by the ring's value if that slot is the current one."""
+        held = _Entry(self._flat.get(value), self._flat.get(ticket))
+        is_due = self._make.binary(Op.EQUAL, held.ticket, self._position)
+        return self._select(is_due, _Entry(self._load.data, self._no_ticket), held)
 
-    def _select(self, condition: Value, one: tuple[Value, Value], other: tuple[Value, Value]) -> tuple[Value, Value]:
-        return self._make.select(condition, one[0], other[0]), self._make.select(condition, one[1], other[1])
+    def _select(self, condition: Value, one: _Entry, other: _Entry) -> _Entry:
+        select = self._make.select
+        return _Entry(select(condition, one.value, other.value), select(condition, one.ticket, other.ticket))
 
-    def _update_copy(self, member: Variable, following: tuple[Value, Value]) -> None:
+    def _update_copy(self, member: Variable, following: _Entry) -> None:
         flat, updates = self._flat, self._flat.variables.updates
         for copy, value in zip(self._copies[member], following, strict=True):
             updates[copy] = {number: partial(self._mirrored, member, copy, number) for number in updates[member]}

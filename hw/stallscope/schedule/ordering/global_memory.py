@@ -1,17 +1,21 @@
-"""Orders global memory and fences. A store is ordered before something by a flush, which is a site of its own."""
+"""Orders a step's global-memory accesses and fences.
+
+A store stays in its coalescer for a while. So whatever must come after it waits for a `Flush`, a site that completes
+once the store is in its bank.
+"""
 
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from stallscope.design.resources import alias_class
-from stallscope.design.statements import Effect, Fence, Read, Write
-from stallscope.design.values import Op, Value
+from stallscope.design.statements import Effect, Fence
+from stallscope.design.values import Op
+from stallscope.schedule.actions import Flush, GlobalAccess, GlobalLoad, GlobalStore, Site
+from stallscope.schedule.analysis.aliasing import Overlap
+from stallscope.schedule.lowering.step import Placed, Step
 
-from .actions import Flush, GlobalAccess, GlobalLoad, GlobalStore, Site
-from .aliasing import Overlap
-from .dependences import Dependence, Ordering, holds_if, memory_dependence
-from .pipeline import Limit
-from .step import Placed, Step
+from .dependences import Ordering, holds_if, memory_dependence
+from .fences import add_fence, flush_of
 
 _LONGEST_BATCH = 64
 # Beyond this, accesses simply keep their program order, for which the schedule needs a rule for each, not each pair.
@@ -23,31 +27,40 @@ class _Rivals:
     """The accesses that one store must keep its order with."""
 
     before: list[Placed] = field(default_factory=list)
-    """Loads of its own step."""
+    """Earlier loads of its own step."""
     after: list[Placed] = field(default_factory=list)
+    """Later loads and stores of its own step."""
     stale: list[Placed] = field(default_factory=list)
-    """Those whose words it may outdate within its step."""
+    """Accesses of its own step whose coalescers may hold a word that it changes."""
     older: list[tuple[Placed, Overlap]] = field(default_factory=list)
     """Loads of older steps."""
     younger: list[tuple[Placed, Overlap]] = field(default_factory=list)
+    """Loads and stores of younger steps."""
 
 
 def _loads(placed: Placed) -> bool:
     return isinstance(placed.action, GlobalLoad)
 
 
-class GlobalOrder:
+def order_global_memory(step: Step, ordering: Ordering) -> None:
+    """Also lists the step's actions in `ordering.actions`, since the flushes go between them."""
+    _GlobalOrder(step, ordering).run()
+
+
+class _GlobalOrder:
     def __init__(self, step: Step, ordering: Ordering) -> None:
         self._step, self._ordering, self._make = step, ordering, step.flat.make
         self._closing: list[Flush] = []
+        """The flushes that act at the end of a loop's run or of the pipeline."""
         self._positions = {placed: position for position, placed in enumerate(step.placed)}
         classes: dict[object, list[Placed]] = {}
         for placed in step.placed:
             if isinstance(placed.action, GlobalAccess):
                 classes.setdefault(alias_class(placed.action.memory), []).append(placed)
         self._parts: dict[Placed, list[Placed]] = {}
+        """For each access, all those that it could alias, itself included."""
         for accesses in classes.values():
-            for positions in step.aliasing.parts([placed.access for placed in accesses]):
+            for positions in step.aliasing.independent_groups([placed.access for placed in accesses]):
                 part = [accesses[position] for position in positions]
                 self._parts |= dict.fromkeys(part, part)
 
@@ -58,7 +71,7 @@ class GlobalOrder:
         for position, placed in enumerate(self._step.placed):
             start = len(ordering.actions)
             if isinstance(placed.action, Fence):
-                self._add_fence(position, since_fence)
+                add_fence(self._step, position, since_fence, ordering)
             else:
                 ordering.actions.append(placed.action)
                 if isinstance(placed.action, GlobalStore):
@@ -69,12 +82,6 @@ class GlobalOrder:
             if isinstance(placed.action, Fence):
                 fence, since_fence = placed.action, [placed.action]
         ordering.actions += self._closing
-
-    def _flush(self, store: GlobalStore, predicate: Value, waiters: list[Placed]) -> Flush:
-        stale = dict.fromkeys(waiter.action for waiter in waiters if isinstance(waiter.action, GlobalLoad))
-        flush = Flush(predicate=predicate, where=store.where, store=store, stale=tuple(stale))
-        self._ordering.gaps.append((store, flush, 1))
-        return flush
 
     def _pair_by_pair(self, placed: Placed, part: list[Placed]) -> _Rivals:
         aliasing, found = self._step.aliasing, _Rivals()
@@ -90,12 +97,11 @@ class GlobalOrder:
         return found
 
     def _in_program_order(self, placed: Placed, part: list[Placed]) -> _Rivals:
-        """Each store parts what comes before it from what follows, so a segment's last stands for all before it."""
+        """Ignores the indices. The stores form a chain, so within a step each needs a rule only up to the next store,
+        and across steps only a segment's last store needs any."""
         overlaps, position = self._step.aliasing.whatever_the_indices, part.index(placed)
-        before, after = (
-            list(takewhile(_loads, reversed(part[:position]))),
-            list(takewhile(_loads, part[position + 1 :])),
-        )
+        before = list(takewhile(_loads, reversed(part[:position])))
+        after = list(takewhile(_loads, part[position + 1 :]))
         found = _Rivals(before, part[position + 1 :][: len(after) + 1], stale=part)
         last_stores = {other.segment: self._positions[other] for other in part if not _loads(other)}
         for other in part:
@@ -121,7 +127,7 @@ class GlobalOrder:
         run_ends = (holds_if(step, placed, overlap) or self._make.true for _, overlap in next_run)
         closes = self._make.any_of(step.flat.returns(), *dict.fromkeys(run_ends))
         if next_run or not closes.equals(0):
-            self._closing.append(self._flush(store, closes, [other for other, _ in next_run]))
+            self._closing.append(flush_of(store, closes, [other for other, _ in next_run], self._ordering))
             for other, overlap in next_run:
                 self._depend(self._closing[-1], placed, other, overlap)
 
@@ -134,7 +140,7 @@ class GlobalOrder:
         if batch > 1:
             count = self._step.flat.step_count(batch)
             predicate = self._make.binary(Op.EQUAL, count, self._make.constant(count.type, 0))
-        flush = self._flush(store, predicate, [*rivals.stale, *(other for other, _ in this_run)])
+        flush = flush_of(store, predicate, [*rivals.stale, *(other for other, _ in this_run)], self._ordering)
         self._ordering.actions.append(flush)
         self._ordering.gaps += [(flush, other.action, 1) for other in rivals.after]
         for other, overlap in this_run:
@@ -143,30 +149,3 @@ class GlobalOrder:
 
     def _depend(self, holder: Effect, older: Placed, younger: Placed, overlap: Overlap) -> None:
         self._ordering.dependences.append(memory_dependence(self._step, holder, older, younger, overlap))
-
-    def _add_fence(self, position: int, since_fence: list[Effect]) -> None:
-        step, ordering = self._step, self._ordering
-        placed, before = step.placed[position], step.placed[:position]
-        fence = placed.action
-        flushes: list[Effect] = []
-        for earlier in reversed(before):
-            if isinstance(earlier.action, Fence) and earlier.action.predicate is fence.predicate:
-                break
-            if isinstance(earlier.action, GlobalStore):
-                flushes.insert(0, self._flush(earlier.action, fence.predicate, []))
-        ordering.actions += [*flushes, fence]
-        ordering.gaps += [(site, fence, 0) for site in [*since_fence, *flushes]]
-
-        # A fence that closes a trip, or stands outside the innermost loop, guards a buffer that is handed over by
-        # channel. It would be of no use if younger steps could reach that buffer first, or give it away.
-        closes_trip = not any(later.inner and isinstance(later.action, Site) for later in step.placed[position:])
-        kinds = (GlobalAccess, Read | Write)
-        hands_over = all(any(isinstance(earlier.action, kind) for earlier in before) for kind in kinds)
-        if hands_over and (closes_trip or not placed.inner):
-            limit = Limit("a buffer is handed over, so a step waits for the fence of the step before", fence.where)
-            condition = None if placed.inner else step.flat.rides(placed.segment)
-            ordering.dependences += [
-                Dependence(fence, earlier.action, limit, condition, earlier.inner)
-                for earlier in before
-                if isinstance(earlier.action, GlobalAccess | Write)
-            ]

@@ -5,12 +5,12 @@ from functools import cached_property
 
 from stallscope.design.statements import Effect, Load, Store
 from stallscope.design.values import Value
+from stallscope.schedule.actions import Set, Variable
+from stallscope.schedule.analysis.aliasing import Access, Aliasing
+from stallscope.schedule.analysis.nest import Segment
+from stallscope.schedule.pipeline import Limit
 
-from .actions import Variable
-from .aliasing import Access, Aliasing
 from .flatten import Flattener, Update
-from .nest import Segment
-from .pipeline import Limit
 
 
 @dataclass(eq=False)
@@ -25,6 +25,7 @@ class Placed:
 
     @property
     def inner(self) -> bool:
+        """It belongs to the body of the innermost loop."""
         return not self.segment.level.children
 
     @property
@@ -40,7 +41,7 @@ class Placed:
 
 @dataclass(frozen=True, eq=False)
 class Delay:
-    """Every step loads what the step `distance` before it stored."""
+    """The ring of a `Lookahead`: every step loads what the step `distance` before it stored."""
 
     load: Load
     store: Store
@@ -53,12 +54,18 @@ class Step:
     flat: Flattener
     aliasing: Aliasing
     going: Variable
+    """See `Pipeline.going`."""
     placed: list[Placed] = field(default_factory=list)
     """In program order."""
     updates: list[Update] = field(default_factory=list)
-    """The first is that of `going`."""
+    """The writes to variables. The first is that of `going`."""
     delays: list[Delay] = field(default_factory=list)
 
     @property
+    def sets_going(self) -> Set:
+        return self.updates[0].action
+
+    @property
     def last(self) -> Value:
+        """True in the step that ends the pipeline."""
         return self.flat.ends(self.flat.top)

@@ -18,12 +18,12 @@ _SUMMING = (Op.CONVERT, Op.ADD, Op.SUBTRACT, Op.OR, Op.MULTIPLY, Op.SHIFT_LEFT)
 
 @dataclass(frozen=True, slots=True)
 class Advance:
-    """A trip adds `step` to a carry, but for a multiple of `modulus`, or else leaves it alone."""
+    """A trip either adds `step` to a carry, modulo `modulus`, or leaves it alone."""
 
     step: int
     modulus: int
     conditions: frozenset[tuple[Value, bool]]
-    """It advances in the trips in which each of these values is so."""
+    """It advances in the trips in which each of these values has the truth given with it."""
 
 
 class Indices:
@@ -36,7 +36,7 @@ class Indices:
         self._cases: dict[Value, dict[Value, int]] = {}
 
     def cases(self, predicate: Value) -> dict[Value, int]:
-        """The integers and conditions to which a predicate leaves only one value."""
+        """The integers and conditions that can have only one value while the predicate is true, with that value."""
         if predicate not in self._cases:
             cases = self._cases[predicate] = {}
             for condition, truth in conjuncts(predicate):
@@ -47,7 +47,7 @@ class Indices:
         return self._cases[predicate]
 
     def sum(self, index: Value) -> Sum:
-        """It has the low 32 bits of the index. A remainder or a selection is one term."""
+        """A sum that equals the index in its low 32 bits. A remainder or a selection is one term."""
         if index not in self._sums:
             for value in reachable([index], lambda value: value in self._sums or value.op not in _SUMMING):
                 found = self._decomposed(value)
@@ -69,6 +69,7 @@ class Indices:
         return least, most
 
     def advance(self, carry: Carry) -> Advance | None:
+        """None unless the carry changes by a constant."""
         value, conditions = carry.next, frozenset[tuple[Value, bool]]()
         while value.op is Op.SELECT and carry.current in value.operands[1:]:
             condition, if_true, if_false = value.operands
@@ -105,7 +106,7 @@ class Indices:
 
 
 def conjuncts(condition: Value, truth: bool = True) -> frozenset[tuple[Value, bool]]:
-    """What must each be so for the condition to be `truth`."""
+    """The parts of a condition, each with the truth that it must have for the whole to be `truth`."""
     found, pending = set[tuple[Value, bool]](), [(condition, truth)]
     seen = set(pending)
     while pending:

@@ -10,9 +10,9 @@ from stallscope.design.values import Value
 
 from .indices import WRAPPING, conjuncts
 from .nest import Level, Nest, Segment
-from .sums import Sum, least_solution
+from .sums import Sum, is_multiple, least_solution
 
-# Waiting for the step so far back costs less than waiting for the end of a run, whatever the loops' trips.
+# From this distance on, waiting for the step that far back costs less than waiting for the end of a loop's run.
 _FAR = 64
 
 
@@ -21,35 +21,36 @@ class Access:
     """An access as the user wrote it, or several that are merged, and its place in the nest."""
 
     statement: Load | Store
-    """Of several, the one with the lowest index."""
+    """For a merged access, the member with the lowest index."""
     segment: Segment
     width: int = 1
-    """It touches no element so far beyond the statement's. Above 1, it may act though the statement does not."""
+    """It may touch so many elements, from the statement's on. Above 1, it may act though the statement does not."""
 
 
 @dataclass(frozen=True, slots=True)
 class Overlap:
-    """An access may touch what one in an older step did."""
+    """An access may touch the same element as one in an older step. The fields narrow down which steps those are."""
 
     apart_within: Level | None = None
-    """But not in the same run of this loop."""
+    """The two never meet within one run of this loop."""
     apart_if: Value | None = None
-    """Nor in any run, when this value of the design is true."""
+    """With `apart_within`: when this value of the design is true, they do not meet across runs either."""
     distance: int = 1
-    """Or else: but only in a step that is at least so many older."""
+    """Without `apart_within`: the older step is at least so many steps before."""
     between_runs: bool = False
     """The distance spans runs of the innermost loop."""
 
 
 class Aliasing:
-    """Every question is about two accesses of one alias class."""
+    """For one pipeline, whose outermost loop is `top`. Accesses that are compared must be of one alias class."""
 
     def __init__(self, nest: Nest, top: Level) -> None:
         self._nest, self._top, self._indices = nest, top, nest.indices
         self._changes: dict[tuple[Value, Level], dict[Value, int]] = {}
 
-    def parts(self, accesses: Sequence[Access]) -> list[list[int]]:
-        """Positions in order, in groups between which nothing aliases. It spares most pairs of unrolled code."""
+    def independent_groups(self, accesses: Sequence[Access]) -> list[list[int]]:
+        """Splits the accesses, by position, into groups between which nothing aliases. In unrolled code, that leaves
+        few pairs to compare."""
         if len({access.statement.memory for access in accesses}) > 1 or any(each.width > 1 for each in accesses):
             return [list(range(len(accesses)))]
         sums = [self._sum(access) for access in accesses]
@@ -72,17 +73,19 @@ class Aliasing:
         return [sorted(part) for part in parts]
 
     def in_one_step(self, one: Access, other: Access) -> bool:
+        """Whether the two may touch the same element within a step."""
         if self._opposed(one, other):
             return False
         if one.statement.memory is not other.statement.memory:
             return True
         difference = self._sum(one).plus(self._sum(other), -1)
         return any(
-            self._may_be_zero([difference.terms], constant) and self._may_be_in_phase(difference.terms, constant)
+            self._may_be_zero([difference.terms], constant) and self._expansion_may_be_zero(difference.terms, constant)
             for constant in self._constants(one, other)
         )
 
     def across_steps(self, older: Access, younger: Access) -> list[Overlap]:
+        """The ways in which the two may touch the same element in different steps; none if they cannot."""
         if not all(self._changes_in(value, self._top) for value in self._opposed(older, younger)):
             return []
         if older.statement.memory is not younger.statement.memory:
@@ -99,10 +102,15 @@ class Aliasing:
         return [each for each in dict.fromkeys(found) if each.apart_within or each == near or each.between_runs]
 
     def whatever_the_indices(self, older: Access, younger: Access) -> list[Overlap]:
+        """Like `across_steps`, but takes any two indices to be possibly equal."""
         return list(self._overlaps(older, younger, None))
 
     def _overlaps(self, older: Access, younger: Access, constant: int | None) -> Iterator[Overlap]:
-        """`constant` is by how much the older index's constant exceeds the younger's, or None to ignore indices."""
+        """`constant` is by how much the older index's constant exceeds the younger's, or None to ignore indices.
+
+        It goes through the loops around both accesses from the inside out, for as long as each loop's trips are apart
+        or a known distance covers them. `safe` is the outermost loop so dealt with.
+        """
         is_alike = constant is not None and self._sum(older).terms == self._sum(younger).terms
         offset = constant if is_alike else None
         if offset in (None, 0) and self._nest.position(older.segment) < self._nest.position(younger.segment):
@@ -111,7 +119,9 @@ class Aliasing:
         shared = [level for level in older.segment.level.path if level in younger.segment.level.path]
         is_inner = older.segment is younger.segment and not older.segment.level.children
         memories = (older.statement.memory, younger.statement.memory)
-        safe, is_injective = None, offset == 0 and is_inner and isinstance(memories[0], Array)
+        is_on_chip = isinstance(memories[0], Array)
+        safe = None
+        is_injective = offset == 0 and is_inner and is_on_chip  # Each step of a run of `safe` has its own element.
         for depth in reversed(range(len(shared))):
             level = shared[depth]
             if safe in self._top.path:
@@ -128,20 +138,21 @@ class Aliasing:
                         yield Overlap(distance=max(proved, promised))
                 elif is_injective and (steps := self._period(older, shared[depth:])):
                     yield Overlap(distance=steps, between_runs=True)
-                elif promised >= _FAR and isinstance(memories[0], Array):
+                elif promised >= _FAR and is_on_chip:
                     yield Overlap(distance=promised, between_runs=True)
                 else:
                     break
             safe, is_injective = level, is_injective and differ
         if safe is None:
-            yield from [Overlap()] * bool(shared)
+            if shared:
+                yield Overlap()
         elif safe not in self._top.path:
             counter = safe.loop.counter
             rises = offset == 0 and counter and list(self._changing(older, self._top)) == [counter.carry.current]
             yield Overlap(safe, counter.keeps_rising if rises and counter else None)
 
     def _opposed(self, one: Access, other: Access) -> list[Value]:
-        """What must be one way for the one access to act, and another way for the other."""
+        """The values on which the two predicates disagree, so that both accesses cannot act while one is unchanged."""
         if one.statement.predicate is other.statement.predicate or max(one.width, other.width) > 1:
             return []
         own, others = (self._indices.cases(each.statement.predicate) for each in (one, other))
@@ -159,6 +170,7 @@ class Aliasing:
         return range(least + -least % grain, difference + one.width, grain)
 
     def _changing(self, access: Access, level: Level) -> dict[Value, int]:
+        """The terms of the index that change within a run of the loop."""
         key = access.statement.index, level
         if key not in self._changes:
             terms = self._sum(access).terms
@@ -169,30 +181,29 @@ class Aliasing:
         return level in self._nest.home(value).level.path
 
     def _may_meet_in(self, level: Level, one: Access, other: Access, constant: int) -> bool:
-        """In any two steps of one run of the loop."""
+        """Whether the indices may be equal in any two steps of one run of the loop."""
         own, others = self._changing(one, level), self._changing(other, level)
         difference = self._sum(one).plus(self._sum(other), -1).terms
         fixed = {term: size for term, size in difference.items() if term not in own and term not in others}
         return self._may_be_zero([fixed, own, {term: -size for term, size in others.items()}], constant)
 
     def _may_be_zero(self, parts: list[dict[Value, int]], constant: int) -> bool:
-        grain = math.gcd(*map(self._indices.grain, parts))
-        if constant % grain if grain else constant:
+        """Whether sums that vary independently, and the constant, may add up to 0 in their low 32 bits."""
+        if not is_multiple(constant, math.gcd(*map(self._indices.grain, parts))):
             return False
         least, most = (constant + sum(ends) for ends in zip(*map(self._indices.span, parts), strict=True))
         return most >> WRAPPING.bits > least - 1 >> WRAPPING.bits
 
-    def _may_be_in_phase(self, terms: dict[Value, int], constant: int) -> bool:
-        """Looks into remainders and wrapped positions, such as the taps of a ring buffer."""
-        total = self._phase(terms, constant)
-        return (
-            total is None
-            or bool(total.terms)
-            or not (total.constant % total.modulus if total.modulus else total.constant)
-        )
+    def _expansion_may_be_zero(self, terms: dict[Value, int], constant: int) -> bool:
+        """Whether the sum may be 0, once remainders and positions that wrap, as in a ring buffer, are expanded."""
+        total = self._expanded(terms, constant)
+        return total is None or total.may_be_zero
 
-    def _phase(self, terms: dict[Value, int], constant: int) -> Sum | None:
-        """None if the terms could add up to a multiple of 2 ** 32 other than 0, unseen by the sum's modulus."""
+    def _expanded(self, terms: dict[Value, int], constant: int) -> Sum | None:
+        """The sum with each term expanded into its own sum, which may have a modulus.
+
+        None if it could reach a multiple of 2 ** 32 other than 0 that the modulus does not account for.
+        """
         total = Sum({}, constant)
         for term, size in terms.items():
             total = total.plus(self._indices.integers[term].sum, size)
@@ -201,10 +212,13 @@ class Aliasing:
         return total if is_safe else None
 
     def _trips_apart(self, older: Access, younger: Access, constant: int) -> int | None:
-        """The fewest trips of one run of the innermost loop after which the younger index can be the older."""
+        """The fewest trips of one run of the innermost loop after which the younger index can equal the older.
+
+        It is 1 if nothing is known, and None if they are never equal.
+        """
         level = older.segment.level
         difference = self._sum(older).plus(self._sum(younger), -1).terms
-        total, moving = self._phase(difference, constant), self._phase(self._changing(younger, level), 0)
+        total, moving = self._expanded(difference, constant), self._expanded(self._changing(younger, level), 0)
         if total is None or moving is None or total.terms:
             return 1
         changing = [term for term in moving.terms if self._changes_in(term, level)]
@@ -214,7 +228,7 @@ class Aliasing:
         factor = moving.terms[carry.current]
         modulus = math.gcd(total.modulus, moving.modulus, factor * advance.modulus)
         may_stand_still = not advance.conditions <= conjuncts(older.statement.predicate) or older.width > 1
-        if advance.conditions and may_stand_still and not (total.constant % modulus if modulus else total.constant):
+        if advance.conditions and may_stand_still and is_multiple(total.constant, modulus):
             return 1
         return least_solution(factor * advance.step, total.constant, modulus)
 

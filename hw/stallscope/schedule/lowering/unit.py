@@ -7,15 +7,15 @@ from typing import Any
 from stallscope.design.statements import RESULTS, Effect, Load, Read, Store, inputs_of, outputs_of
 from stallscope.design.types import BOOL
 from stallscope.design.values import Value, reachable
+from stallscope.schedule.actions import Variable
+from stallscope.schedule.analysis.aliasing import Aliasing
+from stallscope.schedule.analysis.nest import Nest, Segment
+from stallscope.schedule.plan import MemoryPlan
 
 from .accesses import AccessLowering
-from .actions import Variable
-from .aliasing import Aliasing
-from .arrays import arrays_in_registers
 from .flatten import Flattener, Variables
 from .lookahead import Lookahead
-from .nest import Nest, Segment
-from .plan import MemoryPlan
+from .registers import arrays_in_registers
 from .shifts import Shift
 from .step import Placed, Step
 
@@ -46,18 +46,18 @@ def add_updates(steps: list[Step], wanted: list[list[Value]]) -> None:
     seen: set[Value] = set()
     live: set[Variable] = set()
     pending = [
-        value
-        for step, values in zip(steps, wanted, strict=True)
-        for value in (*values, *inputs_of(step.updates[0].action))
+        value for step, values in zip(steps, wanted, strict=True) for value in (*values, *inputs_of(step.sets_going))
     ]
     while pending:
         found, pending = reachable(pending, seen.__contains__), []
         seen.update(found)
         for variable in (variables.read_as[value] for value in found if value in variables.read_as):
-            for number, make_update in [] if variable in live else list(variables.updates[variable].items()):
-                steps[number].updates.append(make_update())
-                pending += inputs_of(steps[number].updates[-1].action)
+            if variable in live:
+                continue
             live.add(variable)
+            for number, make_update in list(variables.updates[variable].items()):
+                steps[number].updates.append(update := make_update())
+                pending += inputs_of(update.action)
 
 
 def _lower(step: Step, accesses: AccessLowering, effect: Effect, segment: Segment) -> None:
@@ -73,6 +73,7 @@ def _lower(step: Step, accesses: AccessLowering, effect: Effect, segment: Segmen
         results = accesses.add(placed, placed.action)
     else:
         step.placed.append(placed)
+    # In the design, an access that does not act gives zero. In a step, a load or a blocking read gives anything.
     if isinstance(effect, Load) or (isinstance(effect, Read) and effect.ok is None):
         results = (make.select(flat.value(effect.predicate), results[0], make.constant(effect.data.type, 0)),)
     for original, result in zip(outputs_of(effect), results, strict=True):

@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from stallscope.design.resources import Array, alias_class
 from stallscope.design.statements import Fence, Load, Store, outputs_of
 from stallscope.design.values import Value, reachable
-
-from .aliasing import Access, Aliasing
-from .indices import WRAPPING, Indices
-from .layout import stride_of
-from .nest import Segment
-from .operators import LINE_BYTES
+from stallscope.schedule.analysis.aliasing import Access, Aliasing
+from stallscope.schedule.analysis.indices import WRAPPING, Indices
+from stallscope.schedule.analysis.nest import Segment
+from stallscope.schedule.layout import stride_of
+from stallscope.schedule.operators import LINE_BYTES
 
 # Fewer and narrower accesses cost a bank next to nothing, and keep a profile each.
 _FEWEST_MEMBERS, _FEWEST_BYTES = 4, LINE_BYTES // 2
@@ -47,15 +46,15 @@ class _Run:
 
 
 def find_merged(segment: Segment, aliasing: Aliasing, indices: Indices, *, unaligned: bool) -> dict[object, Merged]:
-    """By each member."""
+    """The merged access of each load or store that is part of one. Without `unaligned`, none may straddle words."""
     merged = (each for run in _runs(segment, aliasing, indices) for each in _cut(run, indices, unaligned))
     return {member: each for each in merged for member in each.members}
 
 
 def _runs(segment: Segment, aliasing: Aliasing, indices: Indices) -> list[_Run]:
     runs: list[_Run] = []
-    opened: dict[object, dict[object, _Run]] = {}
-    given_at: dict[Value, int] = {}
+    opened: dict[object, dict[object, _Run]] = {}  # Runs that may still grow: by alias class and kind, then by index.
+    given_at: dict[Value, int] = {}  # The position of the last effect that a value depends on.
 
     def clashes(access: Access, run: _Run) -> bool:
         return any(aliasing.in_one_step(member, access) for member in run.members)
@@ -90,13 +89,14 @@ def _runs(segment: Segment, aliasing: Aliasing, indices: Indices) -> list[_Run]:
 
 
 def _cut(run: _Run, indices: Indices, unaligned: bool) -> Iterator[Merged]:
-    """Into what a word can hold."""
+    """Cuts a run into merged accesses of at most a word each."""
     statements = [member.statement for member in run.members]
     stride = stride_of(statements[0].memory.type)
     word = LINE_BYTES // stride
     if word < 2 or len(statements) < 2:
         return
     grain = indices.grain(indices.sum(statements[0].index).terms)
+    # The variable part of the index is a multiple of `block`, so accesses within one block are known to be aligned.
     block = min(grain & -grain or word, word)
     places = {statement: WRAPPING.wrap(indices.sum(statement.index).constant) for statement in statements}
 

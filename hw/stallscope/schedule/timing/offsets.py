@@ -1,52 +1,49 @@
 """Gives every operation and action of a step its offset, and the pipeline its II."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from stallscope.design.statements import Check, Effect, Fence, Load, Print, Store, Write, inputs_of, outputs_of
 from stallscope.design.values import Op, Value, reachable
+from stallscope.schedule import operators
+from stallscope.schedule.actions import Get, GlobalAccess, GlobalLoad, GlobalStore, Site, Variable
+from stallscope.schedule.graphs import cycle_labels, finishing_order
+from stallscope.schedule.lowering.step import Step
+from stallscope.schedule.operators import Operator
+from stallscope.schedule.ordering.dependences import Dependence, Ordering
+from stallscope.schedule.pipeline import Limit
 
-from . import operators
-from .actions import GlobalAccess, GlobalLoad, GlobalStore, Site
-from .dependences import Dependence, Ordering
-from .graphs import cycle_labels, finishing_order
-from .operators import Operator
-from .pipeline import Limit
+from .interval import BackEdge, least_ii
 from .solver import Edge, Solver
-from .step import Step
 
 Node: TypeAlias = Value | Effect
 _ISSUE, _END = 0, 1
+"""The numbers of two extra nodes, for the start and the end of the step."""
 
 
 class _Known(Effect):
     """Marks the first offset at which a station can tell the predicate from registers alone."""
 
 
-class _BackEdge(NamedTuple):
-    """The later node of a step is at least `gap` cycles after the earlier node of the step `distance` before."""
-
-    earlier: int
-    later: int
-    gap: int
-    distance: int
-    limit: Limit
-
-
 @dataclass(frozen=True, eq=False)
-class Offsets:
+class StepTiming:
+    """`times`, `latencies`, `ii` and `limit` are as in `Pipeline`."""
+
     times: dict[Node, int]
     latencies: dict[Value, int]
     end: int
+    """The offset of the last station."""
     ii: int
     limit: Limit | None
     dependences: list[Dependence]
+    """The ordering's, and those through variables."""
     known: dict[Value, int]
     """For each value, the first offset at which a station can tell it from registers alone."""
 
 
-def place_step(step: Step, ordering: Ordering, wanted: list[Value], memory_latency: int, *, strict: bool) -> Offsets:
+def time_step(step: Step, ordering: Ordering, wanted: list[Value], memory_latency: int, *, strict: bool) -> StepTiming:
     return _Graph(step, ordering, wanted, memory_latency, strict).solve()
 
 
@@ -60,7 +57,18 @@ def changing(values: list[Value]) -> list[Value]:
     return [value for value in values if value not in fixed]
 
 
+def _variable_dependences(step: Step, gets: dict[Variable, Get]) -> Iterator[Dependence]:
+    """A step reads a variable only after older steps have written it."""
+    for update in step.updates:
+        if get := gets.get(update.action.variable):
+            reason = f"{get.variable.name} is carried from one step to the next"
+            limit = Limit(reason, update.action.where, get.variable.carry)
+            yield Dependence(update.action, get, limit, None if update.every_step else update.action.predicate)
+
+
 class _Graph:
+    """A step's operations and actions as numbered nodes, with an edge for each least gap between two of them."""
+
     def __init__(self, step: Step, ordering: Ordering, wanted: list[Value], memory_latency: int, strict: bool) -> None:
         self._step, self._strict = step, strict
         self._memory_latency = 1 if strict else max(memory_latency, 1)
@@ -72,17 +80,10 @@ class _Graph:
         actions = [*gets.values(), *ordering.actions, *sets]
         self._definers = {value: action for action in actions for value in outputs_of(action)}
 
-        self._dependences = list(ordering.dependences)
-        gaps = list(ordering.gaps)
-        for update in step.updates:
-            if get := gets.get(update.action.variable):
-                gaps.append((get, update.action, 0))
-                reason = f"{get.variable.name} is carried from one step to the next"
-                limit = Limit(reason, update.action.where, get.variable.carry)
-                holds_if = None if update.every_step else update.action.predicate
-                self._dependences.append(Dependence(update.action, get, limit, holds_if))
-        if strict or step.last.equals(1):
-            self._dependences = []
+        carried = list(_variable_dependences(step, gets))
+        gaps = [*ordering.gaps, *((each.waiter, each.holder, 0) for each in carried)]
+        steps_overlap = not strict and not step.last.equals(1)
+        self._dependences = [*ordering.dependences, *carried] if steps_overlap else []
         if strict:
             gaps += [(*pair, 1) for pair in pairwise(action for action in actions if isinstance(action, Site | Fence))]
         self._markers = {
@@ -98,8 +99,9 @@ class _Graph:
         self._edges: list[Edge] = [(self._numbers[first], self._numbers[second], gap) for first, second, gap in gaps]
         self._operators = {node: self._operator(node) for node in self._nodes}
         self._same_cycle_sources: dict[Node, frozenset[Node]] = {}
+        """For each node, the sites and array loads whose results reach it with no register in between."""
 
-    def solve(self) -> Offsets:
+    def solve(self) -> StepTiming:
         numbers, loop = self._numbers, self._step.flat.leaf.loop
         self._add_ends()
         fixed, wished = self._back_edges()
@@ -108,14 +110,17 @@ class _Graph:
 
         ii, limit = 1, None
         if not self._strict:
-            solver, ii, limit = _least_ii(solver, fixed, loop.least_ii)
+            solver, ii, limit = least_ii(solver, fixed, loop.least_ii)
             if limit is None and ii > 1:
-                limit = Limit(f"the loop asks for ii={ii}", loop.where)
+                limit = Limit(f"the loop asks for II {ii}", loop.where)
         for each in wished:
             solver.approach(each.earlier, each.later, (1 - each.distance) * ii)
         if not self._strict:
             self._stagger_streams(solver)
+        return self._timing(solver, ii, limit)
 
+    def _timing(self, solver: Solver, ii: int, limit: Limit | None) -> StepTiming:
+        numbers = self._numbers
         times = {node: solver.times[numbers[node]] for node in self._nodes if not isinstance(node, _Known)}
         known = {}
         for value in self._values:
@@ -127,7 +132,7 @@ class _Graph:
             for value in times
             if isinstance(value, Value) and (latency := self._operators[value].latency)
         }
-        return Offsets(times, latencies, solver.times[_END], ii, limit, self._dependences, known)
+        return StepTiming(times, latencies, solver.times[_END], ii, limit, self._dependences, known)
 
     def _stagger_streams(self, solver: Solver) -> None:
         """A bank takes one request a cycle, so two narrow streams in one station would lose a cycle on every word."""
@@ -152,7 +157,7 @@ class _Graph:
         return operators.SITE if isinstance(node, Site) else operators.WIRING
 
     def _add_ends(self) -> None:
-        """All lies between the step's issue and its end, and writes keep the latency that their loops ask for."""
+        """Every node lies between the step's issue and its end, and writes keep the latency that loops ask for."""
         for node, number in self._numbers.items():
             self._edges += [(_ISSUE, number, 0), (number, _END, self._operators[node].latency)]
         if self._strict:
@@ -165,15 +170,16 @@ class _Graph:
                 latency = max((level.loop.least_latency for level in around), default=0)
                 self._edges.append((_ISSUE, self._numbers[placed.action], latency))
 
-    def _back_edges(self) -> tuple[list[_BackEdge], list[_BackEdge]]:
-        """What the II must allow for, and the waits that are only kept short."""
-        numbers, going = self._numbers, self._step.updates[0].action
+    def _back_edges(self) -> tuple[list[BackEdge], list[BackEdge]]:
+        """The edges that the II must allow for, and those that only some steps have. The II ignores the latter, but
+        the offsets keep their waits short."""
+        numbers, going = self._numbers, self._step.sets_going
         fixed = [
-            _BackEdge(numbers[going], _ISSUE, 1, 1, Limit("a step must decide whether another follows", going.where))
+            BackEdge(numbers[going], _ISSUE, 1, 1, Limit("a step must decide whether another follows", going.where))
         ]
         wished = []
         for each in self._dependences:
-            edge = _BackEdge(numbers[each.holder], numbers[each.waiter], 1, each.distance, each.limit)
+            edge = BackEdge(numbers[each.holder], numbers[each.waiter], 1, each.distance, each.limit)
             if each.every_step_waits and each.holds_if is None:
                 fixed.append(edge)
                 continue
@@ -182,13 +188,15 @@ class _Graph:
             wished.append(edge)
         return fixed, wished
 
+    def _producers(self, node: Node) -> list[Node]:
+        inputs = node.operands if isinstance(node, Value) else inputs_of(node)
+        return [each for value in inputs if (each := self._definers.get(value, value)) in self._numbers]
+
     def _add_data_flow(self, back_edges: list[tuple[int, int]]) -> None:
-        """Adds a register wherever a chain of logic grows too long for a cycle, unless it is part of a recurrence."""
+        """Adds an edge from each producer to its user, with a cycle more for a register wherever a chain of logic
+        grows too long. A recurrence gets no such register, which would raise the II."""
         numbers = self._numbers
-        producers: dict[Node, list[Node]] = {}
-        for node in self._nodes:
-            inputs = node.operands if isinstance(node, Value) else inputs_of(node)
-            producers[node] = [each for value in inputs if (each := self._definers.get(value, value)) in numbers]
+        producers = {node: self._producers(node) for node in self._nodes}
         flows = [(numbers[producer], numbers[node]) for node in self._nodes for producer in producers[node]]
         carried = [
             (numbers[each.holder], numbers[each.waiter])
@@ -198,7 +206,7 @@ class _Graph:
         count = len(numbers) + _END + 1
         cycle = cycle_labels(count, [*flows, *back_edges, *carried, *(edge[:2] for edge in self._edges)])
 
-        chained: dict[Node, int] = {}
+        chained: dict[Node, int] = {}  # The delay of the logic from the last register to each node's result.
         order = finishing_order(count, ((user, producer) for producer, user in flows))
         for number, node in ((number, self._nodes[number - _END - 1]) for number in order if number > _END):
             operator = self._operators[node]
@@ -214,6 +222,7 @@ class _Graph:
                 if gap == 0:
                     delay_before = max(delay_before, chained[producer])
                     sources |= self._same_cycle_sources[producer]
+            # What a station acts on must come from registers, or handshakes could form a combinational loop.
             if isinstance(node, Site | Check | Print | Fence | _Known):
                 self._edges += [(numbers[source], number, 1) for source in sources]
                 delay_before, sources = 0, set()
@@ -221,27 +230,3 @@ class _Graph:
                 sources.add(node)
             chained[node] = 0 if operator.latency else delay_before + operator.delay
             self._same_cycle_sources[node] = frozenset(() if operator.latency else sources)
-
-
-def _least_ii(solver: Solver, fixed: list[_BackEdge], least: int) -> tuple[Solver, int, Limit | None]:
-    def attempt(ii: int) -> Solver | Limit:
-        trial = solver.copy()
-        for earlier, later, gap, distance, limit in fixed:
-            if trial.approach(earlier, later, gap - distance * ii):
-                return limit
-        return trial
-
-    best = attempt(least)
-    if isinstance(best, Solver):
-        return best, least, None
-    limit, too_low, enough = best, least, max(solver.times) + 1
-    while enough - too_low > 1:
-        middle = min((too_low + enough) // 2, 4 * too_low)
-        result = attempt(middle)
-        if isinstance(result, Limit):
-            limit, too_low = result, middle
-        else:
-            best, enough = result, middle
-    best = best if isinstance(best, Solver) else attempt(enough)
-    assert isinstance(best, Solver)
-    return best, enough, limit

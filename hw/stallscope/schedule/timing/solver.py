@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Sequence
 
-from .graphs import finishing_order
+from stallscope.schedule.graphs import finishing_order
 
 Edge = tuple[int, int, int]
 """Earlier node, later node, gap."""
@@ -27,7 +27,7 @@ class Solver:
         return twin
 
     def approach(self, earlier: int, later: int, gap: int) -> int:
-        """Adds the constraint, with its gap lowered as far as the others force. Returns by how much that was."""
+        """Adds the constraint, lowering its gap if the others leave no room. Returns by how much, so 0 if it is met."""
         wanted = max(self.times[earlier] + gap - self.times[later], 0)
         # Moving `later` moves each node behind it by as much, less the slack on the way there.
         slacks: dict[int, int] = {}

@@ -11,7 +11,7 @@ MOST_TERMS = 12
 
 @dataclass(frozen=True, slots=True)
 class Sum:
-    """Stands for every number that differs from it by a multiple of `modulus`, so 0 makes it exact."""
+    """`constant`, plus each term times its factor, plus an unknown multiple of `modulus`. A modulus of 0 is exact."""
 
     terms: dict[Value, int]
     constant: int = 0
@@ -27,12 +27,21 @@ class Sum:
     def times(self, factor: int) -> "Sum":
         return Sum({}).plus(self, factor)
 
+    @property
+    def may_be_zero(self) -> bool:
+        return bool(self.terms) or is_multiple(self.constant, self.modulus)
+
     def modulo(self, modulus: int) -> "Sum":
         return Sum(self.terms, self.constant, math.gcd(self.modulus, modulus))
 
 
+def is_multiple(number: int, of: int) -> bool:
+    """Only 0 is a multiple of 0."""
+    return not (number % of if of else number)
+
+
 def least_solution(factor: int, target: int, modulus: int) -> int | None:
-    """The least k above 0 for which k * factor is `target`, but for a multiple of `modulus`."""
+    """The least k above 0 for which k * factor equals `target` modulo `modulus`, or exactly if that is 0."""
     divisor = math.gcd(factor, modulus)
     if divisor == 0:
         return None if target else 1

@@ -1,6 +1,7 @@
 """What can be proved of a kernel's integers: ranges, alignment, and how wrapping counters advance.
 
-The design's own bounds look neither through a condition nor round a loop. A ring buffer's position needs both.
+`Value.bounds` neither uses the condition of a selection nor follows a variable from trip to trip. The position in a
+ring buffer needs both.
 """
 
 import math
@@ -27,9 +28,10 @@ class Facts:
     zeros: int
     """So many low bits are 0."""
     sum: Sum
+    """Unlike `Indices.sum`, it looks into remainders, masks and selections."""
 
     def joined(self, other: "Facts") -> "Facts":
-        """Keeps its own sum."""
+        """What holds of a value that is either of the two. The sum is left as it is."""
         return Facts(min(self.least, other.least), max(self.most, other.most), min(self.zeros, other.zeros), self.sum)
 
 
@@ -52,20 +54,9 @@ class Integers:
         return self._facts[value]
 
     def _induce(self, carry: Carry) -> None:
-        """Assumes narrow facts of the carries that feed each other, and widens them until a trip keeps them true."""
-        found, pending, family = set[Value](), [carry.current], list[Carry]()
-        while pending and len(found) < _LARGEST_INDUCTION:
-            if (value := pending.pop()) in found or not isinstance(value.type, Int):
-                continue
-            found.add(value)
-            if (member := self._carries.get(value)) and member not in family:
-                family.append(member)
-                pending += [member.next, member.initial]
-            elif _is_followed(value):
-                pending += value.operands
-        limits = sorted({0, *(each.detail + near for each in found if each.is_constant for near in (-1, 0, 1))})
-        family.sort(key=lambda member: member.current.serial)
-        beyond = {value: _plain(value) for value in pending if value not in found and isinstance(value.type, Int)}
+        """Finds the facts of a carry, and of those that it depends on, by induction: it assumes the facts of their
+        initial values, and widens them until one more trip keeps them true."""
+        family, limits, beyond = self._family(carry)
         trial, assumed = Integers({}), dict[Carry, Facts]()
         trial._facts = dict(beyond)
 
@@ -89,6 +80,24 @@ class Integers:
         for member in family:
             self._facts |= {each: trial[each] for each in (member.current, member.result)}
 
+    def _family(self, carry: Carry) -> tuple[list[Carry], list[int], dict[Value, Facts]]:
+        """The carries that this one depends on, itself included; the numbers at and beside the constants that they
+        use; and plain facts for the values at which the search stopped."""
+        found, pending, family = set[Value](), [carry.current], list[Carry]()
+        while pending and len(found) < _LARGEST_INDUCTION:
+            if (value := pending.pop()) in found or not isinstance(value.type, Int):
+                continue
+            found.add(value)
+            if (member := self._carries.get(value)) and member not in family:
+                family.append(member)
+                pending += [member.next, member.initial]
+            elif _is_followed(value):
+                pending += value.operands
+        limits = sorted({0, *(each.detail + near for each in found if each.is_constant for near in (-1, 0, 1))})
+        family.sort(key=lambda member: member.current.serial)
+        beyond = {value: _plain(value) for value in pending if value not in found and isinstance(value.type, Int)}
+        return family, limits, beyond
+
     def _derived(self, value: Value) -> Facts:
         assert isinstance(value.type, Int)
         found, plain = self.unwrapped(value), _plain(value)
@@ -103,7 +112,7 @@ class Integers:
         return Facts(plain.least, max(plain.least, plain.most), found.zeros, sum if is_useful else plain.sum)
 
     def unwrapped(self, value: Value) -> Facts | None:
-        """As if the result had as many bits as it needs."""
+        """The facts of an operation's result if it never wrapped, or None if nothing is known."""
         if value.op is Op.SELECT:
             return self._selected(*value.operands)
         if value.op is Op.NOT or value.op in _COMPARISONS:
@@ -146,7 +155,10 @@ class Integers:
         return replace(one.joined(other), sum=kept.sum.modulo(math.gcd(apart, difference.modulus)))
 
     def _given(self, condition: Value, truth: bool, value: Value) -> tuple[Facts, dict[Value, int]] | None:
-        """What a value is under a condition, and the term to which that leaves one number; None if it cannot hold."""
+        """The facts of a value when the condition is `truth`, or None if it never is.
+
+        Also returns the term that the condition fixes at one number, if there is one, with that number.
+        """
         facts = self[value]
         while condition.op is Op.NOT:
             condition, truth = condition.operands[0], not truth
@@ -171,7 +183,7 @@ class Integers:
 
 
 def share_no_bit(one: Facts, other: Facts) -> bool:
-    """Then their `or` is their sum, which is how LLVM likes to write it."""
+    """If so, their `or` is their sum. LLVM often writes such a sum as an `or`."""
     return any(low.least >= 0 and low.most < 1 << high.zeros for low, high in ((one, other), (other, one)))
 
 

@@ -1,4 +1,4 @@
-"""The values of a merged access's sites.
+"""Computes the indices, data and masks of a merged access's sites.
 
 Lanes that may straddle two of a bank's words get two sites, one for the even words and one for the odd. Each site's
 coalescer then keeps its word for the next step, so that a stream still moves every word once.
@@ -31,7 +31,7 @@ class Wide:
         self._start = self._with(Op.SUBTRACT, lowest_index, merged.members[merged.lowest])
 
     def loaded_indices(self, count: Value) -> list[Value]:
-        """In place of a word outside the buffer, a site loads the other's."""
+        """For each site. One whose word lies outside the buffer loads the other site's word instead."""
         make, indices = self._make, self._indices()
         if len(indices) == 1:
             return indices
@@ -39,7 +39,7 @@ class Wide:
         return [make.select(*choice) for choice in zip(inside, indices, reversed(indices), strict=True)]
 
     def elements(self, loaded: list[Value], type: Type) -> dict[int, Value]:
-        """By lane, given what each site loaded."""
+        """The element in each lane, given what each site loaded."""
         make, whole = self._make, loaded[0]
         if len(loaded) > 1:
             words = [make.bitcast(word, _bits(self.type.bits)) for word in self._swapped(*loaded)]
@@ -74,7 +74,7 @@ class Wide:
         return self._swapped(low, self._with(Op.ADD, low, self.type.lanes))
 
     def _spread(self, lanes: Value) -> list[Value]:
-        """Over the even and the odd word."""
+        """Shifts the lanes into place across two words, and returns the even word and the odd one."""
         make, single, double = self._make, _bits(lanes.type.bits), _bits(2 * lanes.type.bits)
         both = make.convert(make.bitcast(lanes, single), double)
         both = make.binary(Op.SHIFT_LEFT, both, self._places(double, single.bits // self.type.lanes))
