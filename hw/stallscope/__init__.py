@@ -1,4 +1,8 @@
-"""Describe an FPGA dataflow design: kernels written in Python, joined by channels and links."""
+"""Describe an FPGA dataflow design: kernels written in Python, joined by channels and links.
+
+Start with `Design`, in `builder`. The front ends `python` and `opencl` compile its kernels to the data of `design`,
+`schedule` times them, `gateware` builds their circuits, and `toolchain` exports and synthesizes those.
+"""
 
 from typing import TYPE_CHECKING
 
@@ -7,6 +11,7 @@ from .builder import finalize as _finalize
 from .builder.runtime import Runtime
 from .design.errors import StallscopeError
 from .python.intrinsics import compute_id, fence, global_id, local, loop, unroll
+from .python.signatures import checks_arguments as _checks_arguments
 from .python.types import Global, f32, f64, i8, i16, i32, i64, sint, struct, u8, u16, u32, u64, uint, vector
 
 if TYPE_CHECKING:
@@ -41,6 +46,7 @@ __all__ = [
 ]
 
 
+@_checks_arguments
 def to_amaranth(design: Design) -> "Top":
     """The design as a `wiring.Component`, with a stream port for each open end of a link."""
     # Amaranth is slow to import, and a run on the model has no use for it.

@@ -1,11 +1,14 @@
 import math
+import textwrap
 
 import numpy as np
 import pytest
 
+import stallscope as ss
+from stallscope.builder import finalize
 from stallscope.design.statements import Check, Write
 from stallscope.design.values import Op, reachable
-from tests.python.kernels import PRELUDE, load, load_kernel, statements, trace
+from tests.python.kernels import PRELUDE, assert_blames_marked_line, load, load_kernel, statements, trace
 from tests.python.tracing import Fault
 
 PARAMETERS = {
@@ -107,6 +110,53 @@ def test_a_local_keeps_the_type_of_its_first_value(tmp_path):
 def test_a_truth_value_does_not_wrap_but_a_one_bit_integer_does(tmp_path):
     body = "seen = False\nseen = n & 4\nbit = ss.uint(1)(0)\nbit = n & 4\ntx.write(seen)\ntx.write(bit)"
     assert written(tmp_path, body, n=4) == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("first", "stays_true"),
+    [
+        ("x, _ = n > 9, 0", True),
+        ("x, _ = rx.try_read()", True),
+        ("x = chs[0].try_write(1)", True),
+        ("y = n > 9\nx = y | (n < 0)", True),
+        ("y = ss.uint(1)(n)\nx = y", False),
+        ("y = ss.uint(1)(n)\nx = y ^ y", False),
+    ],
+)
+def test_a_local_is_a_truth_value_if_its_first_value_is_written_as_one(first, stays_true, tmp_path):
+    assert written(tmp_path, f"{first}\nx = n\ntx.write(x)", n=4) == [stays_true]
+
+
+def test_one_inverted_bit_still_masks_another(tmp_path):
+    assert written(tmp_path, "if (n > 0) & ~(n > 5):\n  tx.write(1)", n=4) == [1]
+
+
+def test_arithmetic_on_constant_vectors_gives_constants(tmp_path):
+    body = "v = -~(int4(float4(1, 2, 3, 4)) * 3 << 1)\nfor j in ss.unroll(v[0], v[1], 4):\n  tx.write(j)"
+    assert written(tmp_path, body) == [7, 11]
+
+
+def test_a_constant_outside_a_kernel_acts_as_its_value():
+    assert ss.u8(259) == 3 == int(ss.u8(3)) and ss.u8(3) != ss.u8(4) and not ss.u8(256)
+    assert ss.vector(ss.f32, 3)(np.arange(3)) == (0.0, 1.0, 2.0)
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ("for j in ss.unroll(8):\n  _ = ss.u8(n) << 8 * j  # here", "i32 by 32 acts as one by 0"),
+        ("total = 0\ntotal += ss.i64(n) << 20  # here", "`total: ss.i64 = 0`"),
+        ("total = 0.0\ntotal += ss.f64(n)  # here", "`total: ss.f64 = 0`"),
+        ("total: ss.i32 = 0\ntotal += ss.i64(n) << 20", None),
+        ("x = 0\nx = (x * ss.i64(n)) & 0xFFFFFFFF\nx = ss.u32(n) << 31\ny = 0.0\ny = 1 << 70", None),
+    ],
+)
+def test_bits_that_are_lost_unasked_get_one_warning_a_line(body, said, tmp_path):
+    text = "import stallscope as ss\nd = ss.Design()\n@d.kernel\ndef k(n: ss.i32):\n" + textwrap.indent(body, "    ")
+    notices = finalize(load(tmp_path, text)["d"]).network.notices
+    assert [notice.code for notice in notices] == ["lost-bits"] * bool(said)
+    for notice in notices:
+        assert_blames_marked_line(notice, said)
 
 
 def test_a_float_literal_stays_exact_through_a_call(tmp_path):

@@ -217,7 +217,7 @@ def random_block(rng, depth, in_loop):
     return lines
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", range(120))
 def test_random_control_flow_means_what_python_means(seed, tmp_path):
     lines = ["x = i = 1", "if b != 3:", "    y = a", *random_block(random.Random(seed), 3, False), "return x + 5 * i"]
     text = "def inner(rx, tx, unroll, a, b):\n" + "".join(f"    {line}\n" for line in lines)

@@ -20,6 +20,8 @@ def produce():
     yield 1  # here
 short = lambda x: x
 by_name = {"a": 1}
+import enum
+State = enum.Enum("State", "IDLE BUSY")
 """
 
 ONE_LINE = [
@@ -130,7 +132,18 @@ ONE_LINE = [
     ("for i in ss.unroll(10**30): pass", "use range"),
     ("for i in ss.loop(4, ii=0): pass", "ii", "from 1"),
     ("for i in ss.loop(4, latency=n): pass", "latency", "constant"),
-    ("for i in ss.loop(4, II=2): pass", "II", "ii, latency"),
+    ("for i in ss.loop(4, II=2): pass", "'II'", "did you mean 'ii'?"),
+    ("for i in ss.unroll(4, factor=2): pass", "'factor'", "it takes bounds"),
+    ("for i in ss.loop(range(4)): pass", "bounds themselves"),
+    ("x = ss.vector(ss.i32, lane=4)", "did you mean 'lanes'?"),
+    ("if ~(n > 0): pass", "always true", "`not`"),
+    ("if ~(n > 0) & ~(n < -3): pass", "always true", "`not`"),
+    ("x = n[3]", "shift and a mask"),
+    ("tx.write(rx.try_read())", "ok, v ="),
+    ("a, b, c, e = vectors.read()", "v[0], v[1]"),
+    ("x = ss.local(ss.i32, (4, 4))", "one dimension"),
+    ("x = np.float32(n)", "ss.f32(x)"),
+    ("x = State.IDLE if n else State.BUSY", "State.IDLE", "IntEnum"),
 ]
 
 SEVERAL_LINES = [
@@ -149,6 +162,9 @@ SEVERAL_LINES = [
     ("tx.write(\n  1 +\n  unknown  # here\n)", "not defined"),
     ("def inner():  # here\n  pass", "outside"),
     ("try:  # here\n  pass\nfinally:\n  pass", "`if`"),
+    ("s = State.IDLE\nwhile n:\n  if s == State.IDLE:  # here\n    s = State.BUSY", "'s'", "IntEnum"),
+    ("done = False\nwhile n:\n  done = ~done  # here", "`not`"),
+    ("a = [0, 0]\na.append(1)  # here", "ss.local"),
     ("x = again(n)", "calls itself", "loop"),
     ("produce()", "`yield`", "channel"),
 ]
@@ -172,6 +188,7 @@ def test_kernel_body(case, tmp_path):
         ("@d.kernel\ndef k(n: int):  # here\n  pass", "'n'", "ss.i32"),
         ("@d.kernel\ndef k(n: ss.Global):  # here\n  pass", "ss.Global[ss.f32]"),
         ("@d.kernel\ndef k(n: ss.Global[int]):  # here\n  pass", "int is not a type"),
+        ("@d.kernel\ndef k(n: ss.Global(ss.f32)):  # here\n  pass", "square brackets"),
         ("@d.kernel\ndef k(n: 'word'):  # here\n  pass", "'word'", "without quotes"),
         ("@d.kernel\ndef k(n: ss.i32 = 3):  # here\n  pass", "default", "launch"),
         ("@d.kernel\ndef k(*n: ss.i32):  # here\n  pass", "position"),
@@ -191,6 +208,7 @@ def test_kernel_body(case, tmp_path):
         ("ss.fence()  # here", "only in a kernel"),
         ("ss.unroll(4)  # here", "range"),
         ("ss.vector(ss.i32, 4)(1, 2)  # here", "2 values"),
+        ("bool(ss.vector(ss.i32, 2)(0))  # here", "not one number"),
     ],
     ids=lambda case: case[0],
 )

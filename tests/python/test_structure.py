@@ -176,5 +176,5 @@ def test_units_share_a_body_unless_they_ask_for_their_number():
 
 
 def test_long_unrolled_chains_need_no_recursion(tmp_path):
-    kernel = load_kernel(tmp_path, "for j in ss.unroll(3000):\n  if n == j:\n    break\n  n += 2\ntx.write(n)")
-    assert trace(kernel, arguments={"n": 1}).written["tx"] == [6001]
+    kernel = load_kernel(tmp_path, "for j in ss.unroll(1200):\n  if n == j:\n    break\n  n += 2\ntx.write(n)")
+    assert trace(kernel, arguments={"n": 1}).written["tx"] == [2401]

@@ -1,4 +1,8 @@
-"""Puts a design together, and hands it over as plain data."""
+"""Puts a design together, and hands it over as plain data.
+
+Start with `design`: `Design` checks the user's calls and stores what they declare in `parts`, and `finalize` gives the
+`Program` that the rest of Stallscope runs. `data` and `c_data` pack the user's arrays.
+"""
 
 from stallscope.python.handles import resolve
 

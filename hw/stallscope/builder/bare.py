@@ -20,21 +20,21 @@ class BareDesign(Design):
 
     def __init__(self, file: "OpenclFile", top: Source, clock_mhz: float | None, board: str | None) -> None:
         if board is not None:
-            board_named(board)  # A mistake in it belongs to no line.
+            board_named(board)  # Checked first, so that a wrong --board is not blamed on a line of Python.
         super().__init__(clock_mhz or CLOCK_MHZ, board)
         self._where = top
-        self._add_file(file, top)
+        self._parts.add_file(file)
 
     def add_buffer(self, name: str, element: Type, contents: int | Words, where: Source) -> str:
-        """`contents` are the words, or a count of zeros. Gives the name, which grows if a channel has it."""
-        while name in self._resource_names:
+        """`contents` are the words, or a count of zeros. Gives the name, with `_` added if a channel has it."""
+        while self._parts.has_resource(name):
             name += "_"
         count, words = (contents, None) if isinstance(contents, int) else (len(contents), contents)
-        self._add_buffer(name, element, count, words, None, where)
+        self._parts.add_buffer(name, element, count, words, None, where)
         return name
 
     def feed(self, port: Channel, words: Words) -> None:
-        self._io.feed(port, words)
+        self._parts.io.feed(port, words)
 
     def start(self, starts: Iterable[Start]) -> None:
         self._starts = tuple(starts)

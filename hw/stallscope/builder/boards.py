@@ -12,13 +12,13 @@ from .runtime import Runtime
 
 
 @dataclass(frozen=True)
-class Board:
+class _Board:
     banks: Banks
     runtime: Runtime
 
 
-def board_named(name: str) -> Board:
+def board_named(name: str) -> _Board:
     presets = tomllib.loads(Path(__file__).with_name("boards.toml").read_text(encoding="utf-8"))
     if not isinstance(name, str) or name not in presets:
         raise StallscopeError(no_such("board", str(name), presets))
-    return Board(Banks(**presets[name]["banks"]), Runtime(**presets[name]["runtime"]))
+    return _Board(Banks(**presets[name]["banks"]), Runtime(**presets[name]["runtime"]))

@@ -103,6 +103,6 @@ def _from_columns(type: Type, columns: list[NDArray[Any]], what: str) -> Words:
 
 
 def _with_sign_of(column: NDArray[Any], field: Scalar) -> Scalar:
-    """The sign of a struct's field may be lost on the way through LLVM, so its bits take either."""
+    """LLVM may not record whether a struct's field is signed, so it is taken as signed if the data has a negative."""
     is_whole = all(isinstance(number, int | np.integer) for number in column[: None if column.dtype == object else 1])
     return Int(field.bits, bool(column.min() < 0)) if isinstance(field, Int) and len(column) and is_whole else field

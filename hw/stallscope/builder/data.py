@@ -21,9 +21,11 @@ def as_words(type: Type, data: object, what: str, where: Source | None) -> Words
     """
     with blaming(where):
         if not isinstance(data, list | tuple | range | np.ndarray) or getattr(data, "ndim", 1) == 0:
-            raise StallscopeError(f"{what} is a {data.__class__.__name__}: give a NumPy array or a list of {type}")
-        if len(data) * byte_size(type) > limits.BUFFER_BYTES:
-            raise StallscopeError(f"{what} has {len(data):,} elements: give at most {limits.BUFFER_BYTES:,} bytes")
+            kind = data.__class__.__name__
+            raise StallscopeError(f"{what} is of type {kind}: give a NumPy array or a list of {type}")
+        # Not by `len`, which fails on a huge range.
+        if len(data[limits.BUFFER_BYTES // byte_size(type) :][:1]):
+            raise StallscopeError(f"{what} has too many elements: give at most {limits.BUFFER_BYTES:,} bytes")
         return packing.pack(type, _converted(type, data, what))
 
 

@@ -22,6 +22,7 @@ class IoChannels:
         self._read: set[Channel] = set()
         self._written: set[Channel] = set()
         self._successors: dict[Channel, Channel] = {}
+        """What takes the place of each channel that is connected or fed."""
         self._connected_at: dict[Channel, Source] = {}
 
     def declare(self, names: Mapping[Channel, str], kernels: Iterable[Kernel]) -> None:
@@ -51,7 +52,7 @@ class IoChannels:
         self._successors[port] = replace(port, data=words)
 
     def wired(self, network: Network) -> Network:
-        """A board's header declares all its io channels, so those that no kernel uses are left out unremarked."""
+        """A board's header declares all its io channels, so those that no kernel uses are left out with no warning."""
         if not self._names:
             return network
         unused = self._names.keys() - self._read - self._written
@@ -86,7 +87,8 @@ class IoChannels:
             raise StallscopeError(
                 f"no kernel {verb} io channel {name!r}: name one that is written first, and one that is read second"
             )
-        if len(fitting) > 1 and (fitting := [each for each in fitting if each.name == name] or fitting)[1:]:
+        fitting = [channel for channel in fitting if channel.name == name] or fitting
+        if len(fitting) > 1:
             choices = ", ".join(channel.name for channel in fitting)
             raise StallscopeError(f"several channels have io({name!r}): name one of {choices}")
         if earlier := self._connected_at.get(fitting[0]):

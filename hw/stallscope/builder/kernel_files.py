@@ -31,7 +31,7 @@ def read_kernel_file(
     macros = {name: _macro_text(name, value) for name, value in defines.items()}
     folders = [_existing(folder, base, "folder") for folder in include]
     library = {name: _library_function(name, given, base, where) for name, given in functions.items()}
-    from stallscope.opencl import read_opencl  # Slow to import, and a Python design does without.
+    from stallscope.opencl import read_opencl  # Slow to import, and a Python design does not need it.
 
     return read_opencl(file, defines=macros, include=folders, functions=library)
 

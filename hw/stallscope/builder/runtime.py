@@ -1,4 +1,4 @@
-"""The costs and habits of the driver between a host program and the board."""
+"""The costs and quirks of the driver between a host program and the board."""
 
 import enum
 from collections.abc import Iterable, Sequence
@@ -8,6 +8,7 @@ from stallscope.design.errors import StallscopeError
 from stallscope.design.limits import checked_quantity
 from stallscope.design.spelling import no_such
 from stallscope.python.caller import blaming, caller
+from stallscope.python.signatures import checks_methods
 
 
 class Quirk(enum.StrEnum):
@@ -20,6 +21,7 @@ class Quirk(enum.StrEnum):
     DMA_WAITS_FOR_KERNEL = "dma-waits-for-kernel"
 
 
+@checks_methods
 @dataclass(frozen=True)
 class Runtime:
     """The driver. With no quirk it follows the OpenCL specification."""
@@ -38,6 +40,7 @@ class Runtime:
         with blaming(caller()):
             if isinstance(self.dma_engines, bool) or self.dma_engines not in (1, 2):
                 raise StallscopeError(f"dma_engines is {self.dma_engines!r}: give 1, or 2 for one each way")
+            object.__setattr__(self, "dma_engines", int(self.dma_engines))
             for name in ("pcie_gbyte_per_s", "transfer_us", "launch_us", "history_ns"):
                 number = checked_quantity(getattr(self, name), name, None, may_be_zero=name != "pcie_gbyte_per_s")
                 object.__setattr__(self, name, number)

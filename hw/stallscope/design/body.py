@@ -88,7 +88,7 @@ class Body:
         self.predicate = values.true
         self.statements: list[Statement] = []
         self.stores = 0
-        """How many stores there have been, by which to tell that an earlier load is still good."""
+        """The number of stores so far. While it stays the same, the result of an earlier load is still valid."""
         self._outside: list[tuple[OpenLoop, list[Statement], Value]] = []
 
     @property
@@ -102,7 +102,7 @@ class Body:
         return self.predicate.equals(1) and not any(loop.enter.equals(0) for loop, _, _ in self._outside)
 
     def implies(self, condition: Value) -> bool:
-        """Whether `condition` plainly holds wherever the next statement acts."""
+        """Whether `condition` holds wherever the next statement acts, judging only by its ANDs and ORs."""
         true = {self.values.true}
         pending = [self.predicate, *(loop.enter for loop, _, _ in self._outside)]
         while pending:

@@ -92,7 +92,7 @@ def bounds_of(op: Op, type: Type, operands: Sequence[Value]) -> tuple[int, int] 
 
 
 def _arm_range(test: Value, arm: Value, *, holds: bool) -> tuple[int, int]:
-    """Where `x < limit` chooses x, or x less a constant, as it does to wrap an index."""
+    """The range of one arm of a selection, narrowed by its test in forms like `x if x < n else x - n`."""
     assert arm.bounds is not None
     if test.op is not Op.LESS or not (test.operands[0].bounds and test.operands[1].is_constant):
         return arm.bounds

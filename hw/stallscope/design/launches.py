@@ -29,7 +29,7 @@ class WorkItems:
         self._groups = OpenLoop(values, values.true, where, LoopKind.WORK_ITEMS)
         self._group = self._groups.carry("group_id", values.argument(GROUP_ID, Implicit.FIRST_GROUP))
         self.loops = ItemLoops(self)
-        """Those whose ids this gives."""
+        """The loops from which `local_id` and `global_id` take their values."""
 
     def local_size(self, axis: int) -> Value:
         if self.required_size:

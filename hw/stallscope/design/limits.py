@@ -19,12 +19,19 @@ ARRAY_BYTES = 1 << 28
 UNROLLED_COPIES = 65_536
 UNROLLED_STATEMENTS = 200_000
 """Statements of one kernel, after unrolling, inlining and replication."""
+TOTAL_UNITS = 8_192
+"""This and the other totals are over a whole design, and `totals` checks them."""
+TOTAL_OPERATIONS = 2_000_000
+TOTAL_ARRAY_BYTES = 1 << 30
+TOTAL_CHANNEL_BYTES = 1 << 34
+TOTAL_BUFFER_BYTES = 1 << 42
 LOOP_HINT = 1 << 20
 """The least II or latency that a loop may ask for."""
 NAME_LENGTH = 100
 LEAST_QUANTITY, MOST_QUANTITY = 1e-9, 1e15
 """A rate, a frequency or a time, in its own unit. Within these, no figure of a report overflows a float."""
 
+_LONGEST_SHOWN = 120
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
@@ -32,7 +39,7 @@ def checked_name(name: object, what: str, where: Source | None) -> str:
     """Names become parts of file names and Verilog identifiers, so they are held to what both allow."""
     if not isinstance(name, str) or not _NAME.fullmatch(name) or len(name) > NAME_LENGTH:
         raise StallscopeError(
-            f"{name!r} cannot name {what}: use a string of at most {NAME_LENGTH} ASCII letters, digits and "
+            f"{_shown(name)} cannot name {what}: use a string of at most {NAME_LENGTH} ASCII letters, digits and "
             "underscores that does not start with a digit",
             where,
         )
@@ -41,9 +48,9 @@ def checked_name(name: object, what: str, where: Source | None) -> str:
 
 def checked_count(number: object, what: str, least: int, most: int, where: Source | None) -> int:
     if isinstance(number, bool) or not isinstance(number, numbers.Integral):
-        raise StallscopeError(f"{what} is {number!r}: give a whole number from {least} to {most:,}", where)
+        raise StallscopeError(f"{what} is {_shown(number)}: give a whole number from {least} to {most:,}", where)
     if not least <= int(number) <= most:
-        raise StallscopeError(f"{what} is {number}: give a number from {least} to {most:,}", where)
+        raise StallscopeError(f"{what} is {_shown(int(number))}: give a number from {least} to {most:,}", where)
     return int(number)
 
 
@@ -55,6 +62,14 @@ def checked_quantity(number: object, what: str, where: Source | None, *, may_be_
             return size
         if size > 0:
             wanted = f"at most {MOST_QUANTITY:g}" if size > 1 else f"at least {LEAST_QUANTITY:g}"
-            raise StallscopeError(f"{what} is {number!r}: give a number that is {wanted}", where)
+            raise StallscopeError(f"{what} is {_shown(number)}: give a number that is {wanted}", where)
     wanted = "a number that is 0 or more" if may_be_zero else "a number above 0"
-    raise StallscopeError(f"{what} is {number!r}: give {wanted}", where)
+    raise StallscopeError(f"{what} is {_shown(number)}: give {wanted}", where)
+
+
+def _shown(given: object) -> str:
+    """A `repr` that fits in a message, even of an array given in the wrong place."""
+    if isinstance(given, int) and given.bit_length() > 256:
+        return "a huge number"
+    text = " ".join(line.strip() for line in repr(given).splitlines())
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."

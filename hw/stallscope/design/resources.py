@@ -81,7 +81,7 @@ def alias_class(memory: Memory) -> Hashable:
 
 @dataclass(frozen=True, slots=True)
 class Banks:
-    """A board's global memory. No rate means one 64-byte word a cycle, the most a bank delivers, and free switches."""
+    """A board's global memory. With no rate, a bank delivers one 64-byte word a cycle and loses no time to switches."""
 
     count: int = 2
     gbyte_per_s: float | None = None

@@ -1,7 +1,7 @@
 """Statements: the part of a kernel whose order matters, as a tree of loops over predicated accesses.
 
-A statement acts in a trip of its loop when its `predicate` is true; that the enclosing loops are running goes without
-saying. What it defines is zero when it does not act. A value defined inside a loop, and any value computed from one,
+A statement acts in a trip of its loop when its `predicate` is true; the predicate leaves out whether the enclosing
+loops run. What it defines is zero when it does not act. A value defined inside a loop, and any value computed from one,
 is visible after the loop only through a carry's `result`.
 """
 
@@ -18,6 +18,8 @@ from .values import Value
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Effect:
+    """Any statement but a loop."""
+
     predicate: Value
     where: Source
 

@@ -1,7 +1,7 @@
 """Values: the pure part of a kernel, as a graph of operations.
 
-A pure operation has no place in the loop tree and no predicate. It is total, so it may be computed wherever its
-operands are at hand, and one that nothing uses costs nothing. Make values with `Expressions`.
+A pure operation has no place in the loop tree and no predicate. It cannot fail, so it may be computed wherever its
+operands are known, and one that nothing uses costs nothing. Make values with `Expressions`.
 """
 
 import enum
@@ -61,7 +61,7 @@ class Op(enum.Enum):
 
 @dataclass(frozen=True, slots=True)
 class Routine:
-    """A function whose result depends on its arguments alone, and which returns whatever they are."""
+    """A function whose result depends on its arguments alone, and which always returns."""
 
     name: str
     """As the user knows it."""
@@ -77,7 +77,7 @@ class Routine:
 
 @dataclass(frozen=True, slots=True)
 class Definition:
-    """A function on scalars and vectors, as the value that it makes of its parameters."""
+    """A function on scalars and vectors, given as the graph that computes `result` from `parameters`."""
 
     symbol: str
     parameters: tuple["Value", ...]
@@ -95,7 +95,7 @@ class Value:
     detail: Any = None
     where: Source | None = None
     bounds: tuple[int, int] | None = None
-    """For an integer, the least and most it can be wherever it matters."""
+    """For an integer, the least and most that it can be in any trip that runs."""
     serial: int = field(default_factory=_serials.__next__)
     """Sorts operands before their users. Its size means nothing, and must not reach any output."""
 

@@ -1,6 +1,11 @@
-"""The Python front end: the names that kernels are written with, and their compiler."""
+"""The Python front end: the names that kernels are written with, and their compiler.
 
-from .kernel import compile_kernel
+Users see `types`, `intrinsics` and `handles`. The compiler walks a function's syntax tree once, and evaluates each
+expression to an *item*: a constant, a run-time value, a channel and so on. Read `items`, then `kernel`, `control`
+(statements) and `evaluation` (expressions). `frame` holds the state that these share.
+"""
+
+from .kernel import CompiledKernel, compile_kernel
 from .types import ir_type
 
-__all__ = ["compile_kernel", "ir_type"]
+__all__ = ["CompiledKernel", "compile_kernel", "ir_type"]

@@ -3,6 +3,7 @@
 import ast
 import operator
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from stallscope.design import limits
@@ -45,15 +46,18 @@ def binary(body: Body, node: ast.operator, left: Item, right: Item) -> Data:
     values = body.values
     result_type = _result_type(symbol, left, right)
     a, b = converted(values, left, result_type), converted(values, right, result_type)
-    if symbol in ("<<", ">>"):
-        result = values.binary(op, a, _shift_count(values, b))
-    elif symbol in ("//", "%"):
+    if symbol in ("//", "%"):
         if plain(right) == 0 and body.is_unconditional:
             raise StallscopeError("division by zero: make the divisor something else")
-        result = _by_lane(values, lambda a, b: _floored(body, op, a, b), a, b)
-    else:
-        result = values.binary(op, a, b)
-    return known_if(result, left, right)
+        return known_if(_by_lane(values, partial(_floored, body, op), a, b), left, right)
+
+    def compute(a: Value, b: Value) -> Value:
+        return values.binary(op, a, _shift_count(values, b) if symbol in ("<<", ">>") else b)
+
+    # Only scalars fold, so constant vectors are taken apart.
+    return known_if(
+        _by_lane(values, compute, a, b) if is_known(left) and is_known(right) else compute(a, b), left, right
+    )
 
 
 def _exactly(symbol: str, exact: Callable[[Any, Any], Any], left: float, right: float) -> float:
@@ -89,8 +93,13 @@ def _numeric(symbol: str, type: Type) -> Type:
     return type
 
 
+def shift_mask(shifted: Type) -> int:
+    """The bits of a shift's count that are used, as in OpenCL C."""
+    return (1 << (scalar_of(shifted).bits - 1).bit_length()) - 1
+
+
 def _shift_count(values: Expressions, count: Value) -> Value:
-    mask = (1 << (scalar_of(count.type).bits - 1).bit_length()) - 1
+    mask = shift_mask(count.type)
     if count.bounds and count.bounds[0] >= 0 and count.bounds[1] <= mask:
         return count
     return values.binary(Op.AND, count, values.constant(count.type, mask))
@@ -134,10 +143,11 @@ def unary(values: Expressions, node: ast.unaryop, item: Item) -> Data:
     is_float = isinstance(scalar_of(value.type), Float)
     if symbol == "~" and is_float:
         raise StallscopeError("`~` needs an integer, but meets a float: convert it with ss.i32(x)")
-    if symbol == "~":
-        value = values.invert(value)
-    elif symbol == "-":
-        value = _with_sign_bit(values, Op.XOR, value) if is_float else _negated(values, value)
+    if symbol == "-" and is_float:
+        value = _with_sign_bit(values, Op.XOR, value)
+    elif symbol != "+":
+        compute = values.invert if symbol == "~" else partial(_negated, values)
+        value = _by_lane(values, compute, value) if is_known(item) else compute(value)
     return known_if(value, item)
 
 
@@ -207,9 +217,18 @@ def truth(values: Expressions, item: Item) -> bool | Value:
         return bool(plain(item))
     if is_integer(item):
         value = typed(values, item)
+        if _is_inverted_bit(value):
+            raise StallscopeError("`~` of one bit gives the i32 -1 or -2, which is always true: use `not`")
         return value if value.type == BOOL else values.invert(is_equal(values, value, 0))
     if isinstance(item, Value) or is_known(item):
         remedy = "compare it, as in x != 0.0" if isinstance(type_of(item), Float) else "test one lane or field"
     else:
         remedy = "use an integer or a comparison"
     raise StallscopeError(f"{describe(item)} is not a condition: {remedy}")
+
+
+def _is_inverted_bit(value: Value, depth: int = 3) -> bool:
+    """Finds `~a`, `~a & ~b` and `~a | b`, as a hardware language has them, but only within a few operators."""
+    if value.op in (Op.AND, Op.OR) and depth:
+        return (all if value.op is Op.AND else any)(_is_inverted_bit(side, depth - 1) for side in value.operands)
+    return value.op is Op.NOT and (inner := value.operands[0]).op is Op.CONVERT and inner.operands[0].type == BOOL

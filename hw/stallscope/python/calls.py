@@ -3,6 +3,7 @@
 import inspect
 import sysconfig
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 from stallscope.design import limits
 from stallscope.design.errors import StallscopeError
 from stallscope.design.network import Kernel
-from stallscope.design.resources import Array, Buffer, Channel
+from stallscope.design.resources import Array, Buffer, Channel, Pointer
 from stallscope.design.types import Vector, byte_size
 
 from . import arithmetic, intrinsics, types
@@ -22,15 +23,19 @@ from .conversion import constructed, stored, type_of
 from .frame import Frame
 from .items import Item, Span, describe, is_data, is_integer, options_of, plain, representative
 from .places import CHANNEL_METHODS
+from .signatures import bind
 from .tables import Rows
 
 _REMEDIES: dict[object, str] = {
     int: "convert with ss.i32(x)",
     float: "convert with ss.f32(x)",
     bool: "write x != 0",
-    round: "convert with ss.i32(x + 0.5), which truncates",
+    round: "convert with ss.i32(x - 0.5 if x < 0 else x + 0.5), as ss.i32 truncates",
     print: "write the value to a buffer or a link, and print it on the host",
     sum: "add the terms up in a loop over ss.unroll",
+    any: "join the terms with `or`",
+    all: "join the terms with `and`",
+    np.zeros: "use ss.local(type, n), which is zero at reset",
     divmod: "use // and %",
     pow: "write the products out",
     reversed: "count down with range(n - 1, -1, -1)",
@@ -48,29 +53,20 @@ def call(frame: Frame, callee: Item, arguments: Sequence[Item], named: Mapping[s
         parts = [_lanes(frame, item) if isinstance(item, tuple | list) else value(item) for item in arguments]
         return constructed(frame.values, types.ir_type(callee), parts, fields)
     if handler := next((handler for known, handler in _BUILT_IN if callee is known), None):
-        bound = bind(inspect.signature(handler), name, (frame, *arguments), named)
-        return handler(*bound.args, **bound.kwargs)
+        handler = partial(handler, frame)
+        bind(inspect.signature(handler), name, arguments, named)
+        return handler(*arguments, **named)
     if any(callee is maker for maker in (types.uint, types.sint, types.vector, types.struct)):
-        bound = bind(inspect.signature(callee), name, [plain(item) for item in arguments], named)
-        return _at_this_line(callee, *bound.args, **bound.kwargs)
+        return _at_this_line(callee, *map(plain, arguments), **{key: plain(item) for key, item in named.items()})
     if isinstance(callee, FunctionType) and not _is_from_library(callee):
         return frame.unit.compilation.inline(frame.unit, callee, arguments, named)
     if isinstance(callee, Kernel):
         raise StallscopeError(f"{describe(callee)} cannot be called: move the shared code into a plain function")
     remedy = next((remedy for known, remedy in _REMEDIES.items() if callee is known), None)
+    if isinstance(callee, type) and issubclass(callee, np.number):
+        remedy = "convert with a type of Stallscope's, as in ss.f32(x)"
     remedy = remedy or "compute constants outside the kernel, or write a plain function with `def`"
     raise StallscopeError(f"a kernel cannot call {name}: {remedy}")
-
-
-def bind(
-    signature: inspect.Signature, name: str, arguments: Sequence[Item], named: Mapping[str, Item]
-) -> inspect.BoundArguments:
-    try:
-        return signature.bind(*arguments, **named)
-    except TypeError as error:
-        wanted = [key for key, parameter in signature.parameters.items() if parameter.annotation is not Frame]
-        remedy = f"it takes {', '.join(wanted)}" if wanted else "it takes no arguments"
-        raise StallscopeError(f"this call of {name} does not fit ({error}): {remedy}") from None
 
 
 def call_channel(frame: Frame, target: Item, method: str, arguments: Sequence[Item], named: Mapping[str, Item]) -> Item:
@@ -121,8 +117,12 @@ def _span(bounds: Sequence[Item], name: str, **options: Any) -> Span:
     if not 1 <= len(bounds) <= 3:
         raise StallscopeError(f"{name} was given {len(bounds)} bounds: give a stop, or a start, a stop and a step")
     for bound in bounds:
+        if isinstance(bound, Span):
+            raise StallscopeError(f"{name} was given a range: give it the bounds themselves, as in {name}(0, n)")
         if not is_integer(bound):
-            raise StallscopeError(f"{describe(bound)} cannot bound {name}: use an integer, dividing with `//`")
+            raise StallscopeError(
+                f"{describe(bound)} cannot bound {name}: use an integer, so write 1000 for 1e3, and `//` for `/`"
+            )
     start, stop, step = (0, bounds[0], 1) if len(bounds) == 1 else (*bounds, 1)[:3]
     if plain(step) == 0:
         raise StallscopeError(f"the step of {name} is zero: make it positive or negative")
@@ -152,6 +152,8 @@ def _fence(frame: Frame, /) -> None:
 
 def _local(frame: Frame, /, type: Item, n: Item) -> Array:
     element = _at_this_line(types.ir_type, type)
+    if isinstance(n, tuple | list):
+        raise StallscopeError("ss.local has one dimension: give it rows * columns, and index it with row * columns + x")
     count = _constant(n, "the size of ss.local", 1, limits.ARRAY_BYTES // byte_size(element))
     return Array(frame.array_name, element, count, frame.body.where)
 
@@ -174,7 +176,7 @@ def _candidates(frame: Frame, items: Sequence[Item], name: str) -> Sequence[Item
     if len(items) == 1 and isinstance(items[0], tuple | list) and items[0]:
         return _lanes(frame, items[0])
     if len(items) < 2:
-        raise StallscopeError(f"{name} has nothing to compare: give it two or more values")
+        raise StallscopeError(f"{name} has nothing to compare: give it two or more values, as in {name}(v[0], v[1])")
     return items
 
 
@@ -187,7 +189,7 @@ def _max(frame: Frame, /, *values: Item) -> Item:
 
 
 def _len(frame: Frame, x: Item, /) -> int:
-    if isinstance(x, tuple | list | dict | str):
+    if isinstance(x, tuple | list | dict | str | bytes):
         return len(x)
     if isinstance(x, np.ndarray | Rows):
         return int(x.shape[0])
@@ -195,7 +197,8 @@ def _len(frame: Frame, x: Item, /) -> int:
         return x.count
     if is_data(x) and isinstance(type := type_of(x), Vector):
         return type.lanes
-    raise StallscopeError(f"{describe(x)} has no constant length: pass the length as a parameter")
+    remedy = "pass the length as a parameter" if isinstance(x, Pointer) else "use len on a list, an array or a vector"
+    raise StallscopeError(f"{describe(x)} has no constant length: {remedy}")
 
 
 _BUILT_IN: tuple[tuple[object, Callable[..., Item]], ...] = (

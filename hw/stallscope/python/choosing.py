@@ -1,5 +1,6 @@
 """Makes one item of several, where conditions pick among them at run time."""
 
+import enum
 from collections.abc import Sequence
 
 from stallscope.design.errors import StallscopeError
@@ -9,12 +10,12 @@ from stallscope.design.values import Value
 
 from .constants import adopt
 from .conversion import common_type, converted
-from .items import Choice, Item, Unusable, describe, is_data, options_of, representative
+from .items import ENUM_REMEDY, Choice, Item, Known, Unusable, describe, is_data, options_of, representative
 
-Options = Sequence[tuple[Value, Item]]
+_Options = Sequence[tuple[Value, Item]]
 
 
-def chosen(values: Expressions, options: Options) -> Item:
+def chosen(values: Expressions, options: _Options) -> Item:
     """Wherever the result matters, exactly one of the conditions is true."""
     items = [item for _, item in options]
     if all(_same(item, items[0]) for item in items):
@@ -46,12 +47,14 @@ def selected(values: Expressions, options: Sequence[tuple[Value, Value]]) -> Val
 
 
 def _same(item: Item, other: Item) -> bool:
-    # By repr, since 0.0 and -0.0 are equal.
-    plainly = type(item) is type(other) and isinstance(item, float | str) and repr(item) == repr(other)
-    return item is other or plainly or (is_data(item) and type(item) is type(other) is not float and item == other)
+    if item is other or type(item) is not type(other):
+        return item is other
+    if isinstance(item, float):
+        return repr(item) == repr(other)  # As 0.0 == -0.0.
+    return isinstance(item, int | str | Known) and item == other
 
 
-def _choice(values: Expressions, options: Options) -> Choice:
+def _choice(values: Expressions, options: _Options) -> Choice:
     conditions: dict[Item, Value] = {}
     for outer, item in options:
         for inner, member in options_of(item, values.true):
@@ -62,6 +65,9 @@ def _choice(values: Expressions, options: Options) -> Choice:
 def _disagreement(items: list[Item]) -> str:
     if any(item is None for item in items):
         return "this has a value on some paths and none on others: give one, or return one, on every path"
+
+    if enumerated := [item for item in items if isinstance(item, enum.Enum)]:
+        return f"{describe(enumerated[0])} cannot be chosen at run time: {ENUM_REMEDY}"
 
     def kind(item: Item) -> str:
         item = representative(item)

@@ -13,6 +13,7 @@ from stallscope.design.packing import dtype_of
 from stallscope.design.types import BOOL, Float, Int, Struct, Type, Vector, members
 from stallscope.design.values import Value
 
+from .caller import caller
 from .handles import resolve
 from .items import Item, Known, Span
 
@@ -28,6 +29,27 @@ class Constant:
         row[0] = _numbers(self._value)
         return np.asarray(row[0], dtype)
 
+    def __bool__(self) -> bool:
+        return bool(self._scalar())
+
+    def __int__(self) -> int:
+        return int(self._scalar())
+
+    def __float__(self) -> float:
+        return float(self._scalar())
+
+    def __eq__(self, other: object) -> Any:
+        """By value, as the NumPy data would compare, but a vector or struct as a whole."""
+        return _numbers(self._value) == (_numbers(other._value) if isinstance(other, Constant) else other)
+
+    def __hash__(self) -> int:
+        return hash(_numbers(self._value))
+
+    def _scalar(self) -> Any:
+        if members(self._value.type):
+            raise StallscopeError(f"{self!r} is not one number: take its members from numpy.asarray(...)", caller())
+        return _numbers(self._value)
+
     def __repr__(self) -> str:
         return f"{self._value.type}({_numbers(self._value)})"
 
@@ -37,7 +59,7 @@ def _numbers(value: Value) -> Any:
 
 
 def adopt(values: Expressions, found: Any) -> Item:
-    """Containers stay as they are, and their members are adopted as they are taken out."""
+    """A Python object as an item. Containers stay as they are, and their members are adopted as they are taken out."""
     match found:
         case Constant():
             return Known(_copied(values, found._value))

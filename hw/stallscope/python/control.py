@@ -9,13 +9,13 @@ from stallscope.design.errors import StallscopeError
 from stallscope.design.values import Value
 
 from . import assignments, evaluation, loops, variables
-from .calls import bind
 from .choosing import chosen
 from .constants import adopt
 from .conversion import stored
 from .frame import Frame, Path, Unit
 from .items import Item, known_if
 from .refusals import refusal
+from .signatures import bind
 from .source import Definition
 from .types import DataType, ir_type
 
@@ -124,14 +124,14 @@ def _if(frame: Frame, node: ast.If) -> None:
         return
     values, entry, before = frame.values, frame.body.predicate, frame.bindings
     ends: list[tuple[Value, Path]] = []
-    undisturbed = True
+    has_jump = False
     for when, block in ((test, node.body), (values.invert(test), node.orelse)):
         start = values.all_of(entry, when)
         frame.resume(Path(start, before))
         run_block(frame, block)
-        undisturbed &= frame.reachable and frame.body.predicate is start
+        has_jump |= not frame.reachable or frame.body.predicate is not start
         ends.extend((when, path) for path in frame.leave())
     frame.move_to(node)
     if ends:
-        predicate = entry if undisturbed else values.any_of(*(path.predicate for _, path in ends))
+        predicate = values.any_of(*(path.predicate for _, path in ends)) if has_jump else entry
         frame.resume(Path(predicate, variables.merged(values, [(when, path.bindings) for when, path in ends])))

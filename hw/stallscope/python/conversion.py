@@ -1,14 +1,16 @@
 """Gives numbers their types, and converts between types when storing, promoting or asked to."""
 
+import enum
 from collections.abc import Mapping, Sequence
 from functools import reduce
 
 from stallscope.design.errors import StallscopeError
 from stallscope.design.expressions import Expressions
+from stallscope.design.resources import Channel, Memory
 from stallscope.design.types import BOOL, F32, I32, I64, U64, Float, Int, Struct, Type, Vector, scalar_of
 from stallscope.design.values import Value
 
-from .items import Data, Item, Known, describe, is_data, known_if
+from .items import ENUM_REMEDY, Data, Item, Known, describe, is_data, known_if, representative
 
 
 def type_of(item: Item) -> Type:
@@ -24,7 +26,17 @@ def type_of(item: Item) -> Type:
             return integer_type(item, item)
         case None:
             raise StallscopeError("this gives no value, but one is needed: return one, or make it a statement")
-    raise StallscopeError(f"{describe(item)} is not a value: use a number, a vector or a struct here")
+    raise StallscopeError(f"{describe(item)} is not a value: {_value_instead(item)}")
+
+
+def _value_instead(item: Item) -> str:
+    if isinstance(item, tuple | list):
+        return "unpack it, as in `ok, v = ch.try_read()`, or call a vector or struct type with its members"
+    if isinstance(representative(item), Channel):
+        return "use .read() or .write(v)"
+    if isinstance(representative(item), Memory):
+        return "take one element, as in a[i]"
+    return ENUM_REMEDY if isinstance(item, enum.Enum) else "use a number, a vector or a struct here"
 
 
 def integer_type(least: int, most: int) -> Int:
@@ -75,6 +87,9 @@ def converted(values: Expressions, item: Data, type: Type) -> Value:
     """Converts without asking whether that is allowed. A scalar is broadcast to a vector."""
     if isinstance(type, Vector) and (isinstance(item, int | float) or isinstance(type_of(item), Int | Float)):
         return values.pack(type, [converted(values, item, type.element)] * type.lanes)
+    if isinstance(type, Vector) and isinstance(item, Known) and item.value.type != type:
+        # Only scalars fold, so a constant vector is taken apart.
+        return values.pack(type, [values.convert(lane, type.element) for lane in item.value.operands])
     if isinstance(item, float) and isinstance(type, Int):
         return values.convert(values.constant(Float(64), item), type)
     if isinstance(item, int | float):

@@ -10,11 +10,13 @@ import numpy as np
 
 from stallscope.design.errors import StallscopeError
 from stallscope.design.resources import Channel
+from stallscope.design.types import Type, scalar_of
 from stallscope.design.values import Value
 
 from . import arithmetic, calls, places
 from .choosing import chosen
 from .constants import adopt
+from .conversion import type_of
 from .frame import Frame
 from .items import Choice, Item, Known, Unusable, describe, is_data, plain, representative
 from .places import Place
@@ -74,7 +76,18 @@ def _evaluate(frame: Frame, node: ast.expr) -> Item:
 def binary(frame: Frame, op: ast.operator, left: Item, right: Item) -> Item:
     if isinstance(left, tuple | list) or isinstance(right, tuple | list):
         raise StallscopeError("a list or tuple has no arithmetic in a kernel: use a vector, or ss.local for an array")
-    return arithmetic.binary(frame.body, op, frame.unit.tables.value(left), frame.unit.tables.value(right))
+    result = arithmetic.binary(frame.body, op, frame.unit.tables.value(left), frame.unit.tables.value(right))
+    if isinstance(op, ast.LShift | ast.RShift) and isinstance(result, Known | Value):
+        _check_shift(frame, scalar_of(type_of(result)), plain(right))
+    return result
+
+
+def _check_shift(frame: Frame, shifted: Type, count: Item) -> None:
+    if isinstance(count, int) and count != (masked := count & arithmetic.shift_mask(shifted)):
+        frame.unit.warn_of_lost_bits(
+            f"a shift of {shifted} by {count} acts as one by {masked}, since the count is masked to the width: "
+            "use a count within the width, or convert to a wider type first, as in ss.u64(x) << 40"
+        )
 
 
 def place(frame: Frame, node: ast.expr) -> Place:
@@ -93,7 +106,7 @@ def place(frame: Frame, node: ast.expr) -> Place:
 def _name_of(node: ast.expr) -> str:
     while isinstance(node, ast.Subscript):
         node = node.value
-    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else "values"
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else "(...)"
 
 
 def _slice(frame: Frame, node: ast.Slice) -> slice:
@@ -144,7 +157,7 @@ def _negated(frame: Frame, test: bool | Value) -> bool | Value:
 
 
 def _combined(frame: Frame, op: ast.boolop, first: bool | Value, second: Callable[[], bool | Value]) -> bool | Value:
-    """`first and second()` or `first or second()`, with the second's accesses under the predicate that it is needed."""
+    """`first and second()` or `first or second()`. The second's accesses act only where the first does not decide."""
     is_and = isinstance(op, ast.And)
     if isinstance(first, bool):
         return second() if first == is_and else first
@@ -217,6 +230,6 @@ def _short_circuit(frame: Frame, op: ast.boolop, operands: list[ast.expr]) -> It
         return first
     test = arithmetic.truth(frame.values, first)
     decided = _negated(frame, test) if isinstance(op, ast.And) else test
-    # A truth value that decides the result is a known one, which leaves a plain AND or OR.
+    # Where a truth value decides the result, that is False for `and` and True for `or`. This leaves a plain AND or OR.
     deciding = isinstance(op, ast.Or) if test is first else first
     return _either(frame, decided, lambda: deciding, lambda: _short_circuit(frame, op, operands[1:]))

@@ -8,17 +8,16 @@ from typing import Any
 
 from stallscope.design import limits
 from stallscope.design.body import Body
-from stallscope.design.errors import Source, StallscopeError
+from stallscope.design.errors import Notice, Source, StallscopeError
 from stallscope.design.expressions import Expressions
 from stallscope.design.launches import WorkItems
-from stallscope.design.types import BOOL, I32, Int, Type
+from stallscope.design.types import I32, Int, Type
 from stallscope.design.values import Value
 
 from . import variables
-from .arithmetic import truth
 from .constants import adopt
-from .conversion import stored, type_of, typed
-from .items import Item, is_data, is_integer, known_if
+from .items import Item, is_data
+from .local_types import LocalType
 from .source import Definition
 from .tables import Tables
 from .variables import Binding, Bindings
@@ -31,9 +30,12 @@ class Compilation:
     nearby: Mapping[str, Any]
     """The locals around the decorator, for annotations that are strings and names that are misspelt."""
     inline: "Callable[[Unit, FunctionType, Sequence[Item], Mapping[str, Item]], Item]"
+    """`control.inline`, which `calls` cannot import, as that would be a cycle."""
     definitions: dict[FunctionType, Definition] = field(default_factory=dict)
     collections: dict[int, Any] = field(default_factory=dict)
     """The lists, tuples and dicts that were indexed, by id."""
+    notices: dict[Source, Notice] = field(default_factory=dict)
+    """The first warning of each line."""
     statements: int = 0
 
     def count_statement(self) -> None:
@@ -46,6 +48,8 @@ class Compilation:
 
 
 class Unit:
+    """The compute unit that is being compiled."""
+
     def __init__(self, compilation: Compilation, number: int, where: Source) -> None:
         self.compilation, self.number = compilation, number
         self.values = Expressions()
@@ -54,13 +58,17 @@ class Unit:
         self.tables = Tables(self.body)
         self.work_items = WorkItems(self.values, where)
         self.calls: list[FunctionType] = []
+        """The functions that are being compiled, from the kernel inwards."""
         self.asked_number = False
         self.asked_global_id: Source | None = None
+
+    def warn_of_lost_bits(self, message: str) -> None:
+        self.compilation.notices.setdefault(self.body.where, Notice("lost-bits", message, self.body.where))
 
 
 @dataclass(frozen=True, eq=False)
 class Path:
-    """A way through a trip that has been set aside until it joins others."""
+    """One way through the branches of a loop's body: when it is taken, and the locals at its end."""
 
     predicate: Value
     bindings: Bindings
@@ -75,6 +83,8 @@ class Jumps:
 
 
 class Frame:
+    """One call of a function: its locals, and where control is."""
+
     def __init__(self, unit: Unit, definition: Definition) -> None:
         self.unit, self.definition = unit, definition
         self.body, self.values = unit.body, unit.values
@@ -86,8 +96,7 @@ class Frame:
         """Predicate and result of each `return` in this trip of the innermost run-time loop."""
         self.array_name = "local"
         """What to call an array that the current statement declares."""
-        self._types: dict[str, Type] = {}
-        self._flags: set[str] = set()
+        self._types: dict[str, LocalType] = {}
 
     def move_to(self, node: ast.stmt | ast.expr) -> None:
         self.values.where = Source(self.definition.file, node.lineno)
@@ -96,7 +105,7 @@ class Frame:
         if name == "_" and name in self.definition.locals:
             raise StallscopeError("`_` discards what it is given and cannot be read: use a name instead")
         if name in self.bindings:
-            return variables.read(self.body, name, self.bindings[name], self._types.get(name))
+            return variables.read(self.body, name, self.bindings[name], self.type_of_local(name))
         if name in self.definition.locals:
             raise StallscopeError(
                 f"'{name}' is read before it is assigned: give it a value first (a name that a function assigns is "
@@ -107,21 +116,23 @@ class Frame:
     def declare(self, name: str, item: Item) -> None:
         """Binds a parameter or a loop variable, which takes the type of `item` and leaves a number exact."""
         if is_data(item) and not (isinstance(item, int) and item.bit_length() > 64):
-            self._types[name] = type_of(item)
-            (self._flags.add if isinstance(item, bool) else self._flags.discard)(name)
+            self._types[name] = LocalType.of(item)
         if name != "_":
             self.bindings[name] = Binding(item, self.values.true)
 
     def declare_counter(self, name: str, item: Item) -> None:
-        if not isinstance(earlier := self._types.get(name, I32), Int) and name != "_":
+        if not isinstance(earlier := self.type_of_local(name) or I32, Int) and name != "_":
             raise StallscopeError(f"local '{name}' holds {earlier}, so it cannot count a loop: use another name")
         self.declare(name, item)
 
     def type_of_local(self, name: str) -> Type | None:
-        return self._types.get(name)
+        return self._types[name].type if name in self._types else None
 
-    def assign(self, name: str, item: Item, *, is_test: bool = False) -> None:
-        """A local whose first value is True, False or a test (`is_test`) stays a truth value: it does not wrap."""
+    def holds_truth(self, name: str) -> bool:
+        return name in self._types and self._types[name].is_truth
+
+    def assign(self, name: str, item: Item, *, is_truth: bool = False) -> None:
+        """`is_truth` is as for `LocalType.of`, and matters only for the local's first value."""
         if name == "_":
             return
         if name not in self.definition.locals:
@@ -130,13 +141,15 @@ class Frame:
             item = self.unit.tables.value(item)
         if is_data(item):
             if name not in self._types:
-                self._types[name] = type_of(item)
-                if self._types[name] == BOOL and (is_test or isinstance(item, bool)):
-                    self._flags.add(name)
-            given = item
-            if name in self._flags and is_integer(item):
-                item = typed(self.values, truth(self.values, item))
-            item = known_if(stored(self.values, item, self._types[name], f"local '{name}'"), given)
+                self._types[name] = LocalType.of(item, is_truth=is_truth)
+            local = self._types[name]
+            if local.silently_cuts(self.values, item):
+                wider = "i64" if isinstance(local.type, Int) else "f64"
+                self.unit.warn_of_lost_bits(
+                    f"local '{name}' holds {local.type}, the type of its first value, and this value has more bits: "
+                    f"state the type where it is first assigned, as in `{name}: ss.{wider} = 0`"
+                )
+            item = local.holding(self.values, item, name)
         self.bindings[name] = Binding(item, self.values.true)
 
     def leave(self) -> list[Path]:

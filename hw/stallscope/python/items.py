@@ -5,6 +5,7 @@ value even where it happens to fold. Whether a branch is dropped or a channel cl
 is written, and not from how clever the folding is. Every other item exists only while the kernel is compiled.
 """
 
+import enum
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeGuard
 
@@ -17,6 +18,8 @@ from stallscope.design.types import Int
 from stallscope.design.values import Op, Value
 
 Item: TypeAlias = Any
+
+ENUM_REMEDY = "derive the enumeration from enum.IntEnum, whose members are numbers"
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class Span:
 
 @dataclass(frozen=True, eq=False)
 class Unusable:
-    """Stands where paths that disagree have met. It is an error only if it is used."""
+    """The result of a run-time choice that is not possible, as between a channel and a number. Using it is an error."""
 
     reason: str
 
@@ -86,6 +89,7 @@ def is_integer(item: Item) -> bool:
 
 
 def options_of(item: Item, always: Value) -> tuple[tuple[Value, Item], ...]:
+    """Those of a `Choice`, or else the item alone, under the condition `always`."""
     return item.options if isinstance(item, Choice) else ((always, item),)
 
 
@@ -115,6 +119,8 @@ def describe(item: Item) -> str:
             return f"the number {item!r}" if abs(item) < 1 << 256 else "a huge number"
         case str():
             return f"the string {item!r}"
+        case enum.Enum():
+            return str(item)
         case tuple() | list():
             return f"a {type(item).__name__} of {len(item)}"
         case np.ndarray():

@@ -2,11 +2,12 @@
 
 import inspect
 from collections.abc import Mapping
+from dataclasses import dataclass
 from types import FunctionType
 from typing import Any
 
-from stallscope.design import limits
-from stallscope.design.errors import StallscopeError
+from stallscope.design import limits, totals
+from stallscope.design.errors import Notice, StallscopeError
 from stallscope.design.launches import restarting
 from stallscope.design.network import Kernel, Parameter
 from stallscope.design.resources import Channel, Pointer
@@ -19,13 +20,18 @@ from .source import Definition
 from .types import DataType, Global
 
 
+@dataclass(frozen=True)
+class CompiledKernel:
+    kernel: Kernel
+    listed_channels: set[Channel]
+    """The members of the lists that it indexes, whether it uses them or not."""
+    notices: tuple[Notice, ...]
+
+
 def compile_kernel(
     function: FunctionType, name: str, *, autorun: bool, units: int, nearby: Mapping[str, Any]
-) -> tuple[Kernel, set[Channel]]:
-    """The kernel, and the channels in the lists that it indexes, whether it uses them or not.
-
-    Names outside the function are taken as they stand now. `nearby` are the locals around its decorator.
-    """
+) -> CompiledKernel:
+    """Names outside the function are taken as they stand now. `nearby` are the locals around its decorator."""
     definition = Definition(function)
     parameters = _parameters(definition, nearby)
     if autorun and parameters:
@@ -34,9 +40,7 @@ def compile_kernel(
             definition.where,
         )
     compilation = Compilation(nearby, inline)
-    compiled = [_compile_unit(compilation, definition, parameters, 0)]
-    if compiled[0].asked_number:
-        compiled += [_compile_unit(compilation, definition, parameters, number) for number in range(1, units)]
+    compiled = _compile_units(compilation, definition, parameters, units)
     asked_global_id = next((unit.asked_global_id for unit in compiled if unit.asked_global_id), None)
     if autorun and asked_global_id:
         raise StallscopeError(
@@ -58,7 +62,9 @@ def compile_kernel(
         autorun=autorun,
         ndrange=asked_global_id is not None,
     )
-    return kernel, _channels_in(list(compilation.collections.values()))
+    return CompiledKernel(
+        kernel, _channels_in(list(compilation.collections.values())), tuple(compilation.notices.values())
+    )
 
 
 def _channels_in(pending: list[Any]) -> set[Channel]:
@@ -89,6 +95,19 @@ def _parameters(definition: Definition, nearby: Mapping[str, Any]) -> tuple[Para
             problem = f"needs a type: annotate it, as in `{name}: ss.i32` or `{name}: ss.Global[ss.f32]`"
         raise StallscopeError(f"kernel parameter '{name}' {problem}", definition.where)
     return tuple(parameters)
+
+
+def _compile_units(
+    compilation: Compilation, definition: Definition, parameters: tuple[Parameter | Pointer, ...], count: int
+) -> list[Unit]:
+    """One for each compute unit, or one for all if the code never asks for its number."""
+    units = [_compile_unit(compilation, definition, parameters, 0)]
+    total = totals.Totals()
+    for number in range(1, count if units[0].asked_number else 1):
+        # Checked on the way, so that a kernel that is too large is not compiled to its end.
+        total = total.plus(totals.of_units(tuple(units[-1].body.statements)), definition.where)
+        units.append(_compile_unit(compilation, definition, parameters, number))
+    return units
 
 
 def _compile_unit(

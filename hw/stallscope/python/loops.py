@@ -21,7 +21,7 @@ from .items import Choice, Item, Span, Unusable, describe, plain
 from .tables import Rows
 from .variables import Carried
 
-RunBlock = Callable[[Frame, Sequence[ast.stmt]], None]
+_RunBlock = Callable[[Frame, Sequence[ast.stmt]], None]
 
 
 class _Trip:
@@ -35,7 +35,7 @@ class _Trip:
         self._returned: tuple[Value, Item] | None = None
         self.breaks = frame.jumps.breaks
 
-    def run(self, run_block: RunBlock) -> Value | None:
+    def run(self, run_block: _RunBlock) -> Value | None:
         """Compiles the body up to where the next trip is decided. Gives whether the loop was left, if it can be."""
         frame, values = self._frame, self._frame.values
         run_block(frame, self._node.body)
@@ -56,8 +56,8 @@ class _Trip:
         frame.jumps, frame.returns = self._outer
         frame.reachable = True
 
-    def go_on(self, *, ends_by_itself: bool = True) -> None:
-        """After the loop is closed, passes on a `return` from inside it."""
+    def pass_on_return(self, *, ends_by_itself: bool = True) -> None:
+        """Once the loop is closed, makes a `return` from inside it skip the code that follows."""
         frame, values = self._frame, self._frame.values
         if self._returned is None:
             return
@@ -105,7 +105,7 @@ def _refuse_else(node: ast.For | ast.While) -> None:
         raise StallscopeError("a loop's `else` is not supported in a kernel: set a flag before `break`, and test it")
 
 
-def compile_for(frame: Frame, node: ast.For, run_block: RunBlock) -> None:
+def compile_for(frame: Frame, node: ast.For, run_block: _RunBlock) -> None:
     _refuse_else(node)
     span = evaluate(frame, node.iter)
     if not isinstance(span, Span):
@@ -125,7 +125,7 @@ def compile_for(frame: Frame, node: ast.For, run_block: RunBlock) -> None:
     leaves = trip.run(run_block)
     trip.close_carries(counted.runs)
     counted.close(leaves)
-    trip.go_on()
+    trip.pass_on_return()
 
 
 def _bounds(frame: Frame, span: Span) -> list[Value]:
@@ -143,7 +143,7 @@ def _bounds(frame: Frame, span: Span) -> list[Value]:
     return [values.convert(bound, I32 if fits else I64) for bound in bounds]
 
 
-def _unroll(frame: Frame, node: ast.For, name: str, span: Span, run_block: RunBlock) -> None:
+def _unroll(frame: Frame, node: ast.For, name: str, span: Span, run_block: _RunBlock) -> None:
     numbers = range(plain(span.start), plain(span.stop), plain(span.step))
     if numbers[limits.UNROLLED_COPIES :]:
         raise StallscopeError(f"ss.unroll makes at most {limits.UNROLLED_COPIES:,} copies: use range for this loop")
@@ -166,31 +166,32 @@ def _unroll(frame: Frame, node: ast.For, name: str, span: Span, run_block: RunBl
         frame.join([*breaks, *frame.leave()], entry if len(frame.returns) == returns else None)
 
 
-def compile_while(frame: Frame, node: ast.While, run_block: RunBlock) -> None:
+def compile_while(frame: Frame, node: ast.While, run_block: _RunBlock) -> None:
     """Where it can, tests before the loop and at the end of each trip, so that no step is spent on a failing test."""
     _refuse_else(node)
     body, values = frame.body, frame.values
-    rotated, endless = _survey(frame, node)
-    runs = typed(values, condition(frame, node.test)) if rotated else values.true
+    tests_ahead, endless = _try_test(frame, node)
+    runs = typed(values, condition(frame, node.test)) if tests_ahead else values.true
     trip = _Trip(frame, node, body.open_loop(runs))
-    if not rotated:
+    if not tests_ahead:
         test = typed(values, condition(frame, node.test))
         if not endless:
             trip.breaks.append(Path(values.invert(test), dict(frame.bindings)))
             body.predicate = test
     trip.run(run_block)
     again = body.predicate if frame.reachable else values.false
-    if rotated and frame.reachable:
+    if tests_ahead and frame.reachable:
         again = values.all_of(again, typed(values, condition(frame, node.test)))
     trip.close_carries(runs)
     body.close_loop(again)
-    trip.go_on(ends_by_itself=not endless)
+    trip.pass_on_return(ends_by_itself=not endless)
 
 
-def _survey(frame: Frame, node: ast.While) -> tuple[bool, bool]:
+def _try_test(frame: Frame, node: ast.While) -> tuple[bool, bool]:
     """Whether the test may be compiled twice, as it only reads on-chip memory, and whether it is always true.
 
-    It is tried inside a loop that is then thrown away: before the loop, constants could hide a part of it.
+    It is compiled inside a loop that is then thrown away. Before the loop a local may still be a constant, so a short
+    circuit could skip a part of the test that later trips reach.
     """
     before = Path(frame.body.predicate, frame.bindings)
     trip = _Trip(frame, node, frame.body.open_loop(frame.values.true))

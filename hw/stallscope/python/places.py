@@ -19,7 +19,7 @@ from .constants import adopt
 from .conversion import stored, type_of, typed
 from .frame import Frame
 from .indexes import checked_index, constant_index, index_conditions, run_time_index
-from .items import Item, Span, describe, is_data, known_if, options_of, plain, representative
+from .items import Item, Span, describe, is_data, is_integer, known_if, options_of, plain, representative
 from .tables import Rows
 
 CHANNEL_METHODS = ("read", "write", "try_read", "try_write")
@@ -45,6 +45,8 @@ class Local:
 
 @dataclass
 class Fixed:
+    """Can be read, but not assigned."""
+
     item: Item
     refusal: str = "this is a temporary value, so assigning to a part of it is lost: put it in a local first"
 
@@ -55,7 +57,7 @@ class Fixed:
         raise StallscopeError(self.refusal)
 
 
-class Element:
+class _Element:
     """An element of a memory, which is loaded once however often it is asked for, unless a store comes between."""
 
     def __init__(self, frame: Frame, memory: Item, index: Item) -> None:
@@ -85,7 +87,7 @@ class Element:
 
 
 @dataclass
-class Member:
+class _Member:
     """A lane or a field. Assigning one rewrites the whole."""
 
     frame: Frame
@@ -117,21 +119,29 @@ class Member:
 def subscript(frame: Frame, base: Place, whole: Item, index: Item, name: str) -> Place:
     """`whole` is what `base` holds, and `name` is what messages call it."""
     if isinstance(representative(whole), Memory):
-        return Element(frame, whole, index)
+        return _Element(frame, whole, index)
     if is_data(whole) and isinstance(type := type_of(whole), Vector):
         what = f"the lanes of '{name}'"
         lane = constant_index(index, type.lanes, what)
         position = checked_index(frame.body, index, type.lanes, what) if lane is None else lane
-        return Member(frame, base, position, f"a lane of '{name}'")
+        return _Member(frame, base, position, f"a lane of '{name}'")
     if isinstance(whole, np.ndarray | Rows):
         refusal = f"'{name}' is a NumPy array, and so a ROM: use ss.local or a buffer for what a kernel writes"
         return Fixed(_from_table(frame, whole, index, name), refusal)
     if isinstance(whole, tuple | list | dict):
-        refusal = f"'{name}' is a Python {whole.__class__.__name__}, which a kernel cannot change: use ss.local"
+        refusal = f"'{name}' is a list, tuple or dict, which a kernel cannot change: use ss.local, or a vector"
         return Fixed(adopt(frame.values, _from_collection(frame, whole, index, name)), refusal)
-    remedy = "use .read() or .write(v)" if isinstance(representative(whole), Channel) else None
-    remedy = remedy or "index a buffer, an array, a vector or a list, and pick a struct's field with s.name"
-    raise StallscopeError(f"{describe(whole)} cannot be indexed: {remedy}")
+    raise StallscopeError(f"{describe(whole)} cannot be indexed: {_index_instead(whole)}")
+
+
+def _index_instead(whole: Item) -> str:
+    if isinstance(representative(whole), Channel):
+        return "use .read() or .write(v)"
+    if is_integer(whole):
+        return "take its bits with a shift and a mask, as in (x >> 4) & 15"
+    if isinstance(whole, bytes | bytearray | str):
+        return "make it a list of numbers outside the kernel"
+    return "index a buffer, an array, a vector or a list, and pick a struct's field with s.name"
 
 
 def _from_table(frame: Frame, table: Item, index: Item, name: str) -> Item:
@@ -171,7 +181,7 @@ def attribute(frame: Frame, base: Place, whole: Item, name: str) -> Place:
         type = type_of(whole)
         fields = [field for field, _ in type.fields] if isinstance(type, Struct) else []
         if name in fields:
-            return Member(frame, base, fields.index(name), f"field '{name}'")
+            return _Member(frame, base, fields.index(name), f"field '{name}'")
         remedy = f"use one of {', '.join(fields)}" if fields else "only a struct has fields, and a lane is v[0]"
         raise StallscopeError(f"{describe(whole)} has no field '{name}': {remedy}")
     if isinstance(representative(whole), Channel):
@@ -185,5 +195,7 @@ def attribute(frame: Frame, base: Place, whole: Item, name: str) -> Place:
         found = getattr(whole, name)
     except Exception as error:
         remedy = did_you_mean(name, public_names(whole)) or "check its spelling"
+        if isinstance(whole, tuple) and hasattr(list, name):
+            remedy = "a list cannot be changed in a kernel, so use ss.local"
         raise StallscopeError(f"'{name}' cannot be looked up ({error}): {remedy}") from None
     return Fixed(adopt(frame.values, found), f"'{name}' comes from outside and is a constant: use a local instead")

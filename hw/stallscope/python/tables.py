@@ -11,6 +11,7 @@ from stallscope.design import limits, packing
 from stallscope.design.body import Body
 from stallscope.design.errors import StallscopeError
 from stallscope.design.resources import Array
+from stallscope.design.totals import Totals
 from stallscope.design.types import F32, I32, Type
 from stallscope.design.values import Op, Value
 
@@ -44,6 +45,7 @@ class Tables:
 
     def __init__(self, body: Body) -> None:
         self._body = body
+        self._totals = Totals()
         # Each entry holds on to its source, so that no other object can take that address.
         self._roms: dict[object, tuple[Array, NDArray[Any]]] = {}
         self._lists: dict[int, tuple[NDArray[Any] | None, object]] = {}
@@ -93,6 +95,7 @@ class Tables:
                 f"'{rows.name}' has {rows.data.nbytes:,} bytes, and a ROM at most {limits.ARRAY_BYTES:,}: "
                 "put it in a buffer with d.buffer(..., data=)"
             )
+        self._totals = self._totals.plus(Totals(array_bytes=rows.data.nbytes), self._body.where)
         count = math.prod(rows.data.shape[: rows.fixed])
         flat = np.zeros(count, packing.dtype_of(type))
         flat[...] = rows.data.reshape(flat.shape)

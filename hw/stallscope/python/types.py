@@ -14,6 +14,7 @@ from .caller import blaming, caller
 from .constants import Constant, adopt, element
 from .conversion import constructed
 from .items import Item, Known
+from .signatures import checks_arguments
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,6 +51,10 @@ class Global:
 
     _type: Type
 
+    def __post_init__(self) -> None:
+        if not isinstance(self._type, Type):
+            raise StallscopeError("ss.Global is not called: use square brackets, as in ss.Global[ss.f32]", caller())
+
     def __class_getitem__(cls, type: DataType) -> "Global":
         return cls(ir_type(type))
 
@@ -68,16 +73,19 @@ def ir_type(user_type: object) -> Type:
     return user_type._type
 
 
+@checks_arguments
 def uint(bits: int) -> DataType:
     """An unsigned integer of any width."""
     return DataType(Int(_checked_bits(bits), signed=False))
 
 
+@checks_arguments
 def sint(bits: int) -> DataType:
     """A signed integer of any width."""
     return DataType(Int(_checked_bits(bits), signed=True))
 
 
+@checks_arguments
 def vector(type: DataType, lanes: int) -> DataType:
     """`lanes` scalars, on which arithmetic goes lane by lane."""
     lane = ir_type(type)
@@ -87,6 +95,7 @@ def vector(type: DataType, lanes: int) -> DataType:
     return DataType(Vector(lane, limits.checked_count(lanes, "the number of lanes", 1, most, caller())))
 
 
+@checks_arguments
 def struct(**fields: DataType) -> DataType:
     """Named fields, packed in order from the low bits up."""
     if not fields:

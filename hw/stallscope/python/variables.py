@@ -1,5 +1,6 @@
-"""A function's locals: their types, their meeting where paths join, and their way round a loop."""
+"""The values of a function's locals: merged where branches join, and carried from one trip of a loop to the next."""
 
+import enum
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -12,7 +13,7 @@ from stallscope.design.values import Value
 
 from .choosing import chosen, selected
 from .conversion import common_type, converted, type_of, typed
-from .items import Item, Unusable, is_data
+from .items import ENUM_REMEDY, Item, Unusable, is_data
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,7 @@ Bindings: TypeAlias = dict[str, Binding]
 
 
 @dataclass(eq=False)
-class Earlier:
+class _AtTripStart:
     """What a local held when a trip began.
 
     It becomes a carry only once a type is asked of it: a local that the loop itself first assigns has none yet.
@@ -42,18 +43,19 @@ class Earlier:
     @property
     def origin(self) -> Binding | None:
         """The local before the outermost loop that changes it."""
-        return self.before.item.origin if self.before and isinstance(self.before.item, Earlier) else self.before
+        return self.before.item.origin if self.before and isinstance(self.before.item, _AtTripStart) else self.before
 
     @property
     def obstacle(self) -> Unusable | None:
+        """Why the local cannot be carried, if it held something other than data."""
         if self.origin is None or is_data(self.origin.item):
             return None
-        return self.origin.item if isinstance(self.origin.item, Unusable) else _changed_by_loop(self.name, self.loop)
+        return self.origin.item if isinstance(self.origin.item, Unusable) else _changed_by_loop(self)
 
     def carry(self, type: Type) -> OpenCarry:
         if type not in self.carries:
             values, item = self.loop.values, self.before.item if self.before else None
-            if isinstance(item, Earlier) and not item.obstacle:
+            if isinstance(item, _AtTripStart) and not item.obstacle:
                 initial = item.carry(type).current
             else:
                 initial = converted(values, item, type) if is_data(item) else values.constant(type, 0)
@@ -61,17 +63,18 @@ class Earlier:
         return self.carries[type]
 
 
-def _changed_by_loop(name: str, loop: OpenLoop) -> Unusable:
+def _changed_by_loop(earlier: _AtTripStart) -> Unusable:
+    is_enum = earlier.origin is not None and isinstance(earlier.origin.item, enum.Enum)
     return Unusable(
-        f"the loop at line {loop.where.line} assigns '{name}', and only a number, vector or struct can be kept from "
-        "trip to trip: keep an index or separate locals instead"
+        f"the loop at line {earlier.loop.where.line} assigns '{earlier.name}', and only a number, vector or struct can "
+        f"be kept from trip to trip: {ENUM_REMEDY if is_enum else 'keep an index or separate locals instead'}"
     )
 
 
 def read(body: Body, name: str, binding: Binding, type: Type | None) -> Item:
     """What a local holds. `type` is that of its first value, if it has had one."""
     item = binding.item
-    if isinstance(item, Earlier):
+    if isinstance(item, _AtTripStart):
         if item.obstacle:
             return item.obstacle
         type = type_of(item.origin.item) if item.origin else type
@@ -102,12 +105,12 @@ def merged(values: Expressions, paths: Sequence[tuple[Value, Bindings]]) -> Bind
 
 
 def _merged_item(values: Expressions, options: list[tuple[Value, Item]]) -> Item:
-    earlier = next((item for _, item in options if isinstance(item, Earlier)), None)
-    assigned = [(when, item) for when, item in options if not isinstance(item, Earlier)]
+    earlier = next((item for _, item in options if isinstance(item, _AtTripStart)), None)
+    assigned = [(when, item) for when, item in options if not isinstance(item, _AtTripStart)]
     if earlier is None or not assigned:
         return chosen(values, options)
     if earlier.obstacle or not all(is_data(item) for _, item in assigned):
-        return earlier.obstacle or _changed_by_loop(earlier.name, earlier.loop)
+        return earlier.obstacle or _changed_by_loop(earlier)
     type = common_type([item for _, item in assigned])
     return chosen(values, [(when, item.carry(type).current if item is earlier else item) for when, item in options])
 
@@ -118,11 +121,11 @@ class Carried:
     def __init__(self, loop: OpenLoop, before: Bindings, assigned: Sequence[str], altered: Sequence[str]) -> None:
         """`altered` are those of which a part is assigned, which leaves the name of a memory as it is."""
         self._loop, self._before = loop, before
-        self._earlier: list[Earlier] = []
+        self._earlier: list[_AtTripStart] = []
         self.at_start = dict(before)
         holds_data = [name for name in altered if name in before and _is_or_was_data(before[name].item)]
         for name in dict.fromkeys([*assigned, *holds_data]):
-            earlier = Earlier(name, loop, before.get(name))
+            earlier = _AtTripStart(name, loop, before.get(name))
             was_assigned = earlier.before.assigned if earlier.before else loop.values.false
             if not was_assigned.equals(1):
                 earlier.flag = loop.carry(f"{name}_assigned", was_assigned)
@@ -143,7 +146,8 @@ class Carried:
             result[earlier.name] = Binding(self._closed(earlier, end.item, runs), assigned)
         return result
 
-    def _closed(self, earlier: Earlier, item: Item, runs: Value) -> Item:
+    def _closed(self, earlier: _AtTripStart, item: Item, runs: Value) -> Item:
+        """The local after the loop, given that it holds `item` at the end of a trip."""
         type = type_of(item) if is_data(item) else None
         for other in earlier.carries.keys() - {type}:
             if type is None or not isinstance(other, Int) or other.bits < type.bits:
@@ -154,11 +158,11 @@ class Carried:
                 )
             earlier.carries[other].next = converted(self._loop.values, item, other)
         if type is None or (earlier.obstacle and not runs.equals(1)):
-            return _changed_by_loop(earlier.name, self._loop)
+            return _changed_by_loop(earlier)
         carry = earlier.carry(type)
         carry.next = typed(self._loop.values, item)
         return carry.result
 
 
 def _is_or_was_data(item: Item) -> bool:
-    return is_data(item) or isinstance(item, Earlier)
+    return is_data(item) or isinstance(item, _AtTripStart)

@@ -1,0 +1,128 @@
+"""The channels, buffers and kernels of a design, kept with unique names and within the limits on their totals."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from stallscope.design import limits, totals
+from stallscope.design.errors import Notice, Source, StallscopeError
+from stallscope.design.network import Kernel, Network, Start
+from stallscope.design.resources import Banks, Buffer, Channel, Words
+from stallscope.design.types import Type, byte_size
+from stallscope.design.validation import validated
+from stallscope.python import CompiledKernel
+
+from .io_channels import IoChannels
+
+if TYPE_CHECKING:
+    from stallscope.opencl import OpenclFile
+
+
+class Parts:
+    """A part that is refused leaves these as they were."""
+
+    def __init__(self, clock_mhz: float, banks: Banks) -> None:
+        self.clock_mhz = clock_mhz
+        self.io = IoChannels()
+        self._banks = banks
+        self._channels: list[Channel] = []
+        self._buffers: list[Buffer] = []
+        self._kernels: list[Kernel] = []
+        self._notices: list[Notice] = []
+        self._listed: set[Channel] = set()
+        self._totals = totals.Totals()
+        self._next_bank = 0
+        # Channels, links and buffers share their names, as a site's target or a saved file can be any of them.
+        self._resource_names: dict[str, Source] = {}
+        self._kernel_names: dict[str, Source] = {}
+
+    def has_resource(self, name: str) -> bool:
+        return name in self._resource_names
+
+    def check_resource_name(self, name: str, what: str, where: Source) -> None:
+        _check_new(name, what, self._resource_names, where, "choose another")
+
+    def check_kernel_name(self, name: str, where: Source) -> None:
+        _check_new(name, "a kernel", self._kernel_names, where, "give it another with @d.kernel(name=...)")
+
+    def add_channels(self, name: str, channels: Sequence[Channel], where: Source) -> None:
+        """A channel, or the members of an array. `name` must have passed `check_resource_name`."""
+        if channels:
+            self._totals = self._totals.plus(totals.of_channels(channels[0], len(channels), self.clock_mhz), where)
+        self._resource_names[name] = where
+        self._channels += channels
+
+    def check_buffer(self, name: str, element: Type, count: int, where: Source) -> int:
+        """Gives the count. It is apart from `add_buffer` so that it can come before any data is converted."""
+        self.check_resource_name(name, "a buffer", where)
+        most = limits.BUFFER_BYTES // byte_size(element)
+        count = limits.checked_count(count, f"the count of buffer '{name}'", 1, most, where)
+        self._totals.plus(totals.of_buffer(element, count), where)
+        return count
+
+    def add_buffer(
+        self, name: str, element: Type, count: int, words: Words | None, bank: int | None, where: Source
+    ) -> Buffer:
+        count, of = self.check_buffer(name, element, count, where), f"of buffer '{name}'"
+        if words is not None and len(words) != count:
+            raise StallscopeError(f"the data {of} has {len(words)} elements: give it {count}, or change count", where)
+        if bank is None:
+            bank, self._next_bank = self._next_bank, (self._next_bank + 1) % self._banks.count
+        bank = limits.checked_count(bank, f"the bank {of}", 0, self._banks.count - 1, where)
+        self._totals = self._totals.plus(totals.of_buffer(element, count), where)
+        self._resource_names[name] = where
+        self._buffers.append(Buffer(name, element, count, bank, where, words))
+        return self._buffers[-1]
+
+    def add_kernel(self, compiled: CompiledKernel, where: Source) -> None:
+        """Its name must have passed `check_kernel_name`."""
+        self._totals = self._totals.plus(totals.of_kernel(compiled.kernel), where)
+        self._kernel_names[compiled.kernel.name] = where
+        self._kernels.append(compiled.kernel)
+        self._listed |= compiled.listed_channels
+        self._notices += [notice for notice in compiled.notices if notice not in self._notices]
+
+    def add_file(self, file: "OpenclFile") -> None:
+        channel_names = {channel.array or channel.name: channel.where for channel in file.channels}
+        kernel_names = {kernel.name: kernel.where for kernel in file.kernels}
+        remedy = "rename one of the two, for example with defines="
+        for name, where in channel_names.items():
+            _check_new(name, "a channel", self._resource_names, where, remedy)
+        for name, where in kernel_names.items():
+            _check_new(name, "a kernel", self._kernel_names, where, remedy)
+        total = self._plus_channels(self._totals, file.channels)
+        for kernel in file.kernels:
+            total = total.plus(totals.of_kernel(kernel), kernel.where)
+        self._totals = total
+        self._resource_names |= channel_names
+        self._kernel_names |= kernel_names
+        self._channels += file.channels
+        self._kernels += [replace(kernel, is_opencl=True) for kernel in file.kernels]
+        self._notices += file.notices
+        self.io.declare(file.io_names, file.kernels)
+
+    def network(self, starts: tuple[Start, ...] | None) -> Network:
+        """Raises `StallscopeError` if the parts are miswired."""
+        network = Network(
+            clock_mhz=self.clock_mhz,
+            banks=self._banks,
+            channels=tuple(self._channels),
+            buffers=tuple(self._buffers),
+            kernels=tuple(self._kernels),
+            notices=tuple(self._notices),
+            starts=starts,
+        )
+        network = self.io.wired(network)
+        # Again, as `d.connect` has given some channels a latency since they were counted.
+        self._plus_channels(totals.Totals(), network.channels)
+        return validated(network, self._listed)
+
+    def _plus_channels(self, total: totals.Totals, channels: Iterable[Channel]) -> totals.Totals:
+        for channel in channels:
+            total = total.plus(totals.of_channels(channel, 1, self.clock_mhz), channel.where)
+        return total
+
+
+def _check_new(name: str, what: str, taken: dict[str, Source], where: Source, remedy: str) -> None:
+    if limits.checked_name(name, what, where) in taken:
+        raise StallscopeError(f"duplicate name: '{name}' is already used at {taken[name]}; {remedy}", where)
