@@ -169,7 +169,7 @@ def _global_id(frame: Frame, /, dim: Item = 0) -> Item:
 
 
 def _abs(frame: Frame, x: Item, /) -> Item:
-    return arithmetic.absolute(frame.values, x)
+    return arithmetic.absolute(frame.values, frame.unit.tables.value(x))
 
 
 def _candidates(frame: Frame, items: Sequence[Item], name: str) -> Sequence[Item]:
@@ -177,7 +177,7 @@ def _candidates(frame: Frame, items: Sequence[Item], name: str) -> Sequence[Item
         return _lanes(frame, items[0])
     if len(items) < 2:
         raise StallscopeError(f"{name} has nothing to compare: give it two or more values, as in {name}(v[0], v[1])")
-    return items
+    return [frame.unit.tables.value(item) for item in items]
 
 
 def _min(frame: Frame, /, *values: Item) -> Item:
