@@ -59,9 +59,17 @@ def test_a_promise_covers_only_what_it_names_and_what_outlives_a_trip(tmp_path):
         #pragma ivdep array(a)
         for (int i = 0; i < n; i++) { a[b[i]]++; b[a[i]]++; }
         #pragma ivdep safelen(8)
-        for (int i = 0; i < n; i++) { int t[4]; t[i & 3] = 1; a[i] = t[n]; }
+        for (int i = 0; i < n; i++) { int t[4]; t[i & 3] = 1; a[i] = t[n] + (int[]){i, 2 * i, n}[n]; }
+        #pragma ivdep safelen(8)
+        #pragma unroll 3
+        for (int i = 0; i < n; i++) a[i] = a[i - n];
+        #pragma ivdep array(((global int (*)[4])b)[n])
+        for (int i = 0; i < n; i++) b[a[i]]++;
     }"""
-    first, second = statements(read(tmp_path, source).kernels[0], Loop)
+    file = read(tmp_path, source)
+    first, second, unrolled, of_a_row = statements(file.kernels[0], Loop)
+    assert list(unrolled.safe_distances.values()) == [2] and not of_a_row.independent
+    assert [(notice.code, notice.where.line) for notice in file.notices] == [("not-modelled", 10)]
     assert [memory.name for memory in first.independent] == ["a"] and not second.independent
     assert {memory.name: trips for memory, trips in second.safe_distances.items()} == {"a": 8}
 
@@ -106,6 +114,22 @@ def test_unrolled_accesses_to_one_channel_are_said_to_be_approximate(tmp_path):
         }"""
     (notice,) = read(tmp_path, source).notices
     assert (notice.code, notice.where.line) == ("approximate", 5) and "'c' 4 times" in notice.message
+
+
+def test_a_small_inner_loop_that_a_vendor_might_unroll_is_a_warning(tmp_path):
+    source = """channel int c;
+        kernel void k(global int *p, int n) {
+            for (int j = 0; j < 4; j++) p[j] = 0;
+            for (int i = 0; i < n; i++) {
+                for (int j = 0; j < 4; j++) p[j] += i;
+                for (int j = 0; j < 100; j++) p[j] += i;
+                for (int j = 0; j < (n & 3); j++) p[j] += i;
+                for (int j = 0; j < 4; j++) write_channel_intel(c, j);
+                #pragma unroll 1
+                for (int j = 0; j < 4; j++) p[j] += i;
+            }
+        }"""
+    assert [(notice.code, notice.where.line) for notice in read(tmp_path, source).notices] == [("not-unrolled", 5)]
 
 
 def test_a_kernel_that_polls_a_volatile_flag_sees_another_set_it(tmp_path):

@@ -147,6 +147,7 @@ def test_a_pragma_takes_macros_and_constants_and_leaves_an_else_with_its_if(tmp_
         ("kernel void k(global int *p) {\n#pragma unroll\n for (int i = 0; i < 1 << 30; i++) p[i]++; }", 3, "copies"),
         ("void f(\n channel int c) {}", 2, "declare a channel outside every function"),
         (KEPT_POINTER, 4, "its target is not known"),
+        (KEPT_POINTER.replace("kept[0] =", "if (i & 1) kept[0] ="), 3, "assigned only once"),
         (NEST, 5, "counting those of the loops around it"),
         ("kernel void k(global int *p) {\n int a[1 << 28]; a[*p] = 1; *p = a[p[1]]; }", 2, "bytes on chip"),
     ],

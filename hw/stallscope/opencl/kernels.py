@@ -30,6 +30,8 @@ from .work_groups import has_barrier, over_work_items
 
 _LOCAL_SIZE_WITH_BARRIERS = 256
 """The most work-items in a group that the vendor's compiler provides for, unless the kernel says otherwise."""
+_FEW_TRIPS = 8
+"""The vendor's guide shows a loop of 4 trips unrolled without a pragma, but gives no limit. This one is a guess."""
 _PART_OF_AN_ELEMENT = (
     "this stores only a part of an element, so here it loads the element and stores all of it, and can undo another "
     "kernel's store to the rest: assign every field, or declare the pointer with the narrower type"
@@ -106,14 +108,14 @@ class _Compilation:
                 self._where,
             )
 
-        body = hoist(values, promote(values, form_rings(values, cut_shifts(tuple(unit.body.statements)))))
-        if self._is_autorun:
-            body = without_first_clearing(body)
+        body = form_rings(values, cut_shifts(tuple(unit.body.statements)), has_work_items=unit.asked_work_item)
+        body = hoist(values, promote(values, body))
+        body, zeroed = without_first_clearing(body) if self._is_autorun else (body, set())
         if unit.work_items and unit.asked_work_item:
             if has_barrier(body):
                 self._most_items = self._most_items or _LOCAL_SIZE_WITH_BARRIERS
             body = (over_work_items(unit.work_items, sweep(body, is_last=False), self._most_items or 0),)
-        body, loads_for_stores = place(values, body)
+        body, loads_for_stores = place(values, body, zeroed)
         body = sweep(body, is_last=True)
         for load in filter(loads_for_stores.__contains__, walk(body)):
             unit.warn("approximate", _PART_OF_AN_ELEMENT, load.where)
@@ -124,7 +126,24 @@ class _Compilation:
                 self._where,
             )
         _warn_of_copies(unit, body)
+        _warn_of_small_loops(unit, body)
         return (restarting(values, body, self._where),) if self._is_autorun else body
+
+
+def _warn_of_small_loops(unit: Unit, body: Statements) -> None:
+    """Only of those that run again and again, where unrolling would change the kernel's rate."""
+    for loop in walk(body):
+        if isinstance(loop, Loop) and loop not in body and loop.where in unit.loops_without_pragmas:
+            counter = loop.counter
+            if not (counter and counter.stop and counter.stop.is_constant and counter.carry.initial.is_constant):
+                continue
+            trips = counter.most_trips or 0
+            if 1 < trips <= _FEW_TRIPS and not any(isinstance(each, Loop | Read | Write) for each in loop.body):
+                message = (
+                    f"this loop makes its {trips} trips one after another, but a vendor's compiler may unroll so small "
+                    "a loop unasked: add #pragma unroll, or #pragma unroll 1 to keep it a loop"
+                )
+                unit.warn("not-unrolled", message, loop.where)
 
 
 def _warn_of_copies(unit: Unit, body: Statements) -> None:

@@ -16,23 +16,30 @@ bool __stallscope_try_read(__global const volatile void *);
 bool __stallscope_try_write(__global const volatile void *);
 int __stallscope_compute_id(int);
 
+/* The pragmas of a loop follow __stallscope_loop. ivdep_array takes the safelen, the array's bytes and the array. */
+void __stallscope_loop(void);
 void __stallscope_unroll(long);
 void __stallscope_ii(long);
 void __stallscope_ivdep(long);
-void __attribute__((overloadable)) __stallscope_ivdep_array(long, __private const volatile void *);
-void __attribute__((overloadable)) __stallscope_ivdep_array(long, __local const volatile void *);
-void __attribute__((overloadable)) __stallscope_ivdep_array(long, __global const volatile void *);
-void __attribute__((overloadable)) __stallscope_ivdep_array(long, __constant const volatile void *);
+void __attribute__((overloadable)) __stallscope_ivdep_array(long, long, __private const volatile void *);
+void __attribute__((overloadable)) __stallscope_ivdep_array(long, long, __local const volatile void *);
+void __attribute__((overloadable)) __stallscope_ivdep_array(long, long, __global const volatile void *);
+void __attribute__((overloadable)) __stallscope_ivdep_array(long, long, __constant const volatile void *);
+
+/* The word is built in a variable first. clang would copy each arm of `test ? a : b` straight into the channel, and
+ * only one unconditional assignment may come before a marker. */
+#define __stallscope_assign(to, ...) \
+    __auto_type __channel = &(to); __typeof__(((void)0, *__channel)) __word = (__VA_ARGS__); *__channel = __word
 
 #define __stallscope_reading(from) \
     ({ __auto_type __channel = &(from); __stallscope_read(__channel); *__channel; })
 #define __stallscope_writing(to, ...) \
-    ({ __auto_type __channel = &(to); *__channel = (__VA_ARGS__); __stallscope_write(__channel); })
+    ({ __stallscope_assign(to, __VA_ARGS__); __stallscope_write(__channel); })
 #define __stallscope_trying_to_read(from, ok) \
     ({ __auto_type __flag = (ok); __auto_type __channel = &(from); \
        *__flag = __stallscope_try_read(__channel); *__channel; })
 #define __stallscope_trying_to_write(to, ...) \
-    ({ __auto_type __channel = &(to); *__channel = (__VA_ARGS__); __stallscope_try_write(__channel); })
+    ({ __stallscope_assign(to, __VA_ARGS__); __stallscope_try_write(__channel); })
 
 #define read_channel_intel __stallscope_reading
 #define read_channel_altera __stallscope_reading

@@ -5,13 +5,13 @@ import re
 
 from stallscope.design import limits
 from stallscope.design.errors import Source, StallscopeError
-from stallscope.design.types import U64, Float, Int, Struct, Type, Vector
+from stallscope.design.types import U64, Float, Int, Type
 
+from ..structs import BYTE, data_name, padded_struct, row_of, with_padding_as_data
 from .syntax import unquoted
 
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]+)')
 _ITEM = re.compile(r"!\d+|null")
-_BYTE = Int(8, signed=False)
 _TRANSPARENT = {f"DW_TAG_{tag}" for tag in ("typedef", "enumeration_type", "member")}
 _TRANSPARENT |= {f"DW_TAG_{qualifier}_type" for qualifier in ("const", "volatile", "restrict", "atomic")}
 
@@ -57,9 +57,6 @@ class DebugInfo:
     def parameter_types(self, function: str | None) -> list[str]:
         return self.items(self.fields(self.fields(function).get("type")).get("types"))[1:]
 
-    def bits(self, variable: str) -> int:
-        return int(self._bare(self.fields(variable).get("type", "null")).get("size", 0))
-
     def pointee(self, node: str) -> Type:
         """What a pointer points at. For `void` that is a byte."""
         return self.type(self._bare(node).get("baseType", "null"))
@@ -101,7 +98,7 @@ class DebugInfo:
                 self.where(node),
             )
         if bits == 0:
-            return _BYTE
+            return BYTE
         match fields.get("tag"):
             case "DW_TAG_pointer_type":
                 return U64
@@ -109,40 +106,19 @@ class DebugInfo:
                 element = self.shape(fields["baseType"])[1]
                 return row_of(element, bits // element.bits)
             case "DW_TAG_structure_type":
-                return self._struct(self._members(fields), bits)
+                return padded_struct(self._members(fields), bits // 8)
             case "DW_TAG_union_type":
-                return self._struct([max(self._members(fields), key=lambda member: self.type(member).bits)], bits)
+                name, _, largest = max(self._members(fields), key=lambda member: member[2].bits)
+                return padded_struct([(name, 0, with_padding_as_data(largest))], bits // 8)
         encoding = fields.get("encoding", "")
         if encoding == "DW_ATE_float" and bits > 16:
             return Float(bits)
         return Int(bits, signed=encoding.startswith("DW_ATE_signed"))
 
-    def _members(self, fields: dict[str, str]) -> list[str]:
-        return [each for each in self.items(fields.get("elements")) if "size" in self.fields(each)]
-
-    def _struct(self, members: list[str], bits: int) -> Struct:
-        placed = [
-            (self.name(member) or f"_{number}", int(self.fields(member).get("offset", 0)) // 8, self.type(member))
-            for number, member in enumerate(members)
+    def _members(self, fields: dict[str, str]) -> list[tuple[str, int, Type]]:
+        """Each one's name, offset in bytes and type."""
+        nodes = [node for node in self.items(fields.get("elements")) if "size" in self.fields(node)]
+        return [
+            (data_name(self.name(node)) or f"_{number}", int(self.fields(node).get("offset", 0)) // 8, self.type(node))
+            for number, node in enumerate(nodes)
         ]
-        return padded_struct(placed, bits // 8)
-
-
-def row_of(element: Type, count: int) -> Type:
-    """The type of an array that is part of a value."""
-    if isinstance(element, Int | Float):
-        return Vector(element, count)
-    return Struct(tuple((f"_{position}", element) for position in range(count)))
-
-
-def padded_struct(placed: list[tuple[str, int, Type]], size: int) -> Struct:
-    """From each field's name, offset in bytes and type."""
-    fields: list[tuple[str, Type]] = []
-    end = gaps = 0
-    for name, offset, type in [*placed, ("", size, _BYTE)]:
-        if offset > end:
-            fields.append((f"_pad{gaps}", _BYTE if offset - end == 1 else Vector(_BYTE, offset - end)))
-            gaps += 1
-        fields.append((name, type))
-        end = offset + type.bits // 8
-    return Struct(tuple(fields[:-1]))

@@ -8,7 +8,7 @@ from stallscope.design.errors import Source, StallscopeError
 
 from .debug import DebugInfo
 from .instructions import TERMINATORS, read_instruction
-from .model import Argument, Block, Constant, Function, Instruction, LlvmType, Symbol, Variable, size_of
+from .model import Argument, Block, Constant, Function, Instruction, LlvmType, Symbol, Variable
 from .syntax import Line, UnreadableError, name_of
 
 _DECLARATION = re.compile(r'\s*#dbg_declare\(ptr (%"[^"]*"|%[-\w.$]+), (!\d+), !DIExpression\((.*)\), (!\d+)\)')
@@ -135,8 +135,7 @@ class _Reader:
         found = _DECLARATION.match(text)
         if found and "fragment" not in found[3] and "arg" not in self._debug.fields(found[2]):
             name = name_of(found[1])
-            # A helper's result is built in its caller's variable, of which it may be only a part.
-            if (room := self._allocations.get(name)) and 8 * size_of(room.type) == self._debug.bits(found[2]):
+            if room := self._allocations.get(name):
                 room.detail, room.where = self._debug.name(found[2]), self._debug.where(found[4]) or self.where
                 block.instructions.append(Instruction("declare", operands=(name,), where=room.where))
 

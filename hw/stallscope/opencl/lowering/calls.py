@@ -1,6 +1,8 @@
 """Calls that are left after inlining: the prelude's markers, OpenCL's built-in functions and library functions."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 
 from stallscope.design import limits
 from stallscope.design.types import I32, I64, Float, Int, Struct, Vector
@@ -8,6 +10,7 @@ from stallscope.design.values import Value
 
 from ..builtins import call_builtin
 from ..llvm.model import VOID, Instruction, StructType
+from ..memory.storage import Promise, Space
 from ..source.declarations import C_FUNCTIONS
 from . import accesses, channels
 from .items import Item, Reference, as_pointer, as_value, lanes
@@ -118,16 +121,41 @@ def _marker(unit: Unit, name: str, arguments: list[Item]) -> Item | None:
             unit.asked_compute_id = True
             axis = _constant(unit, arguments[0], "the dimension of get_compute_id", 0, 2)
             return unit.values.constant(I32, unit.compute_id[axis])
+    _loop_pragma(unit, name, arguments)
+    return None
+
+
+def _loop_pragma(unit: Unit, name: str, arguments: list[Item]) -> None:
+    if name == "loop":
+        unit.hints[unit.body.where] = Hints()
+        return
     hints = unit.hints.setdefault(unit.body.where, Hints())
     if name == "unroll":
         hints.unroll = _constant(unit, arguments[0], "the factor of #pragma unroll", 0, I64.most)
     elif name == "ii":
         hints.ii = _constant(unit, arguments[0], "the number in #pragma ii", 1, limits.LOOP_HINT)
     else:
-        distance = _constant(unit, arguments[0], "the safelen of #pragma ivdep", 0, I64.most) or None
-        named = [address.storage for _, address in as_pointer(arguments[1]).options] if arguments[1:] else [None]
-        hints.promises += [(storage, distance) for storage in named]
-    return None
+        hints.promises += _promises(unit, *arguments)
+
+
+def _promises(unit: Unit, safelen: Item, size: Item | None = None, array: Item | None = None) -> Iterator[Promise]:
+    """Those of `#pragma ivdep`. A `size` of 0 says that `array` is a pointer, which stands for all of its target."""
+    distance = _constant(unit, safelen, "the safelen of #pragma ivdep", 0, I64.most) or None
+    promise = Promise(predicate=unit.values.true, where=unit.body.where, storage=None, distance=distance)
+    if size is None or array is None:
+        yield promise
+        return
+    for _, address in as_pointer(array).options:
+        if as_value(size).equals(0):
+            yield replace(promise, storage=address.storage)
+        elif address.terms or address.storage.space is Space.GLOBAL:
+            message = (
+                f"#pragma ivdep names a part of '{address.storage.name}' that is no memory of its own here, "
+                "and has no effect: name the whole array, if that is safe"
+            )
+            unit.warn("not-modelled", message)
+        else:
+            yield replace(promise, storage=address.storage, extent=address.reach(as_value(size).detail))
 
 
 def _constant(unit: Unit, item: Item, what: str, least: int, most: int) -> int:

@@ -24,7 +24,7 @@ class Count:
     most_trips: int | None = None
 
 
-def depends_on_younger(value: Value, serial: int) -> bool:
+def is_defined_since(value: Value, serial: int) -> bool:
     """Whether it is computed from something that a statement has defined since the value of that serial was made."""
     return any(each.op is Op.DEFINED for each in reachable([value], lambda each: each.serial < serial))
 
@@ -43,7 +43,7 @@ def tested_count(values: Expressions, test: Value, probe: Value, since: int, sta
     for conjunct in conjuncts:
         if compared := _comparison(conjunct, probe, rises=step > 0):
             counter, limit, slack = compared
-            if not depends_on_younger(limit, since):
+            if not is_defined_since(limit, since):
                 found.append(_count(values, counter, limit, slack, start, step, is_whole_test=len(conjuncts) == 1))
     return min(filter(None, found), key=lambda count: count.most_trips or 0, default=None)
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from stallscope.design.errors import StallscopeError
 from stallscope.design.types import U64, Float, Int, Type, Vector
 
-from ..llvm.debug import padded_struct, row_of
 from ..llvm.model import ArrayType, Constant, LlvmType, OtherType, PointerType, StructType, size_of
+from ..structs import padded_struct, row_of
 
 HALF = Float(16)
 HALF_BITS = Int(16, signed=False)

@@ -44,7 +44,9 @@ class Loops:
         if self._trial is not None:
             self._trial.append(hints)
             return entry.roll(hints)
-        if hints.unroll == 1:
+        if hints == Hints():
+            unit.loops_without_pragmas.add(where)
+        if hints.unroll is None or hints.unroll == 1:
             return entry.roll(hints)
         count = next(iter(entry.counts().values()), None)
         trips = count.most_trips if count else None
@@ -83,7 +85,7 @@ class Loops:
         exits = entry.roll(Hints())
         made, inner, self._trial = body.statements[size:], self._trial, None
         del body.statements[size:]
-        if len(made) != 1 or not isinstance(made[0], Loop) or any(hints.unroll for hints in inner):
+        if len(made) != 1 or not isinstance(made[0], Loop) or any(hints.unroll != 0 for hints in inner):
             return None
         moves = moves_of(body.values, made[0], entry.edge.guard.predicate, since)
         body.statements += moves or ()

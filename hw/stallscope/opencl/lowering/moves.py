@@ -14,7 +14,7 @@ from stallscope.design.values import Value
 from ..memory.bits import raw, to_bytes
 from ..memory.linear import Sums
 from ..memory.storage import Address, Declare, Fetch, Fill, Put, Shift, Space, Storage
-from .counters import depends_on_younger
+from .counters import is_defined_since
 
 _FEWEST_TRIPS, _MOST_TRIPS = 32, 1 << 24
 Offsets = NDArray[np.int64]
@@ -105,7 +105,7 @@ def _moves(accesses: list[Fetch | Put], counters: dict[Value, range], since: int
         if fetch and fetch.address.storage is put.address.storage:
             apart = sums.of_address(fetch.address).plus(place, -1)
             distance = 0 if apart.terms else apart.constant
-        if not distance and depends_on_younger(put.value, since):
+        if not distance and is_defined_since(put.value, since):
             return None
         moves.setdefault(put.address.storage, []).append(_Move(put, offsets, distance, read_at, position))
     return moves

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from stallscope.design.counted import CountedLoop
 from stallscope.design.types import F32, I32, I64, Float, Int, Type, Vector, byte_size, scalar_of
@@ -39,7 +40,9 @@ def _sorted(arguments: list[Item]) -> tuple[list[Value], list[Reference]]:
 
 
 def _at(unit: Unit, pointer: Reference, index: Value, stride: int) -> Reference:
-    return Reference(tuple((test, accesses.stepped(unit, at, index, stride)) for test, at in pointer.options))
+    """`pointer + index`. It may leave the row of an array that the pointer is in."""
+    options = pointer.options if index.equals(0) else [(test, replace(at, extent=None)) for test, at in pointer.options]
+    return Reference(tuple((test, accesses.stepped(unit, at, index, stride)) for test, at in options))
 
 
 def _vector_access(unit: Unit, name: re.Match[str], arguments: list[Item], result: Type | None) -> Value | None:

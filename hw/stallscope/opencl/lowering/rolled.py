@@ -1,11 +1,12 @@
 """Turns a loop of blocks into a loop of the design, with one or several copies of its body in a trip."""
 
+from dataclasses import replace
+
 from stallscope.design.body import Counting, OpenLoop
 from stallscope.design.types import BOOL, Int
 from stallscope.design.values import Op, Value
 
 from ..llvm.model import Instruction
-from ..memory.storage import Promise
 from .arithmetic import with_sign
 from .carries import Carried, Exports, carried_pointer, carried_value
 from .counters import Count, tested_count, unbounded_count
@@ -86,11 +87,14 @@ class LoopEntry:
         body.predicate, values.where = self.edge.guard.predicate, self.shape.loop.where or values.where
         since, loop = values.defined(BOOL).serial, body.open_loop(runs)
         loop.least_ii, loop.promised_ii = hints.ii or 1, hints.ii > 0
+        # A safelen counts trips as they are written, of which a trip here makes several.
         body.statements += [
-            Promise(predicate=values.true, where=loop.where, storage=storage, distance=distance)
-            for storage, distance in hints.promises
+            replace(promise, distance=promise.distance and max(promise.distance // copies, 1))
+            for promise in hints.promises
         ]
+        self._unit.open_loops.append(since)
         again, exits = self._trip(loop, counts, copies)
+        self._unit.open_loops.pop()
         exports = Exports(loop, runs, since)
         leaving = {label: joined(values, edges) for label, edges in exits.items()}
         if test and skipped and test.leave not in leaving:

@@ -30,7 +30,7 @@ _ONLY_MOVING = frozenset(
         "store",
     ]
 ) | {"sdiv", "udiv", "declare"}
-_MOVING_CALLS = ("llvm.memcpy.", "llvm.memmove.", "llvm.memset.", "__stallscope_unroll")
+_MOVING_CALLS = ("llvm.memcpy.", "llvm.memmove.", "llvm.memset.", "__stallscope_loop", "__stallscope_unroll")
 _PURE_CALLS = ("get_", "__stallscope_compute_id", "min", "max", "abs", "mul24", "mad24")
 
 

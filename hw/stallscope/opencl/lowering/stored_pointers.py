@@ -1,9 +1,9 @@
-"""Pointers in arrays and structs. No hardware holds a pointer, so each such slot must be a mere name for one."""
+"""Pointers in arrays and structs. The design cannot store a pointer, so each slot must be assigned just once."""
 
 from stallscope.design.ranges import is_equal
 
-from ..memory.storage import Space
-from .counters import depends_on_younger
+from ..memory.storage import Address, Declare, Space
+from .counters import is_defined_since
 from .items import Reference, chosen, grain_of, in_grains
 from .unit import Unit
 
@@ -14,12 +14,25 @@ def store_pointer(unit: Unit, slot: Reference, pointer: Reference) -> None:
         not address
         or address.terms
         or address.storage.space is not Space.PRIVATE
+        or _may_keep_an_older_one(unit, address, pointer)
         or unit.stored_pointers.setdefault(address.storage, {}).setdefault(address.offset, pointer) != pointer
     ):
         raise unit.error(
             "a pointer in an array or a struct can be assigned only once, in private memory and at a constant index: "
             "keep an index or an offset there instead"
         )
+
+
+def _may_keep_an_older_one(unit: Unit, slot: Address, pointer: Reference) -> bool:
+    """An assignment that a trip of a loop skips leaves the slot with what an earlier trip computed."""
+    if unit.body.predicate.equals(1) or not unit.open_loops or not _changes_since(pointer, unit.open_loops[0]):
+        return False
+    return not any(isinstance(each, Declare) and each.address.storage is slot.storage for each in unit.body.statements)
+
+
+def _changes_since(pointer: Reference, serial: int) -> bool:
+    parts = (part for condition, address in pointer.options for part in (condition, *dict(address.terms)))
+    return any(is_defined_since(part, serial) for part in parts)
 
 
 def load_pointer(unit: Unit, slot: Reference) -> Reference:
@@ -50,7 +63,5 @@ def copy_pointers(unit: Unit, target: Reference, source: Reference, size: int) -
 def forget_pointers_of_loop(unit: Unit, since: int) -> None:
     """What a loop has computed is not known after it. Its values have serials of at least `since`."""
     for storage, held in list(unit.stored_pointers.items()):
-        options = [option for pointer in held.values() for option in pointer.options]
-        parts = [value for condition, address in options for value in (condition, *(term for term, _ in address.terms))]
-        if any(depends_on_younger(value, since) for value in parts):
+        if any(_changes_since(pointer, since) for pointer in held.values()):
             del unit.stored_pointers[storage]

@@ -13,7 +13,7 @@ from stallscope.design.values import Value
 from ..llvm.model import Constant
 from ..llvm.module import Module
 from ..memory.bits import Piece
-from ..memory.storage import Storage
+from ..memory.storage import Promise, Storage
 from .items import Item, Reference
 
 Library = Callable[[Body, str, Sequence[Value], Type], Value]
@@ -35,11 +35,11 @@ class Program:
 class Hints:
     """The pragmas of one loop."""
 
-    unroll: int = 1
+    unroll: int | None = None
     """0 asks for all of its trips."""
     ii: int = 0
     """0 if none is stated."""
-    promises: list[tuple[Storage | None, int | None]] = field(default_factory=list)
+    promises: list[Promise] = field(default_factory=list)
 
 
 class Unit:
@@ -53,6 +53,9 @@ class Unit:
         """What each name stands for now. Unrolling gives a name many meanings in turn."""
         self.hints: dict[Source, Hints] = {}
         """For the loop that is about to start at a line."""
+        self.loops_without_pragmas: set[Source] = set()
+        self.open_loops: list[int] = []
+        """For each loop of the design around the present code, outermost first: the serial of its first value."""
         self.work_items: WorkItems | None = None
         """None in a kernel that cannot be launched over a range."""
         self.asked_compute_id = self.asked_work_item = False

@@ -47,8 +47,11 @@ class Bank:
         accesses: list[Fetch | Put],
         fills: list[Fill],
         sums: Sums,
+        *,
+        starts_at_zero: bool,
     ) -> None:
         self._values, self.storage, (self.first, self.end) = values, storage, extent
+        self._starts_at_zero = starts_at_zero
         if self.end - self.first > limits.ARRAY_BYTES:
             raise StallscopeError(
                 f"'{storage.name}' needs {self.end - self.first:,} bytes on chip, and an array has at most "
@@ -130,7 +133,7 @@ class Bank:
         if self.storage.data is not None:
             data = self.storage.data[self.first : self.end].ljust(self.length * self.width, b"\0")
             return np.frombuffer(data, np.uint8).reshape(self.length, self.width)[:, offset : offset + size].copy()
-        if self.fills or not stores:
+        if self.fills or self._starts_at_zero or not stores:
             return None
         words: dict[int, bytes] = {}
         for word, stored in stores:

@@ -9,6 +9,7 @@ from stallscope.design.ranges import is_equal
 from stallscope.design.types import I64, U64, Struct, Type, byte_size
 from stallscope.design.values import Op, Value
 
+from ..structs import is_padding
 from .linear import Sums, summed
 from .storage import Address
 
@@ -28,10 +29,13 @@ class Share:
 def shares_of(values: Expressions, sums: Sums, address: Address, size: int) -> Iterator[Share]:
     stride = byte_size(address.storage.element)
     terms, start = list(address.terms), address.offset
-    if any(scale % stride for _, scale in terms):
-        total = sums.of_address(address)
-        terms, start = list(total.terms.items()), total.constant
     grain = math.gcd(stride, *(scale for _, scale in terms))
+    if grain < stride:
+        # An index such as `4 * i + 1` says more about alignment once it is taken apart. That ignores wrapping, so
+        # it is done only where it helps.
+        total = sums.of_address(address)
+        if (coarser := math.gcd(stride, *total.terms.values())) > grain:
+            terms, start, grain = list(total.terms.items()), total.constant, coarser
     for step in range(start // grain, -(-(start + size) // grain)):
         first, end = max(start, step * grain), min(start + size, (step + 1) * grain)
         index, lane = _divided(values, [(term, scale // grain) for term, scale in terms], step, stride // grain)
@@ -57,11 +61,11 @@ def without_padding(values: Expressions, element: Value) -> Value:
     if not _has_padding(element.type) or not isinstance(element.type, Struct):
         return element
     fields = [
-        values.constant(type, 0) if name.startswith("_pad") else without_padding(values, values.extract(element, at))
+        values.constant(type, 0) if is_padding(name) else without_padding(values, values.extract(element, at))
         for at, (name, type) in enumerate(element.type.fields)
     ]
     return values.pack(element.type, fields)
 
 
 def _has_padding(type: Type) -> bool:
-    return isinstance(type, Struct) and any(name.startswith("_pad") or _has_padding(each) for name, each in type.fields)
+    return isinstance(type, Struct) and any(is_padding(name) or _has_padding(each) for name, each in type.fields)

@@ -36,19 +36,24 @@ def puts_of(values: Expressions, fill: Fill, first: int, size: int) -> list[Put]
     ]
 
 
-def without_first_clearing(body: Statements) -> Statements:
-    """For an autorun kernel. On-chip memory is zero at reset, and one that never returns starts only then."""
+def without_first_clearing(body: Statements) -> tuple[Statements, set[Storage]]:
+    """Drops the fills with zero at the start of an autorun kernel that never returns, and gives their variables.
+
+    On-chip memory is zero at reset, and such a kernel starts only then.
+    """
     last = body[-1] if body else None
     if not (isinstance(last, Loop) and last.enter.equals(1) and last.again.equals(1)):
-        return body
+        return body, set()
     kept: list[Statement] = []
-    written: set[Storage] = set()
+    written, zeroed = set[Storage](), set[Storage]()
     for statement in body:
-        if (
-            not isinstance(statement, Fill)
-            or any(to_bytes(statement.value) or b"?")
-            or statement.address.storage in written
-        ):
+        if isinstance(statement, Fill) and _is_zero(statement) and statement.address.storage not in written:
+            zeroed.add(statement.address.storage)
+        else:
             kept.append(statement)
             written.update(each.address.storage for each in walk((statement,)) if isinstance(each, Put | Fill))
-    return tuple(kept)
+    return tuple(kept), zeroed
+
+
+def _is_zero(fill: Fill) -> bool:
+    return to_bytes(fill.value) == bytes(fill.period)

@@ -1,8 +1,9 @@
 """Replaces the accesses that are left, to RAM and to global memory, by the design's own loads and stores."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
+from stallscope.design.errors import Source
 from stallscope.design.expressions import Expressions
 from stallscope.design.resources import Array, Memory
 from stallscope.design.statements import Effect, Fence, Load, Loop, LoopKind, Statement, Store, walk
@@ -20,19 +21,23 @@ from .rewriting import Rewriter, Statements
 from .storage import Declare, Extent, Fetch, Fill, Keep, Promise, Put, Space, Storage
 
 
-def place(values: Expressions, body: Statements) -> tuple[Statements, set[Statement]]:
-    """Also gives the loads that were added so that a part of an element can be stored."""
-    placing = _Placing(values, list(walk(body)))
+def place(values: Expressions, body: Statements, zeroed: Collection[Storage]) -> tuple[Statements, set[Statement]]:
+    """Also gives the loads that were added so that a part of an element can be stored.
+
+    The variables in `zeroed` count on being zero at reset.
+    """
+    placing = _Placing(values, list(walk(body)), zeroed)
     return placing.block(body), placing.loads_for_stores
 
 
 class _Placing(Rewriter):
-    def __init__(self, values: Expressions, statements: list[Statement]) -> None:
+    def __init__(self, values: Expressions, statements: list[Statement], zeroed: Collection[Storage]) -> None:
         super().__init__(values)
         self._sums, self._reuse, self._indexed = Sums(), Reuse(values), Indexed(statements)
         self._partly_stored: set[Memory] = set()
         """Such a store reads its element first, so trips that write different parts of one do meet."""
         self.loads_for_stores: set[Statement] = set()
+        self._temporaries = _temporaries(statements)
         parts: dict[tuple[Storage, Extent | None], list[Fetch | Put]] = {}
         fills: dict[Storage, list[Fill]] = {}
         for each in statements:
@@ -42,7 +47,8 @@ class _Placing(Rewriter):
                 fills.setdefault(each.address.storage, []).append(each)
         self._banks: dict[Storage, dict[Extent | None, Bank]] = {}
         for (storage, extent), accesses in parts.items():
-            bank = Bank(values, storage, extent or (0, storage.size), accesses, fills.get(storage, []), self._sums)
+            span, own_fills = extent or (0, storage.size), fills.get(storage, [])
+            bank = Bank(values, storage, span, accesses, own_fills, self._sums, starts_at_zero=storage in zeroed)
             self._banks.setdefault(storage, {})[extent] = bank
 
     def block(self, statements: Statements) -> Statements:
@@ -75,29 +81,42 @@ class _Placing(Rewriter):
         self.written.append(self._with_promises(self.new.loop(loop, body), loop.body, inside))
 
     def _with_promises(self, loop: Loop, body: Statements, inside: list[Statement]) -> Loop:
-        """A variable that each trip declares anew is one array here, as is a ring: no promise holds for those."""
-        touched = {each.address.storage for each in inside if isinstance(each, Fetch | Put)}
-        touched -= {each.address.storage for each in inside if isinstance(each, Declare)}
+        """Records on the loop which memories its `Promise`s cover."""
+        if not (promises := [each for each in body if isinstance(each, Promise)]):
+            return loop
         independent, distances = set(loop.independent), dict(loop.safe_distances)
-        for promise in body:
-            if isinstance(promise, Promise):
-                covered = (each for each in touched if promise.storage in (None, each) and not each.is_ring)
-                for memory in self._memories(covered, with_registers=False):
-                    if memory in self._partly_stored:
-                        continue
+        for storage in self._open_to_promises(inside):
+            for promise in promises:
+                for memory in self._covered(promise, storage):
                     if promise.distance is None:
                         independent.add(memory)
                     else:
                         distances[memory] = promise.distance
         return replace(loop, independent=frozenset(independent), safe_distances=distances)
 
-    def _memories(self, storages: Iterable[Storage], *, with_registers: bool = True) -> list[Memory]:
+    def _open_to_promises(self, inside: list[Statement]) -> list[Storage]:
+        """Leaves out rings, and variables that are new in each trip: trips share their words here, unlike in C."""
+        lines = _lines_of_accesses(inside)
+        new = {each.address.storage for each in inside if isinstance(each, Declare)}
+        new |= {storage for storage, everywhere in self._temporaries.items() if lines.get(storage) == everywhere}
+        return [storage for storage in lines if storage not in new and not storage.is_ring]
+
+    def _covered(self, promise: Promise, storage: Storage) -> list[Memory]:
+        if promise.storage not in (None, storage):
+            return []
+        if storage.pointer:
+            return [] if storage.pointer in self._partly_stored else [storage.pointer]
+        first, end = promise.extent or (0, storage.size)
+        banks = (bank for bank in self._banks[storage].values() if first <= bank.first and bank.end <= end)
+        return [column.array for bank in banks for column in bank.columns.values()]
+
+    def _memories(self, storages: Iterable[Storage]) -> list[Memory]:
         memories: list[Memory | None] = []
         for storage in storages:
             memories.append(storage.pointer)
             for bank in self._banks.get(storage, {}).values():
                 memories += [column.array for column in bank.columns.values()]
-                memories += bank.registers if with_registers else []
+                memories += bank.registers
         return [memory for memory in memories if memory]
 
     def _load(self, at: Effect, memory: Memory, index: Value) -> Value:
@@ -190,6 +209,27 @@ class _Placing(Rewriter):
                 if column := bank.columns.get(column_offset):
                     value = fill.at(values, first + offset, column.type)
                     self._write(fill, bank, column, values.constant(I32, word), value)
+
+
+def _lines_of_accesses(statements: list[Statement]) -> dict[Storage, set[Source]]:
+    lines: dict[Storage, set[Source]] = {}
+    for each in statements:
+        if isinstance(each, Fetch | Put):
+            lines.setdefault(each.address.storage, set()).add(each.where)
+    return lines
+
+
+def _temporaries(statements: list[Statement]) -> dict[Storage, set[Source]]:
+    """The private variables with no declaration, such as a struct's copy for a call, and the lines that use each.
+
+    One is taken to be new in each trip of a loop that holds all of those lines.
+    """
+    declared = {each.address.storage for each in statements if isinstance(each, Declare)}
+    return {
+        storage: lines
+        for storage, lines in _lines_of_accesses(statements).items()
+        if storage.space is Space.PRIVATE and storage not in declared
+    }
 
 
 def _polling_load(loop: Loop) -> Fetch | None:

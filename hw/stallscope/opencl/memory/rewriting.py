@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from stallscope.design.expressions import Expressions
 from stallscope.design.statements import RESULTS, Carry, Effect, Loop, Statement, inputs_of
+from stallscope.design.types import I64
 from stallscope.design.values import Op, Value, reachable
 
 from .storage import Address, Touch
@@ -76,7 +77,7 @@ class Substitution:
 
     def _address(self, address: Address) -> Address:
         terms = [(self(term), scale) for term, scale in address.terms]
-        offset = address.offset + sum(term.detail * scale for term, scale in terms if term.is_constant)
+        offset = address.offset + sum(I64.wrap(term.detail) * scale for term, scale in terms if term.is_constant)
         return Address(
             address.storage, offset, tuple(each for each in terms if not each[0].is_constant), address.extent
         )

@@ -47,7 +47,8 @@ class _Ring:
         return self.end - self.words.size if self.distance > 0 else self.first
 
 
-def form_rings(values: Expressions, body: Statements) -> Statements:
+def form_rings(values: Expressions, body: Statements, *, has_work_items: bool) -> Statements:
+    """Replaces every `Shift`. One that gets no ring becomes a copy of each word."""
     shifts: dict[Storage, dict[tuple[int, int, int], Shift]] = {}
     for shift in walk(body):
         if isinstance(shift, Shift):
@@ -58,7 +59,12 @@ def form_rings(values: Expressions, body: Statements) -> Statements:
         storage: [_ring(shift) for key, shift in found.items() if _is_worth_a_ring(key, list(found))]
         for storage, found in shifts.items()
     }
-    return _Rings(values, rings).block(body)
+    if has_work_items:
+        # A ring's position is private, so work-items cannot share one.
+        rings |= {storage: [] for storage in rings if storage.space is Space.LOCAL}
+    positions = (ring.position for found in rings.values() for ring in found)
+    starts = (Declare(predicate=values.true, where=each.where, address=Address(each)) for each in positions)
+    return (*starts, *_Rings(values, rings).block(body))
 
 
 def _is_worth_a_ring(shift: tuple[int, int, int], all_shifts: list[tuple[int, int, int]]) -> bool:
@@ -103,7 +109,8 @@ class _Rings(Rewriter):
             source = Address(storage, end if ring.distance > 0 else first - ring.width)
         elif shift.size > limits.UNROLLED_COPIES * byte_size(storage.element):
             raise StallscopeError(
-                f"'{storage.name}' is shifted in two ways that overlap, and is too long for registers: shift it in one",
+                f"'{storage.name}' is too long for registers, and cannot become a ring buffer: "
+                "make it a private array, and shift each part of it in one way only",
                 shift.where,
             )
         else:

@@ -128,6 +128,8 @@ class Promise(Effect):
     storage: Storage | None
     distance: int | None
     """Trips that are fewer than this apart do not meet. With none, no two do."""
+    extent: Extent | None = None
+    """If it is only about one member or row of the storage."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
+from stallscope.checkout import CHECKOUT_TOOLS as _CHECKOUT_TOOLS
 from stallscope.design.errors import Notice, Source, StallscopeError
 
 from .child import Child
@@ -20,7 +21,6 @@ from .tokens import files_of
 OLDEST = 14
 _NEWEST_TRIED_BY_NAME = 30
 _HEADERS = Path(__file__).resolve().parents[1] / "include"
-_CHECKOUT_TOOLS = Path(__file__).resolve().parents[4] / ".tools" / "sim" / "bin"
 _MISSING_FEATURES = ("generic_address_space", "pipes", "device_enqueue")
 LANGUAGE = (
     *("-x", "cl", "-cl-std=CL3.0", "-target", "spir64", "-w", "-fno-crash-diagnostics"),

@@ -3,7 +3,12 @@
 Nothing else is asked of LLVM: its other passes merge and move accesses, and lose their lines.
 """
 
+import re
 import sys
+
+_RESULT = "agg.result"
+"""clang's name for the pointer through which a function returns a struct."""
+_RESULT_DECLARATION = re.compile(rf"^ *#dbg_declare\(ptr %{_RESULT},.*\n", re.MULTILINE)
 
 
 def main() -> None:
@@ -13,6 +18,10 @@ def main() -> None:
     machine = llvm.Target.from_default_triple().create_target_machine()
     given = sys.stdin.buffer.read()
     module = llvm.parse_bitcode(given) if given.startswith(b"BC") else llvm.parse_assembly(given.decode("latin-1"))
+    if any(argument.name == _RESULT for function in module.functions for argument in function.arguments):
+        # clang builds every local struct that a function returns in the same memory, which is the caller's. Lowering
+        # discards a variable's contents at its declaration, and would discard the result of an earlier `return`.
+        module = llvm.parse_assembly(_RESULT_DECLARATION.sub("", str(module)))
     for function in module.functions:
         if not function.is_declaration and function.name not in sys.argv[1:]:
             function.add_function_attribute("alwaysinline")

@@ -69,8 +69,9 @@ def loop_calls(words: list[Token], notices: list[Notice]) -> list[str]:
         case "ivdep":
             clauses = list(_clauses(words[1:]))
             safe = dict(clauses).get("safelen") or 0
-            arrays = [f"__stallscope_ivdep_array({safe}, {array})" for clause, array in clauses if clause == "array"]
-            return arrays or [f"__stallscope_ivdep({safe})"]
+            arrays = [array for clause, array in clauses if clause == "array"]
+            calls = [f"__stallscope_ivdep_array({safe}, {_array_bytes(array)}, {array})" for array in arrays]
+            return calls or [f"__stallscope_ivdep({safe})"]
         case "loop_coalesce" | "nofusion":
             # Every nest is flattened where it can be, and no loops are fused.
             return []
@@ -78,6 +79,11 @@ def loop_calls(words: list[Token], notices: list[Notice]) -> list[str]:
         consequence = _CONSEQUENCES.get(name, "timing is as it would be without it")
         notices.append(Notice("not-modelled", f"#pragma {name} is not modelled: {consequence}", words[0].where))
     return []
+
+
+def _array_bytes(name: str) -> str:
+    """A C expression for the size of an array, which is 0 if `name` is a pointer."""
+    return f"__builtin_types_compatible_p(__typeof__({name}), __typeof__(&*({name}))) ? 0 : sizeof({name})"
 
 
 def _clauses(words: list[Token]) -> Iterator[tuple[str, str]]:

@@ -1,6 +1,6 @@
 """Rewrites the vendor's dialect, once it is preprocessed, into OpenCL C that clang takes. Tokens keep their lines."""
 
-from stallscope.design.errors import Notice
+from stallscope.design.errors import Notice, Source
 
 from .attributes import annotation, attribute_arguments, attribute_name, translated
 from .declarations import declarations_of
@@ -29,6 +29,7 @@ class _Rewriter:
         self._open: list[str] = []
         """The brackets around the next token."""
         self._loop_calls: list[tuple[Token, str]] = []
+        self._last_loop_with_pragmas: Source | None = None
         self._declared: set[str] = set()
         self._in_function = self._after_parenthesis = False
         self._parameter = 0
@@ -55,17 +56,25 @@ class _Rewriter:
             self._loop_calls += [(token, call) for call in loop_calls(words, self.notices)]
 
     def _flush_loop_calls(self, token: Token) -> None:
-        if not self._loop_calls:
+        # Pragmas are matched to a loop by its line. A later loop on that line, as in a macro, must start afresh.
+        shares_line = token.text in _LOOPS and token.where == self._last_loop_with_pragmas and not self._ends_do(token)
+        if not self._loop_calls and not shares_line:
             return
         if token.text in _LOOPS:
+            self._last_loop_with_pragmas = token.where
             # In this form the calls and the loop are one statement, as the body of an `if` must be.
-            calls = ", ".join(call for _, call in self._loop_calls)
+            calls = ", ".join(["__stallscope_loop()", *(call for _, call in self._loop_calls)])
             self._written += token.standing_for("if (") + self._macros.around(calls, token)
             self._written += token.standing_for(", 0) {} else")
         else:
             message = "this pragma is not followed by a loop, and has no effect: put it just before one"
             self.notices += [Notice("not-modelled", message, pragma.where) for pragma, _ in self._loop_calls]
         self._loop_calls = []
+
+    def _ends_do(self, keyword: Token) -> bool:
+        """Whether it may be the `while (...);` of a `do`."""
+        end = closer(self._tokens, self._position) if keyword.text == "while" else None
+        return end is not None and spelled(self._tokens[end + 1 : end + 2]) == ";"
 
     def _plain(self, token: Token) -> None:
         if token.text == "channel" and not self._open and self._declares_channel():
