@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from stallscope.design.expressions import Expressions
-from stallscope.design.ranges import is_equal
-from stallscope.design.types import I64, U64, Struct, Type, byte_size
+from stallscope.design.ranges import is_equal, range_of
+from stallscope.design.types import I32, I64, U32, U64, Struct, Type, byte_size
 from stallscope.design.values import Op, Value
 
 from ..structs import is_padding
@@ -31,10 +31,11 @@ def shares_of(values: Expressions, sums: Sums, address: Address, size: int) -> I
     terms, start = list(address.terms), address.offset
     grain = math.gcd(stride, *(scale for _, scale in terms))
     if grain < stride:
-        # An index such as `4 * i + 1` says more about alignment once it is taken apart. That ignores wrapping, so
-        # it is done only where it helps.
+        # An index such as `4 * i + 1` says more about alignment once it is taken apart. That ignores wrapping,
+        # which a `uint` that stands for a negative number counts on, so it is not done to one for nothing.
         total = sums.of_address(address)
-        if (coarser := math.gcd(stride, *total.terms.values())) > grain:
+        may_wrap = any(term.type == U32 and range_of(term)[1] > I32.most for term in total.terms)
+        if (coarser := math.gcd(stride, *total.terms.values())) > grain or not may_wrap:
             terms, start, grain = list(total.terms.items()), total.constant, coarser
     for step in range(start // grain, -(-(start + size) // grain)):
         first, end = max(start, step * grain), min(start + size, (step + 1) * grain)
