@@ -55,7 +55,7 @@ def test_a_failed_build_is_kept_for_inspection_but_not_used():
 
 
 def test_a_second_process_waits_for_the_first():
-    with start_builder(1.5) as first:
+    with start_builder(0.7) as first:
         assert first.stdout.readline() == "building\n"
         entry = cached("things", ["key"], lambda folder: pytest.fail("built twice"))
         assert (entry / "second").exists()
@@ -74,8 +74,7 @@ def test_an_unusable_folder_names_the_setting(root):
         cached("things", ["key"], lambda folder: None)
 
 
-def test_kept_bytes_are_pruned_oldest_first(tmp_path, monkeypatch):
-    monkeypatch.setenv("STALLSCOPE_CACHE", str(tmp_path))
+def test_kept_bytes_are_pruned_oldest_first(root, monkeypatch):
     monkeypatch.setattr(cache, "_MOST_KEPT_BYTES", 10_000)
     entries = [cache.Kept("things", [str(number)]) for number in range(200)]
     for entry in entries:
@@ -83,4 +82,4 @@ def test_kept_bytes_are_pruned_oldest_first(tmp_path, monkeypatch):
         time.sleep(0.001)
     assert entries[0].read() is None
     assert entries[-1].read() == bytes(1000)
-    assert len(list((tmp_path / "things").iterdir())) < 100
+    assert len(list((root / "things").iterdir())) < 100

@@ -27,6 +27,7 @@ MISTAKES = [
     (lambda h, q, b: q.launch("add", b.a, TEN, 1), "'target' .* must be a buffer"),
     (lambda h, q, b: q.launch("add", b.a, b.floats, 1), "needs a buffer of i32, but 'floats' holds f32"),
     (lambda h, q, b: q.launch("add", b.a, b.b, b.a), "must be a value of type i32"),
+    (lambda h, q, b: q.launch("add", b.a, b.b, TEN), "of type i32, not a value of type ndarray"),
     (lambda h, q, b: q.launch("add", b.a, b.b, 2**31), "to 2147483647, not 2147483648"),
     (lambda h, q, b: q.launch("add", b.a, b.b, 1.5), "float"),
     (lambda h, q, b: q.launch("add", b.a, b.a, 1), "as 'source' and as 'target'"),

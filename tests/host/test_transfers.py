@@ -93,6 +93,55 @@ def test_an_unmap_sends_the_data_as_it_stands_when_it_starts():
     assert list(bench.run(main).data["a"]) == [7] * 10
 
 
+def test_mapped_data_takes_an_augmented_assignment_and_outlasts_a_refused_call():
+    bench = Bench()
+
+    def main(h):
+        q = h.queue("q")
+        mapped = q.map(bench.a, blocking=True)
+        mapped.data += 3
+        with pytest.raises(ss.StallscopeError, match=r"event.data\[:\] = values"):
+            mapped.data = TEN
+        with pytest.raises(ss.StallscopeError, match="list of events"):
+            q.unmap(bench.a, wait_for=mapped)
+        q.unmap(bench.a)
+
+    assert list(bench.run(main).data["a"]) == [3] * 10
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda data: data.fill(40), "holds 40, which does not fit"),
+        (lambda data: setattr(data, "shape", (2, 2)), "has shape"),
+        (lambda data: setattr(data, "dtype", np.uint16), "changed its length"),
+    ],
+)
+def test_an_unmap_refuses_data_that_no_longer_fits_its_region(spoil, message):
+    bench = Bench()
+    narrow = bench.design.buffer("narrow", ss.uint(5), 4)
+
+    def main(h):
+        spoil(h.queue("q").map(narrow, blocking=True).data)
+        h.queue("q").unmap(narrow)
+
+    with pytest.raises(ss.StallscopeError, match=message) as caught:
+        bench.run(main)
+    assert caught.value.where.line == line_of(main, "unmap")
+
+
+def test_a_map_that_starts_before_the_unmap_of_its_region_is_warned_of():
+    bench = Bench()
+
+    def main(h):
+        h.queue("q").map(bench.a, blocking=True)
+        h.queue("q").unmap(bench.a, wait_for=[h.user_event("late")])
+        h.queue("other").map(bench.a, count=1, blocking=True)
+        h.user_event("late").complete()
+
+    assert [warning.code for warning in bench.run(main).warnings] == ["still-mapped"]
+
+
 def test_an_autorun_kernel_sees_a_write_when_it_ends_and_a_read_sees_the_kernels_stores_so_far():
     bench, seen = Bench(), []
     a, b = bench.a, bench.b

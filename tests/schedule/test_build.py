@@ -1,5 +1,6 @@
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 import stallscope as ss
@@ -60,7 +61,13 @@ def test_a_member_s_depth_wins_over_its_array_s():
 
 
 @pytest.mark.parametrize(
-    ("depths", "words"), [({"lnes": 1}, "'lanes'"), ({"lanes": -1}, "depth of channel 'lanes' is -1")]
+    ("depths", "words"),
+    [
+        ({"lnes": 1}, "'lanes'"),
+        ({3: 1}, "'3'"),
+        ({"lanes": -1}, "depth of channel 'lanes' is -1"),
+        ({"lanes": np.arange(3)}, "whole number"),
+    ],
 )
 def test_bad_depths_are_refused(depths, words):
     with pytest.raises(ss.StallscopeError, match=words):

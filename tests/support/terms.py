@@ -1,6 +1,6 @@
 """Random types, data and expressions. No expression can fault, and floats stay far from overflow."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -58,9 +58,6 @@ class Scope:
     indexes: tuple = ()
     memories: tuple = ()
     """Their sizes are powers of two, and at least twice INDEX_LIMIT."""
-
-    def with_index(self, index):
-        return replace(self, indexes=(*self.indexes, index))
 
     def index(self, count):
         """Mostly of the forms that a dependence analysis has to tell apart."""

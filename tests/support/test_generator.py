@@ -66,7 +66,7 @@ def test_a_program_prints_as_the_call_that_makes_it_again():
     assert eval(repr(program)) == program
 
 
-@settings(max_examples=30, deadline=None, derandomize=True)
+@settings(max_examples=30)
 @given(programs(non_blocking=True))
 def test_every_program_is_a_valid_design(program):
     network = finalize(design_of(program, host=True)).network

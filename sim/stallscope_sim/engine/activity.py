@@ -7,11 +7,11 @@ from contextlib import contextmanager
 class Activity:
     def __init__(self) -> None:
         self.stage = ""
-        """The purpose of the runs, if they are not the one that the user asked for."""
+        """What the current runs are for, or empty during the run that the user asked for."""
         self.runs = 0
-        """Those begun so far."""
+        """How many runs have begun."""
         self.max_cycles: int | None = None
-        """Of the run under way."""
+        """The limit of the run under way."""
         self._earlier_cycles = 0
         self._cycle: Callable[[], int] | None = None
 
@@ -27,7 +27,7 @@ class Activity:
 
     @property
     def cycle(self) -> int | None:
-        """Of the run under way, if there is one."""
+        """The cycle of the run under way, if there is one."""
         cycle = self._cycle
         return cycle() if cycle else None
 

@@ -59,9 +59,9 @@ def cached(kind: str, inputs: Iterable[str | bytes], build: Callable[[Path], Non
 
 
 class Kept:
-    """Bytes that are quick enough to make that nobody waits for another's, and that a run can do without keeping.
+    """One cached file, for bytes that are quick to make. Unlike `cached`, it takes no lock and ignores disk errors.
 
-    A writer renames a whole file into place, and a checksum tells one that a crash of the machine has cut short.
+    A writer renames a whole file into place, and a checksum detects a file that a crash has cut short.
     """
 
     def __init__(self, kind: str, inputs: Iterable[str | bytes]) -> None:
@@ -92,7 +92,7 @@ class Kept:
 
 
 def _prune(folder: Path) -> None:
-    """Keeps what was used last. That also clears away what killed writers left."""
+    """Deletes the least recently used files beyond the size limit, which in time include those of killed writers."""
     total = 0
     for status, path in sorted(((path.stat(), path) for path in folder.iterdir()), key=lambda each: -each[0].st_mtime):
         total += status.st_size

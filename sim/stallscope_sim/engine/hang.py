@@ -36,4 +36,4 @@ class Hang:
     notes: tuple[str, ...] = ()
     """What the re-runs showed, the most important first."""
     seed: int | None = None
-    """Of the jitter under which it happened."""
+    """The seed of the jitter under which it happened, if any."""

@@ -1,4 +1,4 @@
-"""What this machine has to give."""
+"""The resources of the machine that Stallscope runs on."""
 
 import os
 

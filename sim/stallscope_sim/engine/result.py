@@ -176,7 +176,7 @@ class Bottleneck(Thing):
 
 @dataclass(frozen=True)
 class History:
-    """The course of a run, which is kept only for the HTML report."""
+    """How fills and idle times developed over a run. It is kept only for the HTML report."""
 
     fills: FillHistory
     final_fills: tuple[int, ...]

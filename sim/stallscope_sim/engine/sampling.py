@@ -11,7 +11,7 @@ from .interruptible import Abandoned
 from .protocol import Engine, Stop
 
 _FIRST_STRIDE, _LEAST_SLICE_SECONDS = 1024, 0.1
-# No real run is this long. From here on an engine is left alone, to refuse one that has no end.
+# No real run is this long. Past it nothing is sliced, so that the engine can itself refuse a run with no end.
 _LAST_STOP = 2**52
 
 
@@ -26,7 +26,7 @@ class FillHistory:
 class FillSampler:
     """Keeps evenly spaced samples of a run of unknown length, by dropping every other one whenever it has `most`.
 
-    Their number so grows with the logarithm of the cycles, however long a cycle takes.
+    So the number of samples ever taken grows with the logarithm of the cycles.
     """
 
     def __init__(self, most: int) -> None:
@@ -43,7 +43,7 @@ class FillSampler:
             self._samples, self._spacing = self._samples[1::2], 2 * self._spacing
 
     def history(self, cycle: int, fill_sums: list[int]) -> FillHistory:
-        """Given where the run ended."""
+        """Takes the cycle at which the run ended, and the channels' `fill_sum` then."""
         samples = [(0, [0] * len(fill_sums)), *(sample for sample in self._samples if sample[0] < cycle)]
         samples += [(cycle, fill_sums)] if cycle else []
         # As Python's integers, since a long run's sums are too large for a float to keep their differences.
@@ -60,8 +60,8 @@ class ObservedEngine:
         self._stride = _FIRST_STRIDE if in_slices else None
         self._cycle = 0
         self.disturbed_watch = False
-        """A slice ended while a livelock was watched for, and the watch then found one or ran out of cycles. Left
-        alone, it might have proved one in another cycle. Slices change nothing else."""
+        """Slicing may have changed the result: an `advance` that looked for a livelock was cut, and then found one or
+        reached its limit. Uncut, it might have proved the livelock in another cycle. Slices change nothing else."""
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._engine, name)
@@ -75,11 +75,11 @@ class ObservedEngine:
         if not (sampler or self._stride):
             return self._slice(until, stop_when_quiet)
         while True:
-            bounds = (until, sampler.next_cycle if sampler else None, self._stride and self._cycle + self._stride)
-            near = [bound for bound in bounds if bound is not None and (bound == until or bound <= _LAST_STOP)]
+            stride_end = self._cycle + self._stride if self._stride else None
+            pauses = [at for at in (sampler.next_cycle if sampler else None, stride_end) if at and at <= _LAST_STOP]
             began = time.monotonic()
-            stop = self._slice(min(near, default=until), stop_when_quiet)
-            if self._stride and stop.cycle == bounds[-1] and time.monotonic() - began < _LEAST_SLICE_SECONDS:
+            stop = self._slice(min(pauses if until is None else [until, *pauses], default=None), stop_when_quiet)
+            if self._stride and stop.cycle == stride_end and time.monotonic() - began < _LEAST_SLICE_SECONDS:
                 self._stride *= 2
             if sampler and stop.cycle == sampler.next_cycle:
                 sampler.take(self._engine, stop.cycle)

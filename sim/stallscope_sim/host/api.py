@@ -15,14 +15,14 @@ from stallscope_sim.engine.result import Thing
 from stallscope_sim.engine.wording import counted
 
 from .driver import Driver
-from .events import Event, UserEvent, caller, flush_queues_of, signals_of
+from .events import Event, UserEvent, caller, signals_of
 from .launch import Binder, Launch
-from .state import Command, QueueState, Signal, Transfer
+from .state import TO_DEVICE, Command, QueueState, Signal, Transfer
 from .threads import COMPUTING, ENQUEUEING, current_thread
 
 
 class Host:
-    """One for all threads of a run, so that a name means the same in each."""
+    """The `h` of a host function. All threads of a run share one, so that a name means the same in each."""
 
     def __init__(self, driver: Driver) -> None:
         self._driver = driver
@@ -30,6 +30,7 @@ class Host:
         self._queues: dict[str, Queue] = {}
         self._user_events: dict[str, UserEvent] = {}
         self._mappings: dict[Buffer, list[Transfer]] = {}
+        """The regions for which a map has been enqueued, and no unmap yet; the oldest first."""
 
     @property
     def now_us(self) -> float:
@@ -56,7 +57,9 @@ class Host:
 
     def wait(self, events: Iterable[Event]) -> None:
         thread, signals = current_thread(), signals_of(events, "h.wait", self._driver)
-        flush_queues_of(signals, self._driver)
+        for signal in signals:
+            if isinstance(signal, Command):
+                self._driver.flush(signal.queue)
         self._driver.block(thread, signals, "wait", caller())
 
     def compute(self, *, us: float) -> None:
@@ -134,7 +137,7 @@ class Queue:
         if not region.count:
             raise StallscopeError(f"a map of {name!r} needs at least one element")
         for other in self._host._mappings.get(region.buffer, ()):
-            if other.offset < region.offset + region.count and region.offset < other.offset + other.count:
+            if region.overlaps(other):
                 raise StallscopeError(f"this region of {name!r} overlaps one that is mapped; unmap that one first")
         return self._enqueue("map", name, region, wait_for, caller(), blocking)
 
@@ -143,7 +146,7 @@ class Queue:
         target = self._host._binder.buffer(buffer, "the first argument of unmap")
         if not (regions := self._host._mappings.get(target)):
             raise StallscopeError(f"{target.name!r} is not mapped; each unmap needs a map before it")
-        return self._enqueue("unmap", target.name, regions.pop(0), wait_for, caller())
+        return self._enqueue("unmap", target.name, regions[0], wait_for, caller())
 
     def marker(self, *, wait_for: Iterable[Event] = ()) -> Event:
         """Ends after `wait_for` or, if that is empty, after everything queued so far."""
@@ -187,10 +190,12 @@ class Queue:
         command = Command(
             thing=command_thing(kind, name), where=where, kind=kind, name=name, queue=queue, thread=thread, work=work
         )
-        fetched = work if isinstance(work, Transfer) and kind in ("read", "map") else None
-        if fetched and kind == "map":
-            fetched.mapping = command
-            self._host._mappings.setdefault(fetched.buffer, []).append(fetched)
+        transfer = work if isinstance(work, Transfer) else None
+        if transfer and kind == "map":
+            transfer.mapping = command
+            self._host._mappings.setdefault(transfer.buffer, []).append(transfer)
+        elif transfer and kind == "unmap":
+            self._host._mappings[transfer.buffer].remove(transfer)
         if cost := driver.clock.history * queue.history:
             driver.sleep(thread, cost, ENQUEUEING, where)
             self._check_not_released()
@@ -200,7 +205,7 @@ class Queue:
         if blocking:
             driver.flush(queue)
             driver.block(thread, (command,), kind, where)
-        return Event(driver, command, fetched)
+        return Event(driver, command, None if kind in TO_DEVICE else transfer)
 
 
 @functools.lru_cache(maxsize=4096)

@@ -1,5 +1,6 @@
-"""The data that a run leaves in its buffers and output ports."""
+"""The data that a run leaves in its buffers and output ports, and whether the buffers fit in this machine's memory."""
 
+import math
 import os
 from collections import Counter
 from typing import Any
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 
 from stallscope.design.errors import StallscopeError
 from stallscope.design.packing import unpack
+from stallscope.schedule.actions import GlobalAccess
+from stallscope.schedule.operators import LINE_BYTES, STORE_LINGER, line_bytes
 from stallscope.schedule.plan import Schedule
 from stallscope_sim.engine.protocol import Counters, Engine
 
@@ -17,7 +20,10 @@ from .device import Device
 def read_contents(
     schedule: Schedule, device: Device, engine: Engine, counters: Counters, *, drain: bool
 ) -> dict[str, NDArray[Any]]:
-    """With `drain` the engine runs on, until what was on its way to an output port has arrived."""
+    """With `drain` the engine runs on, until what was on its way to a bank or an output port has arrived."""
+    end = device.cycle
+    if drain:
+        device.catch_up(_cycle_when_stores_arrive(schedule, counters))
     contents = {
         buffer.name: unpack(buffer.type, device.read(buffer, 0, buffer.count)) for buffer in schedule.network.buffers
     }
@@ -27,15 +33,31 @@ def read_contents(
             written[site.target] += counted.transfers
     ports = {position: plan for position, plan in enumerate(schedule.channels) if plan.reader is None}
     if drain and (latency := max((plan.latency for plan in ports.values()), default=0)):
-        device.catch_up(device.cycle + latency)
+        device.catch_up(end + latency)
     for position, plan in ports.items():
         # Autorun kernels may have written more in the meantime, which is no part of the run.
         contents[plan.channel.name] = unpack(plan.channel.type, engine.recorded(position)[: written[plan.channel.name]])
     return contents
 
 
+def _cycle_when_stores_arrive(schedule: Schedule, counters: Counters) -> int:
+    """A launch ends only once its stores are in their banks, but an autorun kernel's may still be in a coalescer."""
+    last_stores = [
+        counted.last_cycle
+        for site, counted in zip(schedule.sites, counters.sites, strict=True)
+        if site.op == "store" and counted.transfers and schedule.units[site.unit].kernel.autorun
+    ]
+    if not last_stores:
+        return 0
+    memory = schedule.memory
+    strides = [each.site.stride for each in schedule.sites if isinstance(each.site, GlobalAccess)]
+    round_robin = sum(line_bytes(each) // LINE_BYTES / memory.rate + memory.switch_cycles[each] for each in strides)
+    # The word is offered to its bank after the linger. At worst, the bank is then in debt and serves all others first.
+    return max(last_stores) + STORE_LINGER + 2 + math.ceil(2 * round_robin)
+
+
 def check_buffers_fit(schedule: Schedule) -> None:
-    """Memory is promised lazily, so without this a run would be killed part-way rather than refused."""
+    """The system allocates pages only on use, so without this a run would be killed part-way rather than refused."""
     if sum(schedule.memory.bank_bytes) > os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"):
         raise out_of_memory(schedule)
 

@@ -44,7 +44,7 @@ class Device:
             self.advance(cycle)
 
     def bring_memory_to(self, cycle: int) -> None:
-        """Between launches, only an autorun kernel can tell when memory is touched."""
+        """Call before a transfer. Between launches, its exact cycle matters only to an autorun kernel."""
         if self._autorun_uses_memory:
             self.catch_up(cycle)
 

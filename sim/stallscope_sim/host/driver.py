@@ -6,9 +6,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from stallscope.builder import as_words
 from stallscope.builder.runtime import Quirk, Runtime
 from stallscope.design.errors import Source, StallscopeError
-from stallscope.design.packing import pack, unpack
+from stallscope.design.packing import unpack
 from stallscope.schedule.plan import Schedule
 from stallscope_sim.engine.result import Thing
 
@@ -22,7 +23,10 @@ from .threads import Thread
 
 
 class Driver:
-    """Host threads only add to its records. The engine is touched from `settle` and `move_to` alone."""
+    """A discrete-event simulation, in the ticks of its `Clock`.
+
+    Host threads only add to its records. Commands start in `settle`, and the engine is touched in `move_to` alone.
+    """
 
     def __init__(self, schedule: Schedule, runtime: Runtime, device: Device, *, values: bool) -> None:
         self.schedule = schedule
@@ -33,6 +37,7 @@ class Driver:
         self.hazards = Hazards()
         self.now = 0
         self.overlap = 0
+        """For how long a transfer and a launch have been under way together."""
         self.commands: list[Command] = []
         self.unfinished = 0
         self.threads: list[Thread] = []
@@ -121,7 +126,7 @@ class Driver:
         self.now = time
 
     def settle(self) -> None:
-        """Do all that takes no time. Lanes are given out last, so that they go to the oldest of all who ask."""
+        """Do all that takes no time. Lanes are given out last, so that each goes to the command ready longest."""
         while self._happened or self._runnable:
             if self._happened:
                 self._tell_waiters(self._happened.popleft())
@@ -216,11 +221,14 @@ def _subscribe(waiter: Command | Thread, signals: Iterable[Signal]) -> int:
 
 
 def _take_back_mapping(transfer: Transfer, where: Source) -> None:
+    name = transfer.buffer.name
     if transfer.mapping is None or transfer.mapping.end is None:
-        name = transfer.buffer.name
         raise StallscopeError(f"this unmap of {name!r} starts before its map has ended; add the map to wait_for", where)
     transfer.unmapped = True
     if transfer.data is not None:
-        transfer.words = pack(transfer.buffer.type, transfer.data)
+        what = f"the data mapped from {name!r}"
+        transfer.words = as_words(transfer.buffer.type, transfer.data, what, where)
+        if len(transfer.words) != transfer.count:
+            raise StallscopeError(f"{what} has changed its length; keep the array's shape and dtype", where)
         transfer.data.flags.writeable = False  # A later store would be lost, so let it fail.
         transfer.data = None

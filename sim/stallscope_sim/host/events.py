@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from stallscope.design.errors import Source, StallscopeError
 
 from .driver import Driver
-from .state import Command, Signal, Transfer
+from .state import Signal, Transfer
 from .threads import current_thread
 
 
@@ -38,6 +38,12 @@ class Event:
             raise StallscopeError(f"{name} has not ended; pass blocking=True, or call h.wait([event]) before .data")
         return transfer.data
 
+    @data.setter
+    def data(self, data: object) -> None:
+        """`event.data += 1` changes the array in place, and then assigns it back."""
+        if data is not self.data:
+            raise StallscopeError("an event's .data cannot be replaced; store into it, as in event.data[:] = values")
+
 
 class UserEvent(Event):
     """An event that the host itself completes."""
@@ -49,7 +55,7 @@ class UserEvent(Event):
         self._names = names
 
     def complete(self) -> None:
-        current_thread()
+        current_thread()  # Refuses a call from outside a run.
         signal = self._signal
         if signal.end is not None:
             raise StallscopeError(
@@ -79,12 +85,6 @@ def signals_of(events: object, what: str, driver: Driver) -> list[Signal]:
             raise StallscopeError(f"{event!r} is left over from another run; keep events inside the host functions")
         signals.append(event._signal)
     return signals
-
-
-def flush_queues_of(signals: Iterable[Signal], driver: Driver) -> None:
-    for signal in signals:
-        if isinstance(signal, Command):
-            driver.flush(signal.queue)
 
 
 _LINES: dict[tuple[str, int], Source] = {}

@@ -8,7 +8,7 @@ from stallscope.builder.runtime import Runtime
 from stallscope.design.errors import StallscopeError
 from stallscope.design.network import Network, Start
 from stallscope.schedule.plan import Schedule
-from stallscope_sim.engine.protocol import Engine, Livelock
+from stallscope_sim.engine.protocol import Counters, Engine, Livelock
 from stallscope_sim.engine.result import Thing, Verdict
 
 from .api import Host, command_thing
@@ -18,14 +18,14 @@ from .launch import Binder
 from .state import Command, QueueState
 from .threads import Thread, in_host_code
 
-HostFunction = Callable[[Any], object]
+_HostFunction = Callable[[Any], object]
 
 
 class Execution:
     """One run. `close` it once its state has been read, to unwind the threads that are still blocked."""
 
     def __init__(
-        self, schedule: Schedule, runtime: Runtime, hosts: Sequence[HostFunction], engine: Engine, *, values: bool
+        self, schedule: Schedule, runtime: Runtime, hosts: Sequence[_HostFunction], engine: Engine, *, values: bool
     ) -> None:
         self.schedule = schedule
         self.device = Device(schedule, engine)
@@ -34,7 +34,8 @@ class Execution:
         self.livelock: Livelock | None = None
         """What still repeated when the run hung."""
         self.idle_from: int | None = None
-        """If autorun kernels finished but poll on: the cycles that their work took, without those of the proof."""
+        """Set if a design of autorun kernels finished but polls on: the cycle at which its work was done. The run
+        itself went further, to prove that nothing more happens."""
         self._engine = engine
         if hosts:
             self._add_threads(hosts)
@@ -42,7 +43,10 @@ class Execution:
             self._launch_without_host()
 
     def run(self, max_cycles: int | None, idle_from: int | None = None) -> Verdict:
-        """Every hang is a `deadlock` here. Only the wait chain tells whether what repeats has a part in it."""
+        """Every hang is a `deadlock` here, since only the wait chain can tell whether it is a livelock.
+
+        Given the `idle_from` of an earlier run of the same design, it stops at that cycle.
+        """
         try:
             verdict = self._run_host(max_cycles)
             if idle_from:
@@ -65,7 +69,7 @@ class Execution:
         for thread in self.driver.threads:
             thread.stop()
 
-    def _add_threads(self, hosts: Sequence[HostFunction]) -> None:
+    def _add_threads(self, hosts: Sequence[_HostFunction]) -> None:
         host = Host(self.driver)
         names = [getattr(function, "__name__", "host") for function in hosts]
         seen: Counter[str] = Counter()
@@ -117,23 +121,28 @@ class Execution:
         stop = self.device.advance(max_cycles, stop_when_quiet=True)
         if not (stop.quiet or stop.livelock):
             return "limit"
-        counters, livelock = self._engine.counters(), stop.livelock
-        self.livelock = livelock
-        ports = zip(self.schedule.channels, counters.channels, strict=True)
-        stalled = (position for position, site in enumerate(counters.sites) if site.waiting)
-        waiting = (*livelock.blocked, *livelock.polling) if livelock else stalled
-        input_remains = any(plan.writer is None and port.fill + port.unsent for plan, port in ports)
-        if input_remains or any(self.schedule.sites[position].op == "write" for position in waiting):
+        counters, self.livelock = self._engine.counters(), stop.livelock
+        if self._has_stuck_values(counters):
             return "deadlock"
-        if not (livelock and livelock.transferring):
-            if livelock:
-                self.idle_from = max((site.last_cycle for site in counters.sites), default=0) + 2
+        if not stop.livelock:
+            return "finished"
+        if not stop.livelock.transferring:
+            # Like a run that comes to rest, it counts the cycle of the last transfer and one more.
+            self.idle_from = max((site.last_cycle for site in counters.sites), default=0) + 2
             return "finished"
         if max_cycles is None:
             return "deadlock"
         # Nothing is stuck in a free-running source, and a limit is how to profile one.
         self.device.catch_up(max_cycles)
         return "limit"
+
+    def _has_stuck_values(self, counters: Counters) -> bool:
+        """Input remains, or a writer waits."""
+        ports = zip(self.schedule.channels, counters.channels, strict=True)
+        stalled = (position for position, site in enumerate(counters.sites) if site.waiting)
+        waiting = (*self.livelock.blocked, *self.livelock.polling) if self.livelock else stalled
+        input_remains = any(plan.writer is None and port.fill + port.unsent for plan, port in ports)
+        return input_remains or any(self.schedule.sites[position].op == "write" for position in waiting)
 
 
 def starts_of(network: Network) -> Sequence[Start]:
@@ -144,7 +153,7 @@ def starts_of(network: Network) -> Sequence[Start]:
 
 
 def check_runs_without_host(schedule: Schedule) -> None:
-    """Apart from the run, so that the mistake is reported before an engine is built."""
+    """Separate from the run, so that the mistake is reported before an engine is built."""
     if schedule.network.starts is not None:
         for start in schedule.network.starts:
             Binder(schedule).start(start)

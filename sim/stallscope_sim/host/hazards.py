@@ -15,8 +15,8 @@ from .state import TO_DEVICE, Command, Transfer
 class Hazards:
     def __init__(self) -> None:
         self._notices: dict[Notice, None] = {}
-        self._mapped: list[Buffer] = []
-        """Once for each mapped region."""
+        self._mapped: list[Transfer] = []
+        """The regions whose map has started, and whose unmap has not."""
 
     @property
     def notices(self) -> list[Notice]:
@@ -25,18 +25,20 @@ class Hazards:
     def launch_starts(self, command: Command, launch: Launch, transfers: Iterable[Command]) -> None:
         for transfer in transfers:
             self._check_race(transfer, command)
-        for buffer in self._mapped:
-            if buffer in launch.read or buffer in launch.written:
-                self._warn_mapped(command, buffer)
+        for region in self._mapped:
+            if region.buffer in launch.read or region.buffer in launch.written:
+                self._warn_mapped(command, region.buffer)
 
     def transfer_starts(self, command: Command, transfer: Transfer, launches: Iterable[Command]) -> None:
         for launch in launches:
             self._check_race(command, launch)
         if command.kind == "map":
-            self._mapped.append(transfer.buffer)
+            if any(transfer.overlaps(region) for region in self._mapped):
+                self._warn_mapped(command, transfer.buffer)
+            self._mapped.append(transfer)
         elif command.kind == "unmap":
-            self._mapped.remove(transfer.buffer)
-        elif transfer.buffer in self._mapped:
+            self._mapped.remove(transfer)
+        elif any(region.buffer is transfer.buffer for region in self._mapped):
             self._warn_mapped(command, transfer.buffer)
 
     def _check_race(self, moving: Command, running: Command) -> None:

@@ -18,9 +18,11 @@ class Lanes:
         self.kernels = [Lane(Thing("kernel", plan.kernel.name)) for plan in schedule.kernels]
         self.transfers: dict[Command, Lane] = {}
         self.launches: dict[Command, Lane] = {}
+        """Like `transfers`, those that are under way."""
         self.wanted: dict[Lane, None] = {}
         """The lanes for which a command is ready."""
 
+        # Under a quirk, a command of one kind does not start while any of these dicts has an entry.
         quirks = runtime.quirks
         self._hold_transfers = [self.launches] if Quirk.DMA_WAITS_FOR_KERNEL in quirks else []
         self._hold_launches = [self.launches] if Quirk.SERIAL_LAUNCH in quirks else []
@@ -51,14 +53,14 @@ class Lanes:
             if not (blocker := self.blocker(lane)):
                 ready, _, command = heapq.heappop(lane.ready)
                 command.start = now
-                command.held_by = lane.blocker if now > ready else None
+                command.held_by = lane.last_blocker if now > ready else None
                 lane.current = command
                 lane.started.append(command)
                 (self.launches if command.kind == "launch" else self.transfers)[command] = lane
                 if not lane.ready:
                     del self.wanted[lane]
                 yield command
-            lane.blocker = (blocker or lane).thing
+            lane.last_blocker = (blocker or lane).thing
 
     def release(self, command: Command) -> None:
         (self.launches if command.kind == "launch" else self.transfers).pop(command).current = None

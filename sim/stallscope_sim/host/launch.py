@@ -3,16 +3,15 @@
 import functools
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from stallscope.builder import as_words, resolve
 from stallscope.builder.c_data import c_word, scalars_of
 from stallscope.design.errors import Source, StallscopeError
 from stallscope.design.network import Kernel, Parameter, Start
-from stallscope.design.resources import Buffer, Pointer
+from stallscope.design.resources import Buffer, Pointer, alias_class
 from stallscope.design.spelling import no_such
-from stallscope.design.types import Int, Type, byte_size
+from stallscope.design.types import Float, Int, Type, byte_size
 from stallscope.python.caller import blaming
 from stallscope.python.handles import BufferHandle
 from stallscope.schedule import launch_arguments
@@ -23,17 +22,16 @@ from stallscope_sim.engine.wording import counted
 
 from .work_sizes import Size, work_sizes
 
-Buffers: TypeAlias = tuple[Buffer, ...]
+_Buffers: TypeAlias = tuple[Buffer, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Launch:
+class Launch(NamedTuple):
     kernel: int
     """A position in `Schedule.kernels`."""
     arguments: Sequence[int]
     groups: Size
-    read: Buffers
-    written: Buffers
+    read: _Buffers
+    written: _Buffers
 
 
 class Binder:
@@ -42,7 +40,7 @@ class Binder:
     def __init__(self, schedule: Schedule) -> None:
         self._schedule = schedule
         self._positions = {plan.kernel.name: position for position, plan in enumerate(schedule.kernels)}
-        self._uses: dict[tuple[int, Buffers], tuple[Buffers, Buffers]] = {}
+        self._uses: dict[tuple[int, _Buffers], tuple[_Buffers, _Buffers]] = {}
 
     def buffer(self, handle: object, what: str) -> Buffer:
         buffer = resolve(handle)
@@ -73,6 +71,7 @@ class Binder:
         )
 
     def start(self, start: Start) -> tuple[Kernel, Launch]:
+        """A launch of a design that has no host."""
         kernel = self._schedule.kernels[self._position(start.kernel)].kernel
         buffers = {buffer.name: BufferHandle(buffer) for buffer in self._schedule.network.buffers}
         arguments = [buffers[each] if isinstance(each, str) else each for each in start.arguments]
@@ -112,7 +111,8 @@ class Binder:
             if not wanted.least <= argument <= wanted.most:
                 raise StallscopeError(f"{what} is {wanted}, from {wanted.least} to {wanted.most}, not {argument}")
             return argument % (1 << wanted.bits)
-        if resolve(argument) is not None:
+        is_list = isinstance(argument, list | tuple) or getattr(argument, "ndim", 0) > 0
+        if resolve(argument) is not None or (is_list and isinstance(wanted, Int | Float)):
             raise StallscopeError(f"{what} must be a value of type {wanted}, not {_describe(argument)}")
         words = c_word(wanted, argument, what) if kernel.is_opencl else as_words(wanted, [argument], what, where)
         return int.from_bytes(words.tobytes(), "little")
@@ -133,8 +133,11 @@ def _describe(handle: object) -> str:
     return f"{type(found).__name__.lower()} {found.name!r}" if found else f"a value of type {type(handle).__name__}"
 
 
-def _buffers_used(plan: KernelPlan, values: Sequence[int | Buffer]) -> tuple[Buffers, Buffers]:
-    """Those read and those written. The schedule reorders accesses that go by different names, so none may alias."""
+def _buffers_used(plan: KernelPlan, values: Sequence[int | Buffer]) -> tuple[_Buffers, _Buffers]:
+    """The buffers that a launch reads, and those that it writes.
+
+    The schedule reorders accesses that go by different names, so a written buffer under two names is refused.
+    """
     used = plan.read | plan.written
     bound: dict[Buffer | Pointer, Buffer] = {memory: memory for memory in used if isinstance(memory, Buffer)}
     for parameter, value in zip(plan.kernel.parameters, values, strict=True):
@@ -142,7 +145,7 @@ def _buffers_used(plan: KernelPlan, values: Sequence[int | Buffer]) -> tuple[Buf
             bound[parameter] = value
     if len(set(bound.values())) < len(bound):
         for one, other in itertools.combinations(bound, 2):
-            if bound[one] is bound[other] and plan.written & {one, other} and not _may_alias(one, other):
+            if bound[one] is bound[other] and plan.written & {one, other} and alias_class(one) != alias_class(other):
                 ways = (f"as {way.name!r}" if isinstance(way, Pointer) else "directly" for way in (one, other))
                 raise StallscopeError(
                     f"kernel {plan.kernel.name!r} would write buffer {bound[one].name!r} while using it both "
@@ -150,7 +153,3 @@ def _buffers_used(plan: KernelPlan, values: Sequence[int | Buffer]) -> tuple[Buf
                     + ("remove `restrict` from both" if plan.kernel.is_opencl else "use one name for it in the kernel")
                 )
     return tuple(bound[memory] for memory in plan.read), tuple(bound[memory] for memory in plan.written)
-
-
-def _may_alias(one: Buffer | Pointer, other: Buffer | Pointer) -> bool:
-    return isinstance(one, Pointer) and isinstance(other, Pointer) and None is not one.alias_set == other.alias_set

@@ -19,11 +19,12 @@ TO_DEVICE = ("write", "unmap")
 
 @dataclass(eq=False, slots=True, kw_only=True)
 class Signal:
-    """Something that happens once. As it stands it is a user event."""
+    """Something that happens once: the end of a `Command` or, for this class itself, a user event."""
 
     thing: Thing
     where: Source
     end: int | None = None
+    """When it happened."""
     waiters: "list[Command | Thread] | None" = None
 
 
@@ -42,6 +43,10 @@ class Transfer:
     """The map that opened this region. Its unmap shares the record."""
     unmapped: bool = False
 
+    def overlaps(self, other: "Transfer") -> bool:
+        reaches = self.offset < other.offset + other.count and other.offset < self.offset + self.count
+        return self.buffer is other.buffer and reaches
+
 
 @dataclass(eq=False, slots=True, kw_only=True)
 class Command(Signal):
@@ -50,8 +55,10 @@ class Command(Signal):
     queue: "QueueState"
     thread: "Thread | None"
     work: Launch | Transfer | None
+    """None for a marker or a barrier, and once the command has ended."""
     lane: "Lane | None" = None
     number: int = 0
+    """Its place in the order of enqueueing, over all queues."""
     queued: int = 0
     ready: int | None = None
     """When the queue and the wait list let it go."""
@@ -60,10 +67,12 @@ class Command(Signal):
     pending: int = 0
     """How many of `needs` and `follows` have not happened, plus one until it is flushed."""
     needs: tuple[Signal, ...] = ()
+    """Its `wait_for`."""
     follows: "tuple[Command, ...]" = ()
     """The commands that its queue puts before it."""
 
     released_by: Signal | None = None
+    """The last of `needs` and `follows` to happen, if that kept it waiting."""
     waited_for: Thing | None = None
     """The event, queue or flush that last kept it from being ready."""
     held_by: Thing | None = None
@@ -77,9 +86,11 @@ class QueueState:
     history: int = 0
     """How many commands it has ever held."""
     released: Source | None = None
+    """The line that released it."""
     barrier: Command | None = None
+    """The latest."""
     frontier: dict[Command, None] = field(default_factory=dict)
-    """Unfinished commands. Once these have ended, so has everything queued so far."""
+    """The unfinished commands that no later one follows. Once these have ended, so has everything queued so far."""
     unflushed: list[Command] = field(default_factory=list)
 
 
@@ -91,5 +102,6 @@ class Lane:
     current: Command | None = None
     ready: list[tuple[int, int, Command]] = field(default_factory=list)
     """A heap, by the time at which each became ready and then by the order of enqueueing."""
-    blocker: Thing | None = None
+    last_blocker: Thing | None = None
+    """The lane, this one or another, whose command last kept the ready ones from starting."""
     started: list[Command] = field(default_factory=list)

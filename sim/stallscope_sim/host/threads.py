@@ -31,10 +31,12 @@ class Thread(greenlet):  # type: ignore[misc]  # greenlet ships no types.
         self.thing = Thing("host", name)
         code = getattr(function, "__code__", None)
         self.where = Source(code.co_filename, code.co_firstlineno) if code else Source("<host>", 1)
-        """The call that it is in."""
+        """The line of the call that it is paused in, or at first that of its function."""
         self.call = ""
-        self.since = 0
+        """The name of that call, or empty while the thread runs."""
+        self._since = 0
         self.pending = 0
+        """How many of `needs` have not happened."""
         self.needs: tuple[Signal, ...] = ()
         self.pauses: list[Pause] = []
         self._function, self._argument = function, argument
@@ -53,18 +55,18 @@ class Thread(greenlet):  # type: ignore[misc]  # greenlet ships no types.
         self.switch()
 
     def end_pause(self, now: int) -> None:
-        if self.call and now > self.since:
-            self.pauses.append(Pause(self.call, self.since, now, self.where))
+        if self.call and now > self._since:
+            self.pauses.append(Pause(self.call, self._since, now, self.where))
         self.call, self.needs = "", ()
 
     def pause(self, call: str, where: Source, now: int) -> None:
         """Hand control back to the driver, which has been told when to resume this thread."""
-        self.call, self.where, self.since = call, where, now
+        self.call, self.where, self._since = call, where, now
         assert self.parent is not None
         self.parent.switch()
 
     def stop(self) -> None:
-        """Unwind a thread that will never go on. Whatever its `finally` blocks raise comes after the verdict."""
+        """Unwind a thread that will never go on. Whatever its `finally` blocks raise is dropped."""
         self._stopping = True
         with contextlib.suppress(StallscopeError, Cancelled):
             self.throw()

@@ -4,7 +4,7 @@ import bisect
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import TypeAlias
+from typing import NamedTuple
 
 from stallscope_sim.engine.result import CommandRecord, Gap, GapKind, Span, SpanKind, Thing, Timeline, Usage
 
@@ -13,8 +13,19 @@ from .state import Command, Lane
 from .threads import COMPUTING, ENQUEUEING, Thread
 
 _HOST_WORK = {COMPUTING: "host computing", ENQUEUEING: "host enqueueing (history_ns)"}
-_Gap: TypeAlias = tuple[int, int, Mapping[str, int], GapKind]
-"""A `Gap` in ticks."""
+
+
+class _Gap(NamedTuple):
+    """A `Gap` in ticks."""
+
+    start: int
+    end: int
+    by_reason: Mapping[str, int]
+    kind: GapKind
+
+
+def _gap(start: int, end: int, reason: str, kind: GapKind) -> _Gap:
+    return _Gap(start, end, {reason: end - start}, kind)
 
 
 def command_records(driver: Driver) -> tuple[CommandRecord, ...]:
@@ -60,8 +71,8 @@ def timeline_of(driver: Driver) -> Timeline:
     usage = []
     for lane, gaps in _gaps_by_lane(driver):
         idle: Counter[str] = Counter()
-        for _, _, shares, _ in gaps:
-            for reason, ticks in shares.items():
+        for gap in gaps:
+            for reason, ticks in gap.by_reason.items():
                 idle[reason] += ticks
         reasons = {reason: us(ticks) for reason, ticks in idle.most_common() if ticks}
         usage.append(Usage(lane.thing, us(now - idle.total()), reasons))
@@ -69,7 +80,7 @@ def timeline_of(driver: Driver) -> Timeline:
 
 
 def gaps_of(driver: Driver) -> dict[Thing, list[Gap]]:
-    """One by one, what `timeline_of` has summed up."""
+    """Each idle time on its own, of which `timeline_of` gives only the sums."""
     us = driver.clock.us
     return {
         lane.thing: [
@@ -92,12 +103,8 @@ class _TimeSpent:
         return self._totals[begun - 1] - max(self._pauses[begun - 1].end - time, 0) if begun else 0
 
 
-def _host_work(driver: Driver) -> Mapping[Thread, Mapping[str, _TimeSpent]]:
-    return {thread: {call: _TimeSpent(thread, call) for call in _HOST_WORK} for thread in driver.threads}
-
-
 def _gaps_by_lane(driver: Driver) -> Iterator[tuple[Lane, Iterator[_Gap]]]:
-    work = _host_work(driver)
+    work = {thread: {call: _TimeSpent(thread, call) for call in _HOST_WORK} for thread in driver.threads}
     left_waiting = {command.lane for command in driver.commands if command.start is None}
     for lane in (*driver.lanes.dma, *driver.lanes.kernels):
         if lane.started or lane in left_waiting:
@@ -107,7 +114,7 @@ def _gaps_by_lane(driver: Driver) -> Iterator[tuple[Lane, Iterator[_Gap]]]:
 def _gaps(
     lane: Lane, work: Mapping[Thread, Mapping[str, _TimeSpent]], now: int, *, has_unstarted: bool
 ) -> Iterator[_Gap]:
-    """Each gap goes to the command that ended it: first it was not queued, then not ready, then held by a quirk."""
+    """Idle time is put down to the lane's next command: first it was not queued, then not ready, then held back."""
     free = 0
     for command in lane.started:
         assert command.thread is not None and command.ready is not None and command.start is not None
@@ -115,21 +122,21 @@ def _gaps(
             calls = work[command.thread].items()
             ticks = {_HOST_WORK[call]: spent.until(command.queued) - spent.until(free) for call, spent in calls}
             ticks["host in a blocking call"] = command.queued - free - sum(ticks.values())
-            yield free, command.queued, ticks, GapKind.NOT_QUEUED
+            yield _Gap(free, command.queued, ticks, GapKind.NOT_QUEUED)
             free = command.queued
         if command.ready > free:
             kind = GapKind.WAITING if command.released_by else GapKind.HELD
-            yield free, command.ready, {_why_not_ready(command): command.ready - free}, kind
+            yield _gap(free, command.ready, _why_not_ready(command), kind)
             free = command.ready
         if command.start > free and command.held_by:
             holder = "a transfer" if command.held_by.kind == "dma" else f"kernel {command.held_by.name}"
-            yield free, command.start, {f"held behind {holder} by a quirk": command.start - free}, GapKind.HELD
+            yield _gap(free, command.start, f"held behind {holder} by a quirk", GapKind.HELD)
         free = command.end or 0
     if not lane.current and now > free:
         if has_unstarted:
-            yield free, now, {"next command never started": now - free}, GapKind.WAITING
+            yield _gap(free, now, "next command never started", GapKind.WAITING)
         else:
-            yield free, now, {"no more commands": now - free}, GapKind.NO_MORE_COMMANDS
+            yield _gap(free, now, "no more commands", GapKind.NO_MORE_COMMANDS)
 
 
 def _why_not_ready(command: Command) -> str:

@@ -174,9 +174,8 @@ class _Graph:
         """The edges that the II must allow for, and those that only some steps have. The II ignores the latter, but
         the offsets keep their waits short."""
         numbers, going = self._numbers, self._step.sets_going
-        fixed = [
-            BackEdge(numbers[going], _ISSUE, 1, 1, Limit("a step must decide whether another follows", going.where))
-        ]
+        exit_limit = Limit("the loop's exit condition depends on a result of the step before", going.where)
+        fixed = [BackEdge(numbers[going], _ISSUE, 1, 1, exit_limit)]
         wished = []
         for each in self._dependences:
             edge = BackEdge(numbers[each.holder], numbers[each.waiter], 1, each.distance, each.limit)
