@@ -45,6 +45,8 @@ MISTAKES = [
     (lambda h, q, b: q.read(b.a, offset=11), "past the end"),
     (lambda h, q, b: q.read(b.a, offset=-1), "offset must be a whole number from 0"),
     (lambda h, q, b: q.read(FOREIGN.a), "not part of this design"),
+    (lambda h, q, b: q.read(b.a, block=True), "no parameter 'block': did you mean 'blocking'"),
+    (lambda h, q, b: h.compute(5), "this call of compute does not fit"),
     (lambda h, q, b: q.map(b.a, count=0), "at least one element"),
     (lambda h, q, b: q.unmap(b.a), "not mapped"),
     (lambda h, q, b: (q.map(b.a, wait_for=[h.user_event("e")]), h.queue("r").unmap(b.a)), "before its map has ended"),

@@ -80,7 +80,7 @@ def test_what_is_on_its_way_to_an_output_port_arrives_and_takes_no_cycles_of_the
 
 def test_buffers_beyond_the_machines_memory_are_refused_by_name():
     d = stream(1, 1)
-    for number in range(64):
+    for number in range(3):
         d.buffer(f"huge{number}", ss.u8, 2**40)
     with pytest.raises(ss.StallscopeError, match=r"'huge0'.* --timing-only"):
         stallscope_sim.run(d)

@@ -20,7 +20,7 @@ from stallscope_sim.engine.protocol import ChannelCounters, Counters, Fault, Sit
 from stallscope_sim.model import Model, ModelCode
 from tests.support.interpreter import numbers_of
 
-MOST_CYCLES = 20_000
+_MOST_CYCLES = 20_000
 
 
 @dataclass(frozen=True)
@@ -74,11 +74,11 @@ def _output_ports(schedule):
     return {number: plan.channel.name for number, plan in enumerate(schedule.channels) if plan.reader is None}
 
 
-def on_model(schedule, launches=None, *, most_cycles=MOST_CYCLES, **options):
+def on_model(schedule, launches=None, *, most_cycles=_MOST_CYCLES, **options):
     return on_engine(Model(schedule, code=ModelCode(schedule, **options)), schedule, launches, most_cycles=most_cycles)
 
 
-def on_engine(engine, schedule, launches=None, *, most_cycles=MOST_CYCLES):
+def on_engine(engine, schedule, launches=None, *, most_cycles=_MOST_CYCLES):
     ends = {}
     for launch in _launches(schedule, launches):
         engine.start(*launch)
@@ -95,7 +95,7 @@ def on_engine(engine, schedule, launches=None, *, most_cycles=MOST_CYCLES):
     return seen
 
 
-def on_gateware(schedule, launches=None, *, most_cycles=MOST_CYCLES):
+def on_gateware(schedule, launches=None, *, most_cycles=_MOST_CYCLES):
     m = Module()
     m.submodules.core = core = Core(schedule)
     rams = {bank: _add_ram(m, schedule.memory, bank, port) for bank, port in core.rams.items()}

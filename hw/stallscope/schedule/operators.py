@@ -24,12 +24,12 @@ class Operator:
 
 
 WIRING = Operator(0, 0)
-GATE = Operator(0, 1)
 SITE = Operator(0, 4)
 """Counted both before a site and after it."""
 ARRAY_READ = Operator(0, CYCLE_DELAY // 2)
 ARRAY_WRITE = Operator(0, 1)
 
+_GATE = Operator(0, 1)
 _SHIFT = Operator(0, 4)
 _MULTIPLY = Operator(3, 6)
 _INT_TO_FLOAT = Operator(4, 6)
@@ -50,7 +50,7 @@ def operator_of(value: Value) -> Operator:
     if value.op in (Op.PACK, Op.EXTRACT, Op.BITCAST):
         return WIRING
     if value.op in (Op.SELECT, Op.AND, Op.OR, Op.XOR, Op.NOT):
-        return GATE
+        return _GATE
     if value.op is Op.CALL:
         return Operator(_call_latency(value), 6)
     source, result = scalar_of(value.operands[0].type), scalar_of(value.type)

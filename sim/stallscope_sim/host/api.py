@@ -10,17 +10,19 @@ from stallscope.builder.runtime import Quirk
 from stallscope.design.errors import Source, StallscopeError
 from stallscope.design.limits import checked_quantity
 from stallscope.design.resources import Buffer
+from stallscope.python.signatures import checks_methods
 from stallscope_sim.engine.arguments import whole_number
 from stallscope_sim.engine.result import Thing
 from stallscope_sim.engine.wording import counted
 
 from .driver import Driver
-from .events import Event, UserEvent, caller, signals_of
+from .events import Event, UserEvent, calling_line, signals_of
 from .launch import Binder, Launch
 from .state import TO_DEVICE, Command, QueueState, Signal, Transfer
 from .threads import COMPUTING, ENQUEUEING, current_thread
 
 
+@checks_methods
 class Host:
     """The `h` of a host function. All threads of a run share one, so that a name means the same in each."""
 
@@ -51,7 +53,7 @@ class Host:
     def user_event(self, name: str) -> UserEvent:
         _check_name(name, "user event")
         if name not in self._user_events:
-            signal = Signal(thing=Thing("event", name), where=caller())
+            signal = Signal(thing=Thing("event", name), where=calling_line())
             self._user_events[name] = UserEvent(self._driver, signal, self._user_events)
         return self._user_events[name]
 
@@ -60,15 +62,16 @@ class Host:
         for signal in signals:
             if isinstance(signal, Command):
                 self._driver.flush(signal.queue)
-        self._driver.block(thread, signals, "wait", caller())
+        self._driver.block(thread, signals, "wait", calling_line())
 
     def compute(self, *, us: float) -> None:
         """Spend simulated time in this thread. Python code itself takes none."""
-        where = caller()
+        where = calling_line()
         ticks = self._driver.clock.ticks(checked_quantity(us, "us", where, may_be_zero=True))
         self._driver.sleep(current_thread(), ticks, COMPUTING, where)
 
 
+@checks_methods
 class Queue:
     """A command queue. `offset` and `count` are in elements."""
 
@@ -86,7 +89,7 @@ class Queue:
         local_size: int | tuple[int, ...] | None = None,
         wait_for: Iterable[Event] = (),
     ) -> Event:
-        where = caller()
+        where = calling_line()
         launch = self._host._binder.launch(kernel, arguments, global_size, local_size, where)
         name = self._driver.schedule.kernels[launch.kernel].kernel.name
         return self._enqueue("launch", name, launch, wait_for, where)
@@ -102,7 +105,7 @@ class Queue:
         wait_for: Iterable[Event] = (),
     ) -> Event:
         """Send `data`, or its first `count` elements, as it stands at this call."""
-        where, target = caller(), self._host._binder.buffer(buffer, "the first argument of write")
+        where, target = calling_line(), self._host._binder.buffer(buffer, "the first argument of write")
         words = as_words(target.type, data, f"the data written to {target.name!r}", where)
         transfer = _region(target, offset, len(words) if count is None else count)
         if transfer.count > len(words):
@@ -120,7 +123,7 @@ class Queue:
         wait_for: Iterable[Event] = (),
     ) -> Event:
         transfer = _region(self._host._binder.buffer(buffer, "the first argument of read"), offset, count)
-        return self._enqueue("read", transfer.buffer.name, transfer, wait_for, caller(), blocking)
+        return self._enqueue("read", transfer.buffer.name, transfer, wait_for, calling_line(), blocking)
 
     def map(
         self,
@@ -139,22 +142,22 @@ class Queue:
         for other in self._host._mappings.get(region.buffer, ()):
             if region.overlaps(other):
                 raise StallscopeError(f"this region of {name!r} overlaps one that is mapped; unmap that one first")
-        return self._enqueue("map", name, region, wait_for, caller(), blocking)
+        return self._enqueue("map", name, region, wait_for, calling_line(), blocking)
 
     def unmap(self, buffer: object, *, wait_for: Iterable[Event] = ()) -> Event:
         """Give back the buffer's oldest mapped region, as it stands when the command starts."""
         target = self._host._binder.buffer(buffer, "the first argument of unmap")
         if not (regions := self._host._mappings.get(target)):
             raise StallscopeError(f"{target.name!r} is not mapped; each unmap needs a map before it")
-        return self._enqueue("unmap", target.name, regions[0], wait_for, caller())
+        return self._enqueue("unmap", target.name, regions[0], wait_for, calling_line())
 
     def marker(self, *, wait_for: Iterable[Event] = ()) -> Event:
         """Ends after `wait_for` or, if that is empty, after everything queued so far."""
-        return self._enqueue("marker", "", None, wait_for, caller())
+        return self._enqueue("marker", "", None, wait_for, calling_line())
 
     def barrier(self, *, wait_for: Iterable[Event] = ()) -> Event:
         """A marker that also holds back everything queued later."""
-        return self._enqueue("barrier", "", None, wait_for, caller())
+        return self._enqueue("barrier", "", None, wait_for, calling_line())
 
     def flush(self) -> None:
         self._check_not_released()
@@ -162,12 +165,12 @@ class Queue:
 
     def finish(self) -> None:
         self.flush()
-        self._driver.block(current_thread(), tuple(self._state.frontier), "finish", caller())
+        self._driver.block(current_thread(), tuple(self._state.frontier), "finish", calling_line())
 
     def release(self) -> None:
         """Flush the queue and free its name. Its commands still run."""
         self.flush()
-        self._state.released = caller()
+        self._state.released = calling_line()
         del self._host._queues[self._state.thing.name]
 
     def _check_not_released(self) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from stallscope.design.errors import Source, StallscopeError
+from stallscope.python.signatures import checks_methods
 
 from .driver import Driver
 from .state import Signal, Transfer
@@ -45,6 +46,7 @@ class Event:
             raise StallscopeError("an event's .data cannot be replaced; store into it, as in event.data[:] = values")
 
 
+@checks_methods
 class UserEvent(Event):
     """An event that the host itself completes."""
 
@@ -62,7 +64,7 @@ class UserEvent(Event):
                 f"user event {signal.thing.name!r} was already completed on line {signal.where.line}, and can be "
                 "completed only once; use a new name, or release() the old event first"
             )
-        signal.where = caller()
+        signal.where = calling_line()
         self._driver.complete(signal)
 
     def release(self) -> None:
@@ -90,8 +92,8 @@ def signals_of(events: object, what: str, driver: Driver) -> list[Signal]:
 _LINES: dict[tuple[str, int], Source] = {}
 
 
-def caller() -> Source:
-    """The line that called the function that calls this. Commands from one line share one object."""
-    frame = sys._getframe(2)
+def calling_line() -> Source:
+    """The user's line, for a public method of a class under `checks_methods`. Commands of a line share one object."""
+    frame = sys._getframe(3)  # Above this function lie the method and its wrapper.
     line = frame.f_code.co_filename, frame.f_lineno
     return _LINES.get(line) or _LINES.setdefault(line, Source(*line))

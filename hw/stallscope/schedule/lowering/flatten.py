@@ -119,15 +119,9 @@ class Flattener:
         self._updated_at_both_ends(flag, level, lambda step: step.update(flag, step.ends(level), level.loop.where))
         return self.get(flag)
 
-    def ends_trip(self, level: Level) -> Value:
-        """This is the last step of a trip of the loop."""
-        if level.leaves[-1] != self.number:
-            return self.make.false
-        return self.ends(level.children[-1]) if level.children else self.make.true
-
     def ends(self, level: Level) -> Value:
         """This is the last step of a run of the loop."""
-        ends_trip = self.ends_trip(level)
+        ends_trip = self._ends_trip(level)
         if ends_trip.equals(0):
             return ends_trip
         again = self.make.all_of(self.active(level), self.value(level.loop.again))
@@ -139,7 +133,7 @@ class Flattener:
 
     def rides(self, segment: Segment) -> Value:
         """The segment's code is part of this step."""
-        return self.first(segment.before) if segment.before else self.ends_trip(segment.level)
+        return self.first(segment.before) if segment.before else self._ends_trip(segment.level)
 
     def restarts(self) -> Value:
         """This step starts a run of an autorun kernel. It is always false in a kernel of several pipelines, since
@@ -150,7 +144,7 @@ class Flattener:
 
     def returns(self) -> Value:
         """This step ends the pipeline, or a run of an autorun kernel."""
-        return self.ends_trip(self.top) if self.top.loop.kind is LoopKind.RESTART else self.ends(self.top)
+        return self._ends_trip(self.top) if self.top.loop.kind is LoopKind.RESTART else self.ends(self.top)
 
     def successor(self) -> Value:
         """See `Pipeline.successor`."""
@@ -161,6 +155,12 @@ class Flattener:
                     self.ends(level), number, self.make.constant(_PIPELINE_NUMBER, level.leaves[0])
                 )
         return number
+
+    def _ends_trip(self, level: Level) -> Value:
+        """This is the last step of a trip of the loop."""
+        if level.leaves[-1] != self.number:
+            return self.make.false
+        return self.ends(level.children[-1]) if level.children else self.make.true
 
     def _rebuilt(self, value: Value, operands: list[Value]) -> Value:
         """A counter that wraps, as in `(p + 1) % n`, needs no divider."""
@@ -205,17 +205,17 @@ class Flattener:
         if first.equals(0):
             return self.get(variable)
         rarely = level.children and len(level.leaves) == 1 and self.nest.is_needed_only_to_end_trip(value, level)
-        kept = self.get(variable, self.ends_trip(level) if rarely else None)
+        kept = self.get(variable, self._ends_trip(level) if rarely else None)
         return self.make.select(first, self.value(carry.initial), kept)
 
     def _after_step(self, level: Level, carry: Carry) -> Value:
         """What the carry holds once this step is done."""
         current = self._operand(carry.current)
-        advances = self.make.all_of(self.ends_trip(level), self.active(level))
+        advances = self.make.all_of(self._ends_trip(level), self.active(level))
         return current if advances.equals(0) else self.make.select(advances, self.value(carry.next), current)
 
     def _carry_update(self, variable: Variable, level: Level, carry: Carry) -> Update:
-        when = self.make.any_of(self.first(level), self.ends_trip(level)) if level.children else None
+        when = self.make.any_of(self.first(level), self._ends_trip(level)) if level.children else None
         return self.update(variable, self._after_step(level, carry), carry.next.where or level.loop.where, when)
 
     def _updated_at_both_ends(self, variable: Variable, level: Level, update: Callable[["Flattener"], Update]) -> None:
