@@ -85,3 +85,25 @@ def test_an_endless_run_can_be_cancelled():
     stop = model.advance(None, stop_when_quiet=False)
     assert stop.cancelled and not stop.quiet
     assert model.counters().sites[0].occupied == stop.cycle
+
+
+@pytest.mark.parametrize("most_straight", [4, 100])
+def test_wires_too_many_for_the_stack_carry_the_same_values(most_straight):
+    d, word, stages = ss.Design(), ss.vector(ss.u64, 16), 5
+    hops = [*d.channels("hop", word, stages, depth=1), d.link("tx", word)]
+
+    @d.kernel
+    def source():
+        for i in range(20):
+            hops[0].write(word(i))
+
+    @d.kernel(autorun=True, units=stages)
+    def relay():
+        hops[ss.compute_id() + 1].write(hops[ss.compute_id()].read() + 1)
+
+    schedule = schedule_of(d)
+    on_stack = on_model(schedule, most_straight=most_straight)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("stallscope_sim.model.whole.entries._MOST_WIRES_ON_STACK", 0)
+        assert on_model(schedule, most_straight=most_straight) == on_stack
+    assert len(on_stack.outputs["tx"]) == 20

@@ -7,6 +7,7 @@ import pytest
 
 from stallscope.schedule import launch_arguments
 from stallscope_sim.model import Model, ModelCode
+from stallscope_sim.model.emit.numbers import NEVER
 from tests.properties.claims import _banks, _launches
 from tests.support.generator import random_program
 from tests.support.observing import Launch, schedule_of
@@ -38,4 +39,7 @@ def staggered(schedule, launches, seed, **options):
 def test_on_random_designs(seed):
     program = random_program(seed, steps=1 + seed % 8, non_blocking=seed % 3 == 0)
     schedule, launches = schedule_of(design_of(program), banks=_banks(program)), _launches(program)
-    assert staggered(schedule, launches, seed, sleeps=True) == staggered(schedule, launches, seed, sleeps=False)
+    straight = staggered(schedule, launches, seed, most_straight=NEVER)
+    stations = sum(len(pipeline.stations) for unit in schedule.units for pipeline in unit.pipelines)
+    most = [0, stations // 2, stations - 1][seed // 3 % 3]
+    assert staggered(schedule, launches, seed, most_straight=most) == straight

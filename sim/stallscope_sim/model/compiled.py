@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 # Unoptimised code steps through about this many cycles in the time that LLVM takes to optimise it, whatever its size.
 _WORTH_OPTIMIZING = 500_000
+# The stations in one piece of straight code. LLVM still compiles so many quickly.
+_MOST_STRAIGHT = 48
 
 
 class ModelCode:
@@ -31,10 +33,10 @@ class ModelCode:
         values: bool = True,
         jitters: bool = False,
         optimize_after: int = _WORTH_OPTIMIZING,
-        sleeps: bool | None = None,
+        most_straight: int = _MOST_STRAIGHT,
         budget: Budget | None = None,
     ) -> None:
-        self.program = Program(schedule, values=values, jitters=jitters, sleeps=sleeps)
+        self.program = Program(schedule, values=values, jitters=jitters, most_straight=most_straight)
         self.budget = budget or Budget()
         self._assembly = str(self.program.code.module)
         self.native = Native(self._assembly, (RUN, WATCH), optimize_after=optimize_after)

@@ -59,8 +59,10 @@ def compare(write, seed):
     rng = random.Random(seed)
     schedule, launches = random_schedule(write, rng)
     stops = [*sorted(rng.sample(range(1, 60_000), rng.choice([0, 2, 10]))), 400_000]
-    stepping, all_cycles = watch(schedule, launches, stops, budget=never(), sleeps=False)
-    skipping, some_cycles = watch(schedule, launches, stops, budget=eager(rng), sleeps=seed % 3 == 0)
+    stepping, all_cycles = watch(schedule, launches, stops, budget=never(), most_straight=NEVER)
+    skipping, some_cycles = watch(
+        schedule, launches, stops, budget=eager(rng), most_straight=[0, NEVER, 6, NEVER][seed % 4]
+    )
     assert skipping == stepping
     return max(0, 1 - some_cycles / all_cycles)
 

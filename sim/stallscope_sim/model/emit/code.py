@@ -1,6 +1,6 @@
 """A thin layer over llvmlite's IR builder: it hands out memory, and emits branches, loops and functions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,6 +13,8 @@ from .control_state import ControlState
 from .layout import TALLY_BYTES, Layout, Leaf, leaves_of
 from .numbers import BIT, BYTE, POINTER, WORD, Number, Operand
 from .places import Cell, Place, Region, Tally
+
+_MOST_ALIGNED = 64
 
 
 class Code:
@@ -30,6 +32,7 @@ class Code:
         """Copies to memory outside the regions, which cannot be taken back."""
         self.routines: dict[Routine, Cell] = {}
         """The cells for the addresses of what the code calls, which `bind_routines` fills."""
+        self._private_wires: list[tuple[range, Any]] = []
         self.moved = self.wire()
         """Something happened in this cycle."""
         self.wants_python = self.cell(bits=1)
@@ -43,7 +46,7 @@ class Code:
             self.wants_python.set(1)
 
     def place(self, region: Region, size: int, initial: bytes = b"") -> Place:
-        alignment = min(64, 1 << (size - 1).bit_length())
+        alignment = min(_MOST_ALIGNED, 1 << (size - 1).bit_length())
         offset = -(-self.sizes[region] // alignment) * alignment
         self.sizes[region] = offset + size
         place = Place(self, region, offset)
@@ -87,8 +90,34 @@ class Code:
         return Cell(self, Region.WIRES, self.place(Region.WIRES, -(-bits // 8)).offset, bits, flags or bits == 1)
 
     def clear_wires(self, wires: range) -> None:
-        start = Place(self, Region.WIRES, wires.start).address()
-        self.intrinsic("llvm.memset.p0.i64", ir.VoidType(), start, BYTE(0), WORD(len(wires)), BIT(0))
+        self.clear(Place(self, Region.WIRES, wires.start).address(), len(wires))
+
+    @contextmanager
+    def private_wires(self, ranges: Iterable[range]) -> Iterator[None]:
+        """Meanwhile these wires lie on the function's stack and start as zeros, so LLVM can keep them in registers."""
+        for wires in ranges:
+            aligned = wires.start - wires.start % _MOST_ALIGNED
+            self._private_wires.append((wires, self.zeros_on_stack(wires.stop - aligned)))
+        yield
+        self._private_wires.clear()
+
+    def base_of(self, place: Place) -> tuple[Any, int]:
+        """A pointer to the memory that holds a place, and the offset in the place's region at which that starts."""
+        if place.region is Region.WIRES:
+            for wires, base in self._private_wires:
+                if place.offset in wires:
+                    return base, wires.start - wires.start % _MOST_ALIGNED
+        return self.builder.function.args[place.region.value], 0
+
+    def zeros_on_stack(self, size: int) -> Any:
+        with self.builder.goto_entry_block():
+            memory = self.builder.alloca(ir.ArrayType(BYTE, size))
+            memory.type, memory.align = POINTER, _MOST_ALIGNED
+            self.clear(memory, size)
+        return memory
+
+    def clear(self, start: Any, size: int) -> None:
+        self.intrinsic("llvm.memset.p0.i64", ir.VoidType(), start, BYTE(0), WORD(size), BIT(0))
 
     def slot(self, count: Number, mask: Operand) -> Number:
         """A place in a ring, which is only ever looked at relative to the ring's counts."""

@@ -32,8 +32,8 @@ class Place:
     offset: int
 
     def address(self, extra: Operand = 0) -> Any:
-        base = self.code.builder.function.args[self.region.value]
-        return self.code.offset(base, extra + self.offset)
+        base, first = self.code.base_of(self)
+        return self.code.offset(base, extra + (self.offset - first))
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,6 +30,7 @@ class UnitCode:
         code = self._code = context.storage.code
         self.context, self._fault, self._checks = context, fault, checks
         self.pipelines = [PipelineCode(context, pipeline) for pipeline in plan.pipelines]
+        self.stations = sum(len(pipeline.stations) for pipeline in plan.pipelines)
         self.current = code.control_cell(0 if plan.kernel.autorun else len(self.pipelines))
         """One past the last pipeline when the unit is idle."""
         self.starts = code.wire()

@@ -42,6 +42,11 @@ def _can_grow(type: Any) -> bool:
     return isinstance(lane, ir.IntType) and 1 < lane.width <= 64
 
 
+def _is_argument_of_routine(address: Any) -> bool:
+    """Those are passed in bytes on the stack. Wires lie there too, but in arrays."""
+    return isinstance(address, ir.AllocaInstr) and not isinstance(address.allocated_type, ir.ArrayType)
+
+
 def _typed(value: Any) -> str:
     return f"{value.type} {value.get_reference()}"
 
@@ -84,7 +89,7 @@ class _Function:
             return
         if any(operand in self._widened for operand in operands if not isinstance(operand, ir.Constant)):
             self._use_widened(instruction)
-        if name == "store" and not isinstance(operands[1], ir.AllocaInstr):
+        if name == "store" and not _is_argument_of_routine(operands[1]):
             return
         if name == "call" and getattr(instruction.callee, "linkage", None) == "internal":
             return

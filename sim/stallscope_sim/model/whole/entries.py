@@ -6,23 +6,24 @@ from typing import Any
 from llvmlite import ir
 
 from ..emit.code import Code
-from ..emit.numbers import BIT, BYTE, POINTER, WORD, Number
+from ..emit.numbers import POINTER, WORD, Number
 from ..emit.places import Cell, Region
 
 RUN = "run"
 """run(state, heap, until, most_cycles, stop_when_quiet)"""
 WATCH = "watch"
 """watch(state, heap, until, most_cycles, table) also stops when the cells in the table have the values in it."""
+_MOST_WIRES_ON_STACK = 1 << 16
+"""LLVM can keep wires on the stack in registers, but those of a large design might overflow it."""
 
 
 def emit_entries(code: Code, cycle: Cell, one_cycle: Any) -> None:
+    size = code.sizes[Region.WIRES]
+    in_heap = code.place(Region.HEAP, size) if size > _MOST_WIRES_ON_STACK else None
+
     def run_cycle(state: Any, heap: Any, until: Any, _: Any, stop_when_quiet: Any) -> None:
-        builder, size = code.builder, code.sizes[Region.WIRES]
-        with builder.goto_entry_block():
-            wires = builder.alloca(ir.ArrayType(BYTE, size))
-            wires.align = 64
-            code.intrinsic("llvm.memset.p0.i64", ir.VoidType(), wires, BYTE(0), WORD(size), BIT(0))
-        builder.call(one_cycle, [state, heap, wires, cycle.get().raw, until, stop_when_quiet])
+        wires = in_heap.address() if in_heap else code.zeros_on_stack(size)
+        code.builder.call(one_cycle, [state, heap, wires, cycle.get().raw, until, stop_when_quiet])
 
     run = _emit_loop(code, RUN, cycle, run_cycle)
     run.attributes.add("noinline")

@@ -15,12 +15,9 @@ from .sleeping_roster import SleepingRoster
 from .straight_roster import StraightRoster
 from .topology import Topology
 
-# Up to here, straight code for all is faster than keeping track of who sleeps, and LLVM still compiles it quickly.
-_MOST_STATIONS_AWAKE = 48
-
 
 class Program:
-    def __init__(self, schedule: Schedule, *, values: bool, jitters: bool, sleeps: bool | None = None) -> None:
+    def __init__(self, schedule: Schedule, *, values: bool, jitters: bool, most_straight: int) -> None:
         code = self.code = Code()
         self._schedule, self._pause = schedule, Pause(code)
         common_wires = range(code.sizes[Region.WIRES])
@@ -31,12 +28,12 @@ class Program:
         self.parts = DesignParts(code, schedule, self.wanted, jitters=jitters)
         self.skips_ahead = not values and not jitters
         self.topology = Topology(schedule, self.parts, finds_islands=self.skips_ahead and not self._leaves_traces())
-        self.stations = sum(len(pipeline.stations) for unit in schedule.units for pipeline in unit.pipelines)
-        if sleeps is None:
-            sleeps = self.stations > _MOST_STATIONS_AWAKE
-        self.roster: Roster = (
-            SleepingRoster(code, self.topology, common_wires) if sleeps else StraightRoster(code, self.topology)
-        )
+        self.stations = sum(unit.stations for unit in self.parts.units)
+        self.roster: Roster
+        if self.stations <= most_straight:
+            self.roster = StraightRoster(code, self.topology)
+        else:
+            self.roster = SleepingRoster(code, self.topology, common_wires, most_straight)
         emit_entries(code, self.cycle, code.define("cycle", 3, self._emit_cycle, inline=True))
 
     def start(self, state: State, kernel: int, groups: tuple[int, int, int]) -> None:

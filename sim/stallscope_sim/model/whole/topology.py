@@ -58,10 +58,15 @@ class Topology:
         launched = [dispatcher for dispatcher, plan in plans if not plan.kernel.autorun]
         exchanges: list[Exchange] = [*parts.channels, *parts.banks.values(), *launched]
         self.position_of = {part: position for position, part in enumerate(exchanges)}
-        self.contacts = list(self._contacts())
+        contacts = list(self._contacts())
+        self.contacts_of: list[list[Contact]] = [[] for _ in parts.units]
+        self.units_at: list[list[int]] = [[] for _ in exchanges]
+        for contact in contacts:
+            self.contacts_of[contact.unit].append(contact)
+            self.units_at[contact.exchange].append(contact.unit)
 
         units, count = len(parts.units), len(parts.units) + len(exchanges)
-        joined = ((each.unit, units + each.exchange) for each in self.contacts)
+        joined = ((each.unit, units + each.exchange) for each in contacts)
         islands = _islands_of(count, joined) if finds_islands else [0] * count
         self.islands = max(islands, default=0) + 1
         self.units = [Member(part, parts.wires[part], islands[at]) for at, part in enumerate(parts.units)]

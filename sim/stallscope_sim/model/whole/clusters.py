@@ -1,0 +1,118 @@
+"""Groups of neighbouring units that run as one piece of straight code, with the exchanges among them."""
+
+import heapq
+from collections.abc import Collection, Iterator
+
+from ..emit.code import Code
+from ..emit.numbers import Number
+from ..parts.pause import Pause
+from .topology import Topology
+
+
+class Cluster:
+    """Units and exchanges are given by their positions in the topology."""
+
+    def __init__(self, code: Code, topology: Topology, units: Collection[int]) -> None:
+        self._code, self._topology = code, topology
+        self.units = sorted(units)
+        met = sorted({contact.exchange for unit in units for contact in topology.contacts_of[unit]})
+        self.exchanges = [each for each in met if all(unit in units for unit in topology.units_at[each])]
+        """Those that no other cluster's unit meets."""
+        inner = set(self.exchanges)
+        self.outward = [
+            each for unit in self.units for each in topology.contacts_of[unit] if each.exchange not in inner
+        ]
+        self.edge = sorted({contact.unit for contact in self.outward})
+        """The units that meet an exchange outside."""
+        self.island = topology.units[self.units[0]].island
+        self._unit_parts = [topology.units[unit].part for unit in self.units]
+        self._exchange_parts = [topology.exchanges[exchange].part for exchange in self.exchanges]
+
+    def wires(self) -> tuple[list[range], list[range]]:
+        """Those that only `step` uses, and those that the offers of the edge use too."""
+        topology, private, shared = self._topology, list[range](), list[range]()
+        for unit in self.units:
+            (shared if unit in self.edge else private).append(topology.units[unit].wires)
+        for exchange in self.exchanges:
+            at_edge = any(unit in self.edge for unit in topology.units_at[exchange])
+            (shared if at_edge else private).append(topology.exchanges[exchange].wires)
+        return private, shared
+
+    def step(self) -> None:
+        """The three phases of a cycle, after the edge has made its offers and the exchanges outside have decided.
+
+        Each part goes as soon as those that it meets have, so that few wires are in use at a time.
+        """
+        topology = self._topology
+        undecided, uncommitted = self.exchanges, list[int]()
+        for unit in self.units:
+            if unit not in self.edge:
+                topology.units[unit].part.offer()
+            uncommitted.append(unit)
+            for exchange in undecided:
+                if max(topology.units_at[exchange]) <= unit:
+                    topology.exchanges[exchange].part.exchange()
+            undecided = [each for each in undecided if max(topology.units_at[each]) > unit]
+            waiting = {each for exchange in undecided for each in topology.units_at[exchange]}
+            for each in uncommitted:
+                if each not in waiting:
+                    topology.units[each].part.commit()
+            uncommitted = [each for each in uncommitted if each in waiting]
+
+    def report_timers(self, pause: Pause) -> None:
+        """Most pauses are a link's or a bank's, and one cycle long, which the first timer is enough to tell."""
+        for exchange in self._exchange_parts:
+            exchange.report_timers(pause)
+        with self._code.unless_left() as go_on_if:
+            for unit in self._unit_parts:
+                go_on_if(pause.may_be_long() | ~pause.is_waiting.get())
+                unit.report_timers(pause)
+
+    def is_busy(self) -> Number:
+        """After a cycle in which it did not move: whether it can change by itself, though it has no timer running."""
+        busy = self._code.truth(False)
+        for unit in self._unit_parts:
+            busy |= unit.waits_for_bank()
+        for exchange in self._exchange_parts:
+            if exchange.acts_alone:
+                busy |= exchange.is_busy()
+        return busy
+
+    def count_stalls(self, since: Number, cycles: Number) -> None:
+        for unit in self._unit_parts:
+            unit.count_stalls(since, cycles)
+
+    def skip(self, cycles: Number, coasts: Number) -> None:
+        for exchange in self._exchange_parts:
+            exchange.skip(cycles)
+        with self._code.when(coasts):
+            for unit in self._unit_parts:
+                unit.coast(cycles)
+
+
+def neighbourhoods(topology: Topology, most_stations: int) -> Iterator[set[int]]:
+    """Splits the units into connected groups of up to so many stations, or of one unit."""
+    taken: set[int] = set()
+    for first in range(len(topology.units)):
+        if first not in taken:
+            group = _grow(topology, first, most_stations, taken)
+            taken |= group
+            yield group
+
+
+def _grow(topology: Topology, first: int, most_stations: int, taken: set[int]) -> set[int]:
+    """Channels are followed before banks and dispatchers, which many units share."""
+    group, stations = set[int](), 0
+    candidates, followed = [(0, first)], set[int]()
+    while candidates and (not group or stations < most_stations):
+        _, unit = heapq.heappop(candidates)
+        size = topology.units[unit].part.stations
+        if unit in taken or unit in group or (group and stations + size > most_stations):
+            continue
+        group.add(unit)
+        stations += size
+        for exchange in {contact.exchange for contact in topology.contacts_of[unit]} - followed:
+            followed.add(exchange)
+            for other in topology.units_at[exchange]:
+                heapq.heappush(candidates, (len(topology.units_at[exchange]), other))
+    return group
