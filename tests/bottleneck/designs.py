@@ -138,8 +138,8 @@ def drains(latency=40, source=2):
     return d
 
 
-def interlocked(divide=True, source=2):
-    """II 1, but each short row waits for the division that ends the row before."""
+def interlocked(multiply=True, source=2):
+    """II 1, but each short row waits for the multiplications that end the row before."""
     d = ss.Design()
     a, b = d.channel("a", ss.i32, 16), d.channel("b", ss.i32, 16)
     ends(d, a, b, source)
@@ -150,7 +150,7 @@ def interlocked(divide=True, source=2):
         for row in range(N // 4):
             for _ in range(4):
                 b.write(a.read() + scale)
-            scale = (1000 + row) // (scale + 1) if divide else scale + row
+            scale = scale * scale * scale * scale * scale * scale + row if multiply else scale + row
 
     return d
 
@@ -181,6 +181,70 @@ def ping_pong(there=400, back=40, serve=10):
         for _ in range(100):
             out.write(value)
             value = home.read()
+
+    return d
+
+
+def credits(window=8, latency=20, ii=2):
+    """The sender needs a credit for each word, and the receiver returns it."""
+    d = ss.Design()
+    data, back = d.channel("data", ss.i32, window), d.channel("credit", ss.i32, window)
+    stage(d, "send", back, data, ii=ii)
+
+    @d.kernel
+    def receive():
+        for _ in range(window):
+            back.write(0)
+        for i in ss.loop(N, latency=latency):
+            word = data.read()
+            if i < N - window:
+                back.write(word)
+
+    return d
+
+
+def store_and_forward():
+    """Both kernels are at II 1, but the second starts only when the first is done."""
+    d = ss.Design()
+    words, done = d.channel("words", ss.i32, N), d.channel("done", ss.i32)
+
+    @d.kernel
+    def store():
+        for i in range(N):
+            words.write(i)
+        done.write(1)
+
+    @d.kernel
+    def forward():
+        done.read()
+        for _ in range(N):
+            words.read()
+
+    return d
+
+
+def uneven_workers(depth=1):
+    """A quarter of the jobs are long, and the collector takes the results in order."""
+    d = ss.Design()
+    jobs, results = d.channels("jobs", ss.i32, 4, depth), d.channels("results", ss.i32, 4, depth)
+    lengths = np.random.default_rng(0).choice([2, 2, 2, 40], N).astype(np.int32)
+
+    @d.kernel
+    def deal():
+        for i in range(N):
+            jobs[i & 3].write(lengths[i])
+
+    @d.kernel(autorun=True, units=4)
+    def worker():
+        total = 0
+        for k in range(jobs[ss.compute_id()].read()):
+            total += k
+        results[ss.compute_id()].write(total)
+
+    @d.kernel
+    def gather():
+        for i in range(N):
+            results[i & 3].read()
 
     return d
 

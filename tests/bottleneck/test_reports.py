@@ -62,6 +62,29 @@ def test_a_kernel_comes_with_the_dependence_behind_its_ii():
     assert named.relief.next.name == "source"
 
 
+def test_a_kernel_at_ii_1_comes_with_the_dependence_that_its_steps_wait_for():
+    named = explained(designs.interlocked()).bottleneck
+    assert "'scale'" in named.reason
+    assert "scale = scale *" in linecache.getline(named.where.file, named.where.line)
+    assert named.relief.cycles == pytest.approx(2 * designs.N, rel=0.01)
+
+
+def test_a_credit_loop_at_ii_1_is_limited_by_its_latency_and_its_window():
+    named = stallscope_sim.run(designs.credits(window=6, ii=1)).bottleneck
+    assert named.name == "receive" and "about 6 at a time" in named.reason
+
+
+def test_kernels_at_ii_1_that_take_turns_are_told_to_overlap():
+    assert "one after the other" in stallscope_sim.run(designs.store_and_forward()).bottleneck.reason
+
+
+def test_channels_that_only_gain_together_are_named_and_deepened_together():
+    result = explained(designs.uneven_workers())
+    assert result.bottleneck.name == "jobs[0]" and "together with results" in result.bottleneck.reason
+    assert result.bottleneck.relief.cycles == stallscope_sim.run(designs.uneven_workers(designs.N)).cycles
+    assert result.bottleneck.relief.cycles < 0.7 * result.cycles
+
+
 def test_a_host_function_never_sees_the_values_of_a_broken_dependence():
     d, calls = designs.accumulator(), []
 

@@ -8,6 +8,7 @@ from stallscope.schedule.actions import is_blocking
 from stallscope.schedule.pipeline import Pipeline
 from stallscope.schedule.plan import ChannelPlan, ProfiledSite, Schedule, UnitPlan
 from stallscope_sim.engine.result import KernelProfile, Result, SiteProfile
+from stallscope_sim.engine.wording import unit_name
 
 from .overheads import uncounted_cycles
 
@@ -40,9 +41,13 @@ class Account:
     profile: KernelProfile
     accesses: list[Access] = field(default_factory=list)
     steps: dict[Pipeline, int] = field(default_factory=dict)
-    """Only a pipeline with a site has a counter that tells."""
+    """The steps that each pipeline took. Those without a site have no counter, and are left out."""
     work: float = 0
     """The cycles that the unit would take if nothing held it up."""
+
+    @property
+    def name(self) -> str:
+        return unit_name(self.plan.kernel, self.plan.number)
 
     @property
     def paced(self) -> int:
@@ -97,7 +102,7 @@ def _split_time(account: Account) -> None:
 
 
 def _discount_ends(account: Account, start: float, end: int) -> None:
-    """Every reader waits while the pipelines ahead of it fill, and that says nothing about depths."""
+    """Sets `waited_midstream`. Every reader waits while the pipelines ahead fill, which says nothing about depths."""
     ends = sorted({each.profile.last_cycle for each in account.accesses if each.profile.last_cycle is not None})
     for access in account.accesses:
         first, last = access.profile.first_cycle, access.profile.last_cycle

@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from stallscope.design.errors import Source
-from stallscope_sim.engine.result import CommandRecord, Result, Thing
-from stallscope_sim.host.threads import COMPUTING, ENQUEUEING
+from stallscope_sim.engine.result import CommandRecord, Result, SpanKind, Thing
 
-LAUNCHING = "launch"
-DRIVER = Thing("host", "driver")
+RUNNING, TRANSFERRING, LAUNCHING = "run", "transfer", "launch"
+_DRIVER = Thing("host", "driver")
 
 
 @dataclass(frozen=True, slots=True)
-class Stretch:
+class PathPart:
     of: Thing
     doing: str
+    """One of the three above, or the name of a host thread's work."""
     start_us: float
     end_us: float
     where: Source
@@ -25,15 +25,15 @@ class Stretch:
 
 def critical_path(
     result: Result, launch_us: float, awaited_by: Callable[[str], tuple[set[str], float]]
-) -> Iterator[Stretch]:
+) -> Iterator[PathPart]:
     """From last to first. `awaited_by` gives the kernels that one waits for, and for how much of its time."""
-    stretches = sorted(_stretches(result), key=lambda stretch: stretch.end_us)
-    ends = [stretch.end_us for stretch in stretches]
-    launches = sorted((each for each in stretches if each.of.kind == "kernel"), key=lambda each: each.start_us)
+    parts = sorted(_parts(result), key=lambda part: part.end_us)
+    ends = [part.end_us for part in parts]
+    launches = sorted((each for each in parts if each.of.kind == "kernel"), key=lambda each: each.start_us)
     starts = [launch.start_us for launch in launches]
     awaited_by = functools.cache(awaited_by)
 
-    def late_partner(launch: Stretch) -> Stretch | None:
+    def late_partner(launch: PathPart) -> PathPart | None:
         """A kernel that started later, and for which this one may have spent that time waiting."""
         partners, waiting = awaited_by(launch.of.name)
         latest = launch.start_us + min(2 * waiting, 1) * (launch.end_us - launch.start_us)
@@ -42,31 +42,31 @@ def critical_path(
 
     now, waiter = result.timeline.end_us, None
     while before := bisect_right(ends, now):
-        ended_together = stretches[bisect_left(ends, ends[before - 1]) : before]
-        stretch = max(ended_together, key=functools.partial(_likelihood, waiter))
-        if stretch.of.kind == "kernel":
-            first = late_partner(stretch) or stretch
-            running = min(first.start_us + launch_us, stretch.end_us)
-            yield Stretch(stretch.of, "run", running, stretch.end_us, stretch.where)
-            stretch = Stretch(DRIVER, LAUNCHING, first.start_us, running, first.where, first.command)
-        yield stretch
-        now, waiter = stretch.start_us, stretch.command
+        ended_together = parts[bisect_left(ends, ends[before - 1]) : before]
+        part = max(ended_together, key=functools.partial(_is_awaited_by, waiter))
+        if part.of.kind == "kernel":
+            first = late_partner(part) or part
+            running = min(first.start_us + launch_us, part.end_us)
+            yield PathPart(part.of, RUNNING, running, part.end_us, part.where)
+            part = PathPart(_DRIVER, LAUNCHING, first.start_us, running, first.where, first.command)
+        yield part
+        now, waiter = part.start_us, part.command
 
 
-def _stretches(result: Result) -> Iterator[Stretch]:
+def _parts(result: Result) -> Iterator[PathPart]:
     for command in result.commands:
         end_us = result.timeline.end_us if command.end_us is None else command.end_us
         if command.runs_on and command.start_us is not None and end_us > command.start_us:
-            doing = "run" if command.kind == "launch" else "transfer"
-            yield Stretch(command.runs_on, doing, command.start_us, end_us, command.where, command)
+            doing = RUNNING if command.kind == "launch" else TRANSFERRING
+            yield PathPart(command.runs_on, doing, command.start_us, end_us, command.where, command)
     for span in result.timeline._spans:
-        if span.of.kind == "host" and span.name in (COMPUTING, ENQUEUEING) and span.end_us > span.start_us:
-            yield Stretch(span.of, span.name, span.start_us, span.end_us, span.where)
+        if span.kind is SpanKind.WORKING and span.end_us > span.start_us:
+            yield PathPart(span.of, span.name, span.start_us, span.end_us, span.where)
 
 
-def _likelihood(waiter: CommandRecord | None, stretch: Stretch) -> bool:
+def _is_awaited_by(waiter: CommandRecord | None, part: PathPart) -> bool:
     """Of several things that ended at once, whether this is what the command that started then was waiting for."""
-    awaited, command = waiter and waiter.waited_for, stretch.command
+    awaited, command = waiter and waiter.waited_for, part.command
     if not awaited or not command:
         return not awaited and not command
-    return awaited in (stretch.of, Thing("queue", command.queue), Thing("event", f"{command.kind} {command.name}"))
+    return awaited in (part.of, Thing("queue", command.queue), Thing("event", f"{command.kind} {command.name}"))

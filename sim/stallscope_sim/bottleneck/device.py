@@ -7,11 +7,12 @@ from stallscope.schedule.plan import Schedule
 from stallscope_sim.engine.result import Result
 
 from .accounts import Access, Account, accounts_of
-from .finding import Finding, Shortage, listed
-from .loads import Load, Loads
-from .wait_cycles import costliest_cycle, shallow_channel, slowest_of_round_trip
+from .finding import MOSTLY, Finding, Limitation, listed
+from .loads import Workload, Workloads
+from .round_trip import slowest_of_round_trip
+from .wait_cycles import channel_waits, costliest_cycle, shallow_channel
 
-# Shares of the kernel's running time.
+# Shares of the kernel's running time: a wait that is ignored, a loss that is named, and loads that count as equal.
 _NOISE, _WORTH_NAMING, _ALIKE = 0.001, 0.02, 0.01
 # A shallow channel is named unless the heaviest load could shrink by this many times the cycles that it loses.
 _ONE_CHANNEL, _LONG_CYCLE = 1.1, 3
@@ -21,7 +22,7 @@ class DeviceProfile:
     def __init__(self, schedule: Schedule, result: Result, launch_us: float) -> None:
         self._schedule, self._result = schedule, result
         self._accounts = accounts_of(schedule, result, launch_us)
-        self._loads = Loads(schedule, result, self._accounts)
+        self._loads = Workloads(schedule, result, self._accounts)
         self._units = {plan.kernel.name: [self._accounts[unit] for unit in plan.units] for plan in schedule.kernels}
 
     def last_to_end(self) -> str | None:
@@ -39,17 +40,20 @@ class DeviceProfile:
         return others, 1 - root.work / max(root.profile.busy_cycles, 1)
 
     def limit_of(self, kernel: str) -> Finding:
+        """The heaviest load among all that it waits for, unless a cycle of waits or scattered accesses cost more."""
         root = self._busiest(kernel)
-        horizon, reached = root.profile.busy_cycles, self._reached_from(root)
-        heaviest, *lighter = sorted(self._suspects(reached, horizon), key=lambda load: -load.cycles)
-        spare = horizon - heaviest.cycles
-        relievable = min([heaviest.cycles - heaviest.least_cycles, *(horizon - load.cycles for load in lighter[:1])])
+        duration, reached = root.profile.busy_cycles, self._reached_from(root)
+        heaviest, *lighter = sorted(self._suspects(reached, duration), key=lambda load: -load.cycles)
+        spare = duration - heaviest.cycles
+        relievable = min([heaviest.cycles - heaviest.least_cycles, *(duration - load.cycles for load in lighter[:1])])
 
-        cycle = costliest_cycle(reached, self._loads)
+        waits = channel_waits(reached, self._loads)
+        cycle = costliest_cycle(waits)
         lost = min([spare, *(wait.cycles for wait in cycle)]) if cycle else 0
-        if lost > _WORTH_NAMING * horizon:
-            if not (shallow := shallow_channel(cycle, self._result)):
-                slowest = slowest_of_round_trip(cycle, self._accounts, self._loads, horizon, self._result)
+        is_on_cycle = lost > _WORTH_NAMING * duration
+        if is_on_cycle:
+            if not (shallow := shallow_channel(cycle, waits, self._accounts, self._result)):
+                slowest = slowest_of_round_trip(cycle, self._accounts, self._loads, duration, self._result)
                 heaviest = max(slowest, heaviest, key=lambda load: load.cycles)
             # The two ends of one channel take turns, so a faster end gains too. Round a longer cycle it mostly waits.
             elif lost * (_LONG_CYCLE if len({wait.channel for wait in cycle}) > 1 else _ONE_CHANNEL) >= relievable:
@@ -57,8 +61,12 @@ class DeviceProfile:
 
         memory_waits = [access for account in reached for access in account.accesses if not access.channel]
         worst = max(memory_waits, key=lambda access: access.waited, default=None)
-        if worst and self._is_held_by_memory(worst, heaviest, horizon):
+        if worst and self._is_held_by_memory(worst, heaviest, duration):
             heaviest = self._loads.of_bank(worst)
+        if heaviest.finding.limitation is Limitation.STEP_COUNT:
+            # With a host, a kernel may also have waited for one that was launched late.
+            takes_turns = (is_on_cycle or not self._result.commands) and _is_often_idle(heaviest, reached, duration)
+            heaviest = replace(heaviest, finding=_at_full_rate(heaviest.finding, takes_turns))
         return self._with_equals(heaviest)
 
     def _busiest(self, kernel: str) -> Account:
@@ -73,27 +81,27 @@ class DeviceProfile:
                     reached.append(peer)
         return reached
 
-    def _suspects(self, reached: list[Account], horizon: int) -> Iterator[Load]:
+    def _suspects(self, reached: list[Account], duration: int) -> Iterator[Workload]:
         for account in reached:
             yield self._loads.of_kernel(account)
-            for access in _waits_of(account, horizon):
+            for access in _waits_of(account, duration):
                 if not access.channel:
                     yield self._loads.of_bank(access)
                 elif access.channel.rate < 1 or access.channel.latency:
                     yield self._loads.of_link(access.channel)
 
-    def _is_held_by_memory(self, worst: Access, heaviest: Load, horizon: int) -> bool:
+    def _is_held_by_memory(self, worst: Access, heaviest: Workload, duration: int) -> bool:
         """Scattered accesses load a bank more than their bytes suggest, which shows only in the waits for it."""
         account = self._accounts[worst.plan.unit]
         on_channels = max([0, *(access.waited for access in account.accesses if access.channel)])
         lost = min(worst.waited, account.profile.busy_cycles - on_channels - heaviest.cycles)
-        return lost > max(_WORTH_NAMING * horizon, min(heaviest.cycles - heaviest.least_cycles, horizon / 3))
+        return lost > max(_WORTH_NAMING * duration, min(heaviest.cycles - heaviest.least_cycles, duration / 3))
 
-    def _with_equals(self, heaviest: Load) -> Finding:
+    def _with_equals(self, heaviest: Workload) -> Finding:
         finding, named = heaviest.finding, heaviest.finding.bottleneck
         if named.kind == "kernel":
             near = [each for each in self._accounts if each.work >= (1 - _ALIKE) * heaviest.cycles]
-            alike = [each.profile.name for each in near if finding.shortage is not Shortage.KERNEL_LATENCY]
+            alike = [each.profile.name for each in near if finding.limitation is not Limitation.KERNEL_LATENCY]
         elif named.kind == "link":
             links = {plan.channel.name: plan for plan in self._schedule.channels if plan.channel.link}
             traits = {name: (plan.rate, plan.latency, self._loads.words[plan]) for name, plan in links.items()}
@@ -109,5 +117,22 @@ class DeviceProfile:
         return replace(finding, bottleneck=replace(named, reason=reason), equals=equals)
 
 
-def _waits_of(account: Account, horizon: int) -> list[Access]:
-    return [access for access in account.accesses if access.waited > _NOISE * horizon]
+def _is_often_idle(heaviest: Workload, reached: list[Account], duration: int) -> bool:
+    """Even the heaviest load leaves much of the time unused, beyond what it takes to fill all pipelines once."""
+    filling = sum(pipeline.latency + 1 for account in reached for pipeline in account.plan.pipelines)
+    return heaviest.cycles + filling < MOSTLY * duration
+
+
+def _at_full_rate(finding: Finding, takes_turns: bool) -> Finding:
+    """Adds what would help a kernel that already takes a step in every cycle."""
+    remedy = (
+        "The rest goes on waiting, as the kernels work one after the other. Let them overlap."
+        if takes_turns
+        else "Only fewer steps or a faster clock help."
+    )
+    named = replace(finding.bottleneck, reason=f"{finding.bottleneck.reason} {remedy}")
+    return Finding(named, Limitation.TURNS if takes_turns else Limitation.STEP_COUNT)
+
+
+def _waits_of(account: Account, duration: int) -> list[Access]:
+    return [access for access in account.accesses if access.waited > _NOISE * duration]

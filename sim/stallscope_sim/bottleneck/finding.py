@@ -7,8 +7,11 @@ from dataclasses import dataclass
 from stallscope_sim.engine.result import Bottleneck, Result
 from stallscope_sim.engine.wording import counted
 
+MOSTLY = 0.8
+"""The share from which one cause is taken to explain the whole."""
 
-class Shortage(enum.Enum):
+
+class Limitation(enum.Enum):
     """In what way a thing is too slow."""
 
     LINK_RATE = enum.auto()
@@ -18,6 +21,8 @@ class Shortage(enum.Enum):
     KERNEL_LATENCY = enum.auto()
     STEP_COUNT = enum.auto()
     """The kernel already takes a step in every cycle."""
+    TURNS = enum.auto()
+    """The kernel takes a step in every cycle of its turn, but kernels work one after the other."""
     BANK = enum.auto()
     DMA = enum.auto()
     HOST_COMPUTE = enum.auto()
@@ -28,9 +33,9 @@ class Shortage(enum.Enum):
 @dataclass(frozen=True, slots=True)
 class Finding:
     bottleneck: Bottleneck
-    shortage: Shortage
+    limitation: Limitation
     equals: tuple[str, ...] = ()
-    """Things of the same kind that are as slow, so that relieving one alone would gain nothing."""
+    """Things of the same kind that are as slow or as shallow, so that relieving one alone may gain nothing."""
 
 
 def share_of_run(cycles: float, result: Result) -> str:

@@ -12,20 +12,23 @@ from stallscope_sim.engine.result import Bottleneck, Result
 from stallscope_sim.engine.wording import counted
 
 from .accounts import Access, Account
-from .finding import Finding, Shortage, listed, share_of_run
+from .finding import MOSTLY, Finding, Limitation, listed, share_of_run
+from .kernel_pace import pace_of
 
-_MOSTLY, _SLIGHT = 0.8, 0.1
+_SLIGHT = 0.1
 
 
 @dataclass(frozen=True, slots=True)
-class Load:
+class Workload:
+    """The cycles that a thing needs, and the finding that it would make as the bottleneck."""
+
     finding: Finding
     cycles: float
     least_cycles: float
     """What would be left of `cycles` at a step or a word each cycle."""
 
 
-class Loads:
+class Workloads:
     def __init__(self, schedule: Schedule, result: Result, accounts: Sequence[Account]) -> None:
         self._schedule, self._result, self._accounts = schedule, result, accounts
         self.on_bank: dict[str, list[Access]] = {}
@@ -37,53 +40,34 @@ class Loads:
                 self.on_bank.setdefault(bank_name(schedule, access.plan), []).append(access)
         self.words = {plan: max(moved[plan, "read"], moved[plan, "write"]) for plan in schedule.channels}
 
-    def of_kernel(self, account: Account) -> Load:
-        plan, steps = account.plan, sum(account.steps.values())
-        needs = f"Its own work takes {share_of_run(account.work, self._result)}"
-        slowest = max(plan.pipelines, key=lambda each: account.steps.get(each, 0) * each.ii, default=None)
-        where, shortage = slowest.where if slowest else plan.kernel.where, Shortage.KERNEL_PACE
-        uncounted = [pipeline for pipeline in plan.pipelines if pipeline not in account.steps]
-        if account.paced < account.work / 2 and uncounted:
-            slowest = max(uncounted, key=lambda pipeline: pipeline.ii)
-            where = slowest.where
-        if slowest and slowest.limit and (account.paced >= _MOSTLY * account.work or slowest in uncounted):
-            where = slowest.limit.where
-            reason = f"{needs}, at II {slowest.ii}: {slowest.limit.reason}."
-        elif slowest in uncounted:
-            reason = f"{needs}, in a loop that touches no channel and no global memory."
-        elif account.paced < _MOSTLY * account.work and account.work - account.paced > 1:
-            reason = f"{needs}: {counted(steps, 'step')} at {account.work / max(steps, 1):,.1f} cycles each"
-            reason += f", {_beyond_ii(account)}."
-            if slowest and slowest.limit:
-                reason += f" Its II is {slowest.ii}: {slowest.limit.reason}."
-        else:
-            shortage = Shortage.STEP_COUNT
-            reason = f"{needs}: {counted(steps, 'step')}, at one a cycle. Only fewer steps or a faster clock help."
-        used = sum(self._accounts[unit].profile.launches > 0 for unit in self._units_of(account))
+    def of_kernel(self, account: Account) -> Workload:
+        plan, pace = account.plan, pace_of(account)
+        reason = f"Its own work takes {share_of_run(account.work, self._result)}{pace.why}"
         if len(plan.kernel.units) > 1:
+            used = sum(each.profile.launches > 0 for each in self._accounts if each.plan.kernel is plan.kernel)
             reason += f" It uses {used} of its {len(plan.kernel.units)} compute units."
-        named = Bottleneck("kernel", plan.kernel.name, plan.number, reason=reason, where=where)
-        return Load(Finding(named, shortage), account.work, min(steps, account.work))
+        named = Bottleneck("kernel", plan.kernel.name, plan.number, reason=reason, where=pace.where)
+        return Workload(Finding(named, pace.limitation), account.work, min(sum(account.steps.values()), account.work))
 
-    def of_link(self, plan: ChannelPlan) -> Load:
+    def of_link(self, plan: ChannelPlan) -> Workload:
         words, channel = self.words[plan], plan.channel
         ends = [self._accounts[unit].profile.launches for unit in (plan.writer, plan.reader) if unit is not None]
         sending, crossing = float(words / plan.rate), plan.latency * min(ends, default=1)
         if plan.rate == 1 and crossing < _SLIGHT * sending:
             sending = 0  # It keeps up with any kernel, and only ties with those at its ends.
         if crossing > sending or plan.rate == 1:
-            shortage = Shortage.LINK_LATENCY
+            limitation = Limitation.LINK_LATENCY
             reason = f"Its latency of {counted(plan.latency, 'cycle')} takes {share_of_run(crossing, self._result)}."
         else:
-            shortage = Shortage.LINK_RATE
+            limitation = Limitation.LINK_RATE
             reason = (
                 f"It carries {float(plan.rate):.3g} words a cycle, so its {counted(words, 'word')} "
                 f"take {share_of_run(sending, self._result)}."
             )
         named = Bottleneck("link", channel.name, reason=reason, where=channel.where)
-        return Load(Finding(named, shortage), sending + crossing, min(words, sending))
+        return Workload(Finding(named, limitation), sending + crossing, min(words, sending))
 
-    def of_bank(self, access: Access) -> Load:
+    def of_bank(self, access: Access) -> Workload:
         """No counter tells how well accesses coalesce, so this is the least load. Stalls show the rest."""
         name = bank_name(self._schedule, access.plan)
         sharing, rate = [each for each in self.on_bank[name] if each.profile.transfers], self._schedule.memory.rate
@@ -100,19 +84,18 @@ class Loads:
                 f" Switching between those sites takes up to {switching / (switching + words / rate):.0%} of its time;"
                 " wider accesses or separate banks lose less."
             )
-        if words / rate + switching < _MOSTLY * worst.waited and _global(worst.plan).stride < LINE_BYTES:
+        if words / rate + switching < MOSTLY * worst.waited and _global(worst.plan).stride < LINE_BYTES:
             reason += f" An access that is not next to the one before costs {LINE_BYTES} bytes."
         named = Bottleneck("memory", name, reason=reason, where=worst.plan.where)
-        return Load(Finding(named, Shortage.BANK), float(words / rate), max(each.steps for each in self.on_bank[name]))
+        return Workload(
+            Finding(named, Limitation.BANK), float(words / rate), max(each.steps for each in self.on_bank[name])
+        )
 
     def _switching_cycles(self, sharing: Sequence[Access]) -> float:
         """What a bank loses if its sites take turns with every word."""
         costs = self._schedule.memory.switch_cycles
         traffic = [(each.profile.transfers, _global(each.plan).stride) for each in sharing if len(sharing) > 1]
         return sum(count * min(stride / LINE_BYTES, 1) * float(costs[stride]) for count, stride in traffic)
-
-    def _units_of(self, account: Account) -> range:
-        return next(plan.units for plan in self._schedule.kernels if plan.kernel is account.plan.kernel)
 
 
 def buffers_behind(schedule: Schedule, site: ProfiledSite) -> list[Buffer]:
@@ -133,17 +116,3 @@ def bank_name(schedule: Schedule, site: ProfiledSite) -> str:
 def _global(site: ProfiledSite) -> GlobalAccess:
     assert isinstance(site.site, GlobalAccess)
     return site.site
-
-
-def _beyond_ii(account: Account) -> str:
-    pipelines = account.plan.pipelines
-    deepest = max(pipelines, key=lambda pipeline: pipeline.latency)
-    draining = sum(pipeline.latency + 1 for pipeline in pipelines) * account.profile.launches
-    if draining >= (account.work - account.paced) / 2:
-        return f"as each launch fills and drains a pipeline of latency {deepest.latency}"
-    causes = []
-    if len(pipelines) > 1:
-        causes.append(f"each of its {len(pipelines)} loops drains before the next starts (latency {deepest.latency})")
-    if any(pipeline.interlocks for pipeline in pipelines) or not causes:
-        causes.append("steps wait for the results of older steps")
-    return f"as {', or '.join(causes)}"

@@ -1,4 +1,4 @@
-"""The cycles that no counter shows, but constant trip counts give away: drains, and loops without a site."""
+"""Works out from constant trip counts the cycles that no counter shows: drains, and loops without a site."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -7,7 +7,8 @@ from stallscope.design.statements import Loop, Statement
 from stallscope.schedule.pipeline import Pipeline
 from stallscope.schedule.plan import UnitPlan
 
-Path = tuple[Loop, ...]
+# Loops, from the outermost inwards.
+_Nest = tuple[Loop, ...]
 
 
 def uncounted_cycles(unit: UnitPlan, steps: Mapping[Pipeline, int]) -> float:
@@ -15,7 +16,7 @@ def uncounted_cycles(unit: UnitPlan, steps: Mapping[Pipeline, int]) -> float:
     paths = list(_innermost_loops(unit.kernel.units[unit.number], ()))
     if len(paths) < 2 or [path[-1].where for path in paths] != [pipeline.where for pipeline in unit.pipelines]:
         return 0
-    runs: dict[Path, float] = {}
+    runs: dict[_Nest, float] = {}
     shapes = []
     for pipeline, path in zip(unit.pipelines, paths, strict=True):
         shared = {loop for other in paths if other is not path for loop in other}
@@ -24,13 +25,15 @@ def uncounted_cycles(unit: UnitPlan, steps: Mapping[Pipeline, int]) -> float:
         shapes.append((pipeline, around, steps_a_run))
         if steps_a_run and pipeline in steps:
             runs[around] = steps[pipeline] / steps_a_run
-    return sum(
-        runs.get(around, 0) * (pipeline.latency + 1 - pipeline.ii + (pipeline not in steps) * steps_a_run * pipeline.ii)
-        for pipeline, around, steps_a_run in shapes
-    )
+    cycles = 0.0
+    for pipeline, around, steps_a_run in shapes:
+        drain = pipeline.latency + 1 - pipeline.ii
+        uncounted_steps = 0 if pipeline in steps else steps_a_run
+        cycles += runs.get(around, 0) * (drain + uncounted_steps * pipeline.ii)
+    return cycles
 
 
-def _innermost_loops(body: tuple[Statement, ...], around: Path) -> Iterator[Path]:
+def _innermost_loops(body: tuple[Statement, ...], around: _Nest) -> Iterator[_Nest]:
     loops = [statement for statement in body if isinstance(statement, Loop)]
     if around and not loops:
         yield around
@@ -43,4 +46,4 @@ def _trips(loop: Loop) -> int:
     counter = loop.counter
     if counter is None or counter.stop is None or not loop.enter.equals(1):
         return 0
-    return counter.most_trips or 0 if counter.stop.is_constant and counter.carry.initial.is_constant else 0
+    return (counter.most_trips or 0) if counter.stop.is_constant and counter.carry.initial.is_constant else 0

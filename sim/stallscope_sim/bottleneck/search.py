@@ -8,17 +8,18 @@ from stallscope_sim.engine.result import Bottleneck, Result, Thing
 from stallscope_sim.host.threads import COMPUTING, ENQUEUEING
 from stallscope_sim.simulation import Simulation
 
-from .critical_path import LAUNCHING, critical_path
+from .critical_path import LAUNCHING, TRANSFERRING, critical_path
 from .device import DeviceProfile
-from .finding import Finding, Shortage, share_of_run
+from .finding import Finding, Limitation, share_of_run
 
+# Examining a kernel walks the whole design, so only those with the most time on the critical path are.
 _MOST_EXAMINED = 16
 _NEARLY_ALL = 0.9
 _ON_HOST = {
-    "transfer": (Shortage.DMA, "its transfers"),
-    COMPUTING: (Shortage.HOST_COMPUTE, "it to compute"),
-    ENQUEUEING: (Shortage.HOST_ENQUEUE, "it to enqueue commands on queues with a long history (history_ns)"),
-    LAUNCHING: (Shortage.LAUNCH_COST, "it to start kernels (launch_us)"),
+    TRANSFERRING: (Limitation.DMA, "its transfers"),
+    COMPUTING: (Limitation.HOST_COMPUTE, "it to compute"),
+    ENQUEUEING: (Limitation.HOST_ENQUEUE, "it to enqueue commands on queues with a long history (history_ns)"),
+    LAUNCHING: (Limitation.LAUNCH_COST, "it to start kernels (launch_us)"),
 }
 
 
@@ -33,7 +34,7 @@ def find_bottleneck(simulation: Simulation, result: Result) -> Finding | None:
     if not shares:
         return None
     finding, cycles = max(shares, key=lambda share: share[1])
-    if finding.shortage is Shortage.STEP_COUNT and finding.equals and cycles >= _NEARLY_ALL * result.cycles:
+    if finding.limitation is Limitation.STEP_COUNT and finding.equals and cycles >= _NEARLY_ALL * result.cycles:
         return None
     return finding
 
@@ -41,20 +42,20 @@ def find_bottleneck(simulation: Simulation, result: Result) -> Finding | None:
 def _along_critical_path(device: DeviceProfile, result: Result, launch_us: float) -> list[tuple[Finding, float]]:
     """Each suspect, with the cycles of the path that are due to it."""
     spent: dict[tuple[Thing, str], Counter[Source]] = {}
-    for stretch in critical_path(result, launch_us, device.awaited_by):
-        cycles = round((stretch.end_us - stretch.start_us) * result.clock_mhz)
-        spent.setdefault((stretch.of, stretch.doing), Counter())[stretch.where] += cycles
+    for part in critical_path(result, launch_us, device.awaited_by):
+        cycles = round((part.end_us - part.start_us) * result.clock_mhz)
+        spent.setdefault((part.of, part.doing), Counter())[part.where] += cycles
 
-    shares: dict[tuple[str, str, Shortage], tuple[Finding, float]] = {}
+    shares: dict[tuple[str, str, Limitation], tuple[Finding, float]] = {}
     for (thing, doing), lines in sorted(spent.items(), key=lambda item: -item[1].total())[:_MOST_EXAMINED]:
         if thing.kind == "kernel":
             finding = device.limit_of(thing.name)
         else:
-            shortage, what = _ON_HOST[doing]
+            limitation, what = _ON_HOST[doing]
             reason = f"All else waits for {what} for {share_of_run(lines.total(), result)}."
             named = Bottleneck(thing.kind, thing.name, reason=reason, where=lines.most_common(1)[0][0])
-            finding = Finding(named, shortage)
-        key = finding.bottleneck.kind, finding.bottleneck.name, finding.shortage
+            finding = Finding(named, limitation)
+        key = finding.bottleneck.kind, finding.bottleneck.name, finding.limitation
         first, so_far = shares.get(key, (finding, 0))
         shares[key] = first, so_far + lines.total()
     return [(_noting_no_overlap(finding, result), cycles) for finding, cycles in shares.values()]

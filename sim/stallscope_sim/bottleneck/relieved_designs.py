@@ -1,4 +1,4 @@
-"""For each shortage, the design without it. A relief is total, so it shows the most that can be gained."""
+"""For each limitation, the design without it. It is removed altogether, to show the most that can be gained."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -11,16 +11,18 @@ from stallscope.schedule import UNBOUNDED
 from stallscope.schedule.actions import GlobalAccess
 from stallscope_sim.simulation import Simulation
 
-from .finding import Shortage, listed
+from .finding import Limitation, listed
+from .kernel_pace import longest_dependence
 from .loads import bank_name, buffers_behind
-from .variants import with_banks, with_links, with_statements, without_host_computing
+from .program_edits import with_banks, with_links, with_statements, without_host_computing
 
+UNCHANGEABLE = "the kernel cannot be made faster without changing its results"
 _MOST_NEW_BANKS = 32
 _FASTER = 1_000_000
 
 
 @dataclass(frozen=True)
-class Trial:
+class RelievedDesign:
     change: str
     """Completes "With ...,"."""
     program: Program
@@ -28,45 +30,49 @@ class Trial:
     keeps_values: bool = True
 
 
-def trial_without(shortage: Shortage, names: Collection[str], simulation: Simulation) -> Trial | str:
-    """Or why there is none."""
+def design_without(limitation: Limitation, names: Collection[str], simulation: Simulation) -> RelievedDesign | str:
+    """The design with the limitation of the things named removed, or else the reason why that cannot be done."""
     program, named = replace(simulation.program, runtime=simulation.runtime), listed(list(names))
     runtime = program.runtime
     plans = [plan for plan in simulation.schedule.channels if plan.channel.name in names]
     links = {plan.channel: plan.channel.link for plan in plans if plan.channel.link}
 
-    match shortage:
-        case Shortage.LINK_RATE:
+    match limitation:
+        case Limitation.LINK_RATE:
             unlimited = {channel: replace(link, gbit_per_s=None) for channel, link in links.items()}
-            return Trial(f"{named} at a word every cycle", with_links(program, unlimited))
-        case Shortage.LINK_LATENCY:
+            return RelievedDesign(f"{named} at a word every cycle", with_links(program, unlimited))
+        case Limitation.LINK_LATENCY:
             instant = {channel: replace(link, latency_ns=0) for channel, link in links.items()}
             # The design may lean on the words that were in flight.
             depths = {plan.channel.name: min(plan.capacity, UNBOUNDED) for plan in plans}
-            return Trial(f"no latency on {named}", with_links(program, instant), depths)
-        case Shortage.DEPTH:
-            array = plans[0].channel.array
-            members = [channel.name for channel in program.network.channels if array and channel.array == array]
-            return Trial(f"{array or named} as deep as needed", program, dict.fromkeys(members or names, UNBOUNDED))
-        case Shortage.KERNEL_PACE | Shortage.KERNEL_LATENCY:
+            return RelievedDesign(f"no latency on {named}", with_links(program, instant), depths)
+        case Limitation.DEPTH:
+            channels = program.network.channels
+            groups = {each.name: each.array or each.name for each in channels}
+            deepened = list(dict.fromkeys(groups.get(name, name) for name in names))
+            depths = {name: UNBOUNDED for name, group in groups.items() if group in deepened}
+            return RelievedDesign(f"{listed(deepened)} as deep as needed", program, depths)
+        case Limitation.KERNEL_PACE | Limitation.KERNEL_LATENCY:
             return _faster_kernels(program, names, simulation)
-        case Shortage.STEP_COUNT:
+        case Limitation.STEP_COUNT:
             return "it already takes a step every cycle, and fewer steps would change the results"
-        case Shortage.BANK:
+        case Limitation.TURNS:
+            return "only a change to the kernels' code would let them overlap"
+        case Limitation.BANK:
             return _faster_banks(program, names, simulation)
-        case Shortage.DMA:
+        case Limitation.DMA:
             rate = min(runtime.pcie_gbyte_per_s * _FASTER, MOST_QUANTITY)
             faster = replace(runtime, pcie_gbyte_per_s=rate, transfer_us=0)
-            return Trial("transfers that take no time", replace(program, runtime=faster))
-        case Shortage.HOST_COMPUTE:
-            return Trial("a host that computes in no time", without_host_computing(program))
-        case Shortage.HOST_ENQUEUE:
-            return Trial("history_ns=0", replace(program, runtime=replace(runtime, history_ns=0)))
-        case Shortage.LAUNCH_COST:
-            return Trial("launch_us=0", replace(program, runtime=replace(runtime, launch_us=0)))
+            return RelievedDesign("transfers that take no time", replace(program, runtime=faster))
+        case Limitation.HOST_COMPUTE:
+            return RelievedDesign("a host that computes in no time", without_host_computing(program))
+        case Limitation.HOST_ENQUEUE:
+            return RelievedDesign("history_ns=0", replace(program, runtime=replace(runtime, history_ns=0)))
+        case Limitation.LAUNCH_COST:
+            return RelievedDesign("launch_us=0", replace(program, runtime=replace(runtime, launch_us=0)))
 
 
-def _faster_banks(program: Program, names: Collection[str], simulation: Simulation) -> Trial | str:
+def _faster_banks(program: Program, names: Collection[str], simulation: Simulation) -> RelievedDesign | str:
     """No bank moves more than a word a cycle, so beyond that its buffers are spread over more banks."""
     schedule, network = simulation.schedule, program.network
     sites = [site for site in schedule.sites if isinstance(site.site, GlobalAccess)]
@@ -83,16 +89,18 @@ def _faster_banks(program: Program, names: Collection[str], simulation: Simulati
         changes.append(f"{listed([buffer.name for buffer in crowded])} in separate banks")
     if not changes:
         return "it holds one buffer and already moves a word every cycle, so only other accesses would help"
-    return Trial(", and ".join(changes), program)
+    return RelievedDesign(", and ".join(changes), program)
 
 
-def _faster_kernels(program: Program, names: Collection[str], simulation: Simulation) -> Trial | str:
+def _faster_kernels(program: Program, names: Collection[str], simulation: Simulation) -> RelievedDesign | str:
+    """Drops the IIs and latencies that the loops ask for and, where nothing looks at values, breaks dependences."""
     units = [unit for unit in simulation.schedule.units if unit.kernel.name in names]
     statements = [each for unit in units for each in walk(unit.kernel.units[unit.number])]
     loops = [each for each in statements if isinstance(each, Loop)]
     asked = {loop.where: loop.least_ii for loop in loops}
     pipelines = [pipeline for unit in units for pipeline in unit.pipelines]
     dependences = [each.limit for each in pipelines if each.limit and each.ii > asked.get(each.where, 1)]
+    dependences += filter(None, map(longest_dependence, pipelines))
     limiting = {limit.carry for limit in dependences}
     named = listed(list(names))
     has_hints = any(loop.least_ii > 1 or loop.least_latency for loop in loops)
@@ -115,10 +123,11 @@ def _faster_kernels(program: Program, names: Collection[str], simulation: Simula
             return unhinted(replace(statement, carries=carries, independent=memories))
 
         change = f"the dependence in {named} broken (which changes values, but no count)"
-        return Trial(change, with_statements(program, names, independent), keeps_values=False)
+        change += " and no requested II or latency" if has_hints else ""
+        return RelievedDesign(change, with_statements(program, names, independent), keeps_values=False)
     if has_hints:
-        return Trial(f"no ii= or latency= in {named}", with_statements(program, names, unhinted))
-    return "its pace follows from what it computes, which cannot be changed without changing the results"
+        return RelievedDesign(f"no requested II or latency in {named}", with_statements(program, names, unhinted))
+    return UNCHANGEABLE
 
 
 def _steering_values(statements: Collection[Statement]) -> set[Value]:

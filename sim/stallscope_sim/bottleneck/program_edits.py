@@ -61,7 +61,8 @@ def _through_adapter(program: Program, skipped: Collection[str] = ()) -> Program
 
 
 class _Adapter:
-    """Stands for the host or a queue. A host function holds handles to the original's kernels and buffers."""
+    """Wraps the host or a queue, and turns a host function's handles to the original's kernels and buffers into the
+    copy's."""
 
     def __init__(self, target: object, buffers: Mapping[str, BufferHandle], skipped: Collection[str]) -> None:
         self._target, self._buffers, self._skipped = target, buffers, skipped

@@ -1,0 +1,76 @@
+"""Says why a kernel's own work takes as long as it does."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from stallscope.design.errors import Source
+from stallscope.schedule.pipeline import Interlock, Limit, Pipeline
+from stallscope_sim.engine.wording import counted
+
+from .accounts import Account
+from .finding import MOSTLY, Limitation
+
+
+@dataclass(frozen=True, slots=True)
+class Pace:
+    why: str
+    """Continues the sentence "Its own work takes N% of the run"."""
+    where: Source
+    limitation: Limitation = Limitation.KERNEL_PACE
+
+
+def pace_of(account: Account) -> Pace:
+    pipelines, steps = account.plan.pipelines, sum(account.steps.values())
+    slowest = max(pipelines, key=lambda each: account.steps.get(each, 0) * each.ii, default=None)
+    without_sites = [pipeline for pipeline in pipelines if pipeline not in account.steps]
+    if account.paced < account.work / 2 and without_sites:
+        slowest = max(without_sites, key=lambda pipeline: pipeline.ii)
+    is_set_by_ii = account.paced >= MOSTLY * account.work
+
+    if slowest and slowest.limit and (is_set_by_ii or slowest in without_sites):
+        return Pace(f", at II {slowest.ii}: {slowest.limit.reason}.", slowest.limit.where)
+    if slowest and slowest in without_sites:
+        return Pace(", in a loop that touches no channel and no global memory.", slowest.where)
+    if not slowest or is_set_by_ii or account.work - account.paced <= 1:
+        why = f": {counted(steps, 'step')}, at one a cycle."
+        return Pace(why, slowest.where if slowest else account.plan.kernel.where, Limitation.STEP_COUNT)
+    cause, where = _beyond_ii(account)
+    why = f": {counted(steps, 'step')} at {account.work / max(steps, 1):,.1f} cycles each, as {cause}."
+    if slowest.limit:
+        why += f" Its II is {slowest.ii}: {slowest.limit.reason}."
+    return Pace(why, where or slowest.where)
+
+
+def longest_dependence(pipeline: Pipeline) -> Limit | None:
+    """Of the dependences that the II does not allow for, the one that can hold a step up longest."""
+
+    def cycles(interlock: Interlock) -> float:
+        distance = pipeline.stations[interlock.released_at].offset - pipeline.stations[interlock.waits_at].offset
+        return (distance + interlock.delay) / (interlock.allows + 1)
+
+    slowing = [each for each in pipeline.interlocks if each.limit and cycles(each) > pipeline.ii]
+    return max(slowing, key=cycles).limit if slowing else None
+
+
+def _beyond_ii(account: Account) -> tuple[str, Source | None]:
+    """Why steps take longer than the II, with the line to look at. No counter tells, so there may be two suspects."""
+    pipelines = account.plan.pipelines
+    latency = max(pipeline.latency for pipeline in pipelines)
+    filling = sum(pipeline.latency + 1 for pipeline in pipelines) * account.profile.launches
+    if filling >= (account.work - account.paced) / 2:
+        return f"each launch fills and drains a pipeline of latency {latency}", None
+
+    moved: Counter[tuple[str, str]] = Counter()
+    for access in (access for access in account.accesses if access.channel):
+        moved[access.plan.op, access.plan.target] += access.profile.transfers
+    for (op, channel), count in moved.most_common(1):
+        if count >= MOSTLY * account.work:
+            return f"it {op}s {channel} {count:,} times, and a channel moves one value a cycle", None
+
+    busiest_first = sorted(pipelines, key=lambda pipeline: -account.steps.get(pipeline, 0))
+    dependence = next(filter(None, map(longest_dependence, busiest_first)), None)
+    drains = f"each of its {len(pipelines)} loops drains before the next starts (latency {latency})"
+    if dependence is None:
+        return drains if len(pipelines) > 1 else "some steps wait for older ones", None
+    waits = f"some steps wait for older ones: {dependence.reason}"
+    return (f"{drains}, or {waits}", None) if len(pipelines) > 1 else (waits, dependence.where)
