@@ -1,4 +1,4 @@
-"""Calls a user's `design()`, and blames what goes wrong on the user's own line."""
+"""Calls a user's `design()` with the settings of `-D`, and reports any error at the user's own line."""
 
 import abc
 import inspect
@@ -13,7 +13,7 @@ from .host.user_code import blame
 
 
 class ImpliedDesign(abc.ABC):
-    """Stands in for the `design()` of a file that has none. It holds no user's code, and places its own errors."""
+    """Stands in for `design()` where a file has none, as a bare `.cl` file. It gives its errors their lines itself."""
 
     path: Path
 

@@ -32,7 +32,7 @@ def test_a_poller_that_always_finishes_is_timing_dependent_and_never_safe():
 def test_the_seed_of_a_hang_under_jitter_replays_it():
     result = check(designs.race())
     assert (result.verdict, result.hang.cause) == ("deadlock", "count")
-    simulation = Simulation(finalize(designs.race()), depths={}, quirks=(), max_cycles=None, values=True)
+    simulation = Simulation(finalize(designs.race()), values=True)
     assert simulation.run().verdict == "finished"
     assert simulation.run(seed=result.hang.seed).hang.chain == result.hang.chain
 

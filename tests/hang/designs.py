@@ -5,10 +5,11 @@ import numpy as np
 import stallscope as ss
 
 
-def bursts(burst=16, rounds=1, read=None, steady=0, host=None):
+def bursts(burst=16, rounds=1, read=None, steady=0, host=None, link_ns=None):
     """The writer fills one channel and then the other, while the reader alternates."""
     d = ss.Design(runtime=ss.Runtime(launch_us=0))
-    left, right = d.channel("left", ss.i32, depth=2), d.channel("right", ss.i32, depth=2)
+    left = d.channel("left", ss.i32, depth=2) if link_ns is None else d.link("left", ss.i32, latency_ns=link_ns)
+    right = d.channel("right", ss.i32, depth=2)
     pairs = burst * rounds if read is None else read
 
     @d.kernel
@@ -40,8 +41,8 @@ def bursts(burst=16, rounds=1, read=None, steady=0, host=None):
     return d
 
 
-def counts(written, read, polls=False, launches=None):
-    """`launches` are those of one in-order queue."""
+def counts(written, read, polls=False, launches=None, finish=False):
+    """`launches` are those of one in-order queue. With `finish`, the host waits for each."""
     d = ss.Design(runtime=ss.Runtime(launch_us=0))
     pipe = d.channel("pipe", ss.i32, depth=4)
 
@@ -67,14 +68,16 @@ def counts(written, read, polls=False, launches=None):
         def main(h):
             for name in launches:
                 h.queue("q").launch(name)
+                if finish:
+                    h.queue("q").finish()
 
     return d
 
 
-def echo(window, latency=1, depth=4):
+def echo(window, latency=1, depth=4, bits=(32, 32)):
     """A client sends `window` requests before it takes the replies."""
     d = ss.Design()
-    ask, answer = d.channel("ask", ss.i32, depth), d.channel("answer", ss.i32, depth)
+    ask, answer = d.channel("ask", ss.sint(bits[0]), depth), d.channel("answer", ss.sint(bits[1]), depth)
 
     @d.kernel
     def client():

@@ -7,18 +7,19 @@ import stallscope_sim
 from stallscope.builder import finalize
 from stallscope_sim.remedies import diagnose
 from stallscope_sim.simulation import Interrupted, Simulation
+from stallscope_sim.sizing import space
 from tests.hang import designs
 
 
 def diagnosed(design, max_cycles=None, depths=None):
-    simulation = Simulation(finalize(design), depths=depths or {}, quirks=(), max_cycles=max_cycles, values=True)
+    simulation = Simulation(finalize(design), depths=depths, max_cycles=max_cycles, values=True)
     return diagnose(simulation, simulation.run())
 
 
 def test_the_fix_finishes_and_one_word_less_does_not_in_strict_order():
     hang = diagnosed(designs.bursts(40)).hang
     assert (hang.cause, hang.fix.depths) == ("depth", {"left": 39})
-    simulation = Simulation(finalize(designs.bursts(40)), depths={}, quirks=(), max_cycles=None, values=False)
+    simulation = Simulation(finalize(designs.bursts(40)), values=False)
     assert [simulation.rerun({"left": depth}, strict=True).verdict for depth in (39, 38)] == ["finished", "deadlock"]
 
 
@@ -50,13 +51,19 @@ def test_a_mismatch_behind_a_depth_problem_is_told_first():
     assert hang.fix.depths == {"left": 15, "right": 6} and "only hides a count mismatch" in hang.notes[0]
 
 
+def test_a_launch_that_comes_after_the_blocked_call_is_not_called_missing():
+    hang = diagnosed(designs.counts(9, 9, launches=["send", "take"], finish=True)).hang
+    assert hang.cause == "not-launched" and "the host launches take too late" in hang.notes[0]
+
+
 def test_a_fix_for_non_blocking_accesses_holds_in_the_pipeline_too():
     (depth,) = diagnosed(designs.lossy()).hang.fix.depths.values()
     verdicts = [stallscope_sim.run(designs.lossy(), depths={"samples": each}).verdict for each in (depth, depth - 1)]
     assert verdicts == ["finished", "deadlock"]
 
 
-def test_the_search_ends_though_an_autorun_kernel_fills_any_channel():
+def test_the_search_ends_though_an_autorun_kernel_fills_any_channel(monkeypatch):
+    monkeypatch.setattr(space, "_MOST_WORDS", 20_000)
     hang = diagnosed(designs.flood()).hang
     assert (hang.cause, hang.fix) == ("cycle", None) and "noise fills even that" in hang.notes[0]
 

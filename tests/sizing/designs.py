@@ -5,56 +5,6 @@ import numpy as np
 import stallscope as ss
 
 
-def bursts(burst=16, *, link_ns=None, host=None):
-    """The reader alternates, so `a` must hold all of a burst but the value that the reader has taken."""
-    d = ss.Design(clock_mhz=100)
-    a = d.channel("a", ss.i32, depth=2) if link_ns is None else d.link("a", ss.i32, latency_ns=link_ns)
-    b = d.channel("b", ss.i32, depth=2)
-
-    @d.kernel
-    def writer():
-        for i in range(burst):
-            a.write(i)
-        for i in range(burst):
-            b.write(i)
-
-    @d.kernel
-    def reader():
-        for _ in range(burst):
-            a.read()
-            b.read()
-
-    if host:
-
-        @d.host
-        def main(h):
-            h.wait([h.queue("w").launch(writer), h.queue("r").launch(reader)])
-            host()
-
-    return d
-
-
-def echo(window=20, ask_bits=32, answer_bits=32, latency=1):
-    """The two channels share a window, less the request in the server's hands."""
-    d = ss.Design()
-    ask, answer = d.channel("ask", ss.uint(ask_bits)), d.channel("answer", ss.uint(answer_bits))
-
-    @d.kernel
-    def client():
-        for _ in range(window):
-            ask.write(1)
-        for _ in range(window):
-            answer.read()
-
-    @d.kernel
-    def server():
-        for _ in ss.loop(window, latency=latency):
-            ask.read()
-            answer.write(1)
-
-    return d
-
-
 def skip(*, banks=None, n=2_000):
     """A bypass around a latency of 40 cycles. With `banks`, the two ends use a buffer each."""
     d = ss.Design()
@@ -130,7 +80,7 @@ def starved():
     return d
 
 
-def lossy(burst=9):
+def dropping(burst=9):
     """The writer drops what does not fit, and the host checks that nothing was dropped."""
     d = ss.Design()
     data, count = d.channel("data", ss.i32), d.channel("count", ss.i32)

@@ -11,7 +11,7 @@ from tests.sizing.stories import design_of, finishes_in_strict_order, random_sto
 
 
 def simulation_of(design):
-    return Simulation(finalize(design), depths={}, quirks=(), max_cycles=None, values=False)
+    return Simulation(finalize(design), values=False)
 
 
 def assert_none_can_be_lowered(depths, meets, floor=None):

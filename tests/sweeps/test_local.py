@@ -113,6 +113,7 @@ def test_python_takes_any_function_and_any_values():
     ("design", "parameters", "message"),
     [
         (ss.Design(), {}, "pass the function"),
+        (designs.chain, [4], "values by name"),
         (designs.chain, {"depth": 4}, r"write \[4\]"),
         (designs.chain, {"depth": []}, "has no values"),
         (designs.chain, {"depth": range(1_000), "sink": range(1_000)}, "1,000,000 points"),

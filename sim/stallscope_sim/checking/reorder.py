@@ -1,4 +1,4 @@
-"""Warns of unfenced accesses on a cycle of kernels that hang when swapped, having run each swap."""
+"""Swaps unfenced accesses on a cycle of kernels, runs each swap, and warns of those that hang."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,7 +15,7 @@ from .swaps import Access, swapped, unfenced_runs
 # Each swap compiles the model anew.
 MOST_SWAPS = 32
 # A swap that neither finishes nor hangs in so many times the cycles of the unswapped run is given up, with no warning.
-_PATIENCE = 64
+_MOST_SLOWDOWN = 64
 
 
 def reorder_warnings(simulation: Simulation, strict_cycles: int) -> Iterator[Notice]:
@@ -35,7 +35,7 @@ def reorder_warnings(simulation: Simulation, strict_cycles: int) -> Iterator[Not
                     yield _untried(kernel, second)
                     return
                 tried += 1
-                if _hangs(simulation, changed, _PATIENCE * (strict_cycles + 1000)):
+                if _hangs(simulation, changed, _MOST_SLOWDOWN * (strict_cycles + 1000)):
                     fenced.add(second)
                     yield _warning(kernel, first, second)
 

@@ -8,6 +8,7 @@ from stallscope_sim.engine.hang import Hang, Wait
 from stallscope_sim.engine.result import Thing
 from stallscope_sim.engine.wording import counted, unit_name
 from stallscope_sim.simulation import Simulation
+from stallscope_sim.sizing.evidence import Evidence
 
 _MOST_NAMED = 4
 _CHANNELS = ("channel", "link")
@@ -26,12 +27,12 @@ def storage_notes(simulation: Simulation, hang: Hang) -> list[str]:
     notes = list(found.values())[:_MOST_NAMED]
     if len(found) > len(notes):
         notes.append(f"The same holds in {counted(len(found) - len(notes), 'more place')}.")
-    deepened = {plan.channel.name: plan for plan in schedule.channels if plan.depth > plan.stated_depth}
-    if leaned_on := [name for wait in blocked if (name := wait.waits_for.name) in deepened]:
-        name = leaned_on[0]
-        notes.insert(
-            0, f"It leans on the depth of {name}, which states none and was deepened to {deepened[name].depth}."
-        )
+    full = Evidence(schedule).awaiting_room(hang)
+    for plan in schedule.channels:
+        if plan.depth > plan.stated_depth and plan.channel.name in full:
+            name = plan.channel.name
+            notes.insert(0, f"It leans on the depth of {name}, which states none and was deepened to {plan.depth}.")
+            break
     if simulation.has_non_blocking_sites:
         notes.append("Non-blocking accesses also steer it, and may succeed at other times in strict order.")
     return notes or ["It finishes only because its pipelines let accesses run ahead of an earlier one that waits."]
@@ -42,7 +43,7 @@ def _awaited_at(hang: Hang, unit: Thing) -> set[str]:
 
 
 def _ways_past(schedule: Schedule, wait: Wait, awaited: set[str]) -> Iterator[tuple[object, str]]:
-    """Each with a key that the copies of one piece of source share."""
+    """A note for each awaited access that can overtake the blocked one. Unrolled or replicated copies share a key."""
     (position,) = [
         at
         for at, unit in enumerate(schedule.units)

@@ -7,13 +7,12 @@ from stallscope.builder import Design, finalize
 from stallscope.design.errors import Notice, StallscopeError
 from stallscope_sim.engine.result import Result
 from stallscope_sim.remedies import diagnose
+from stallscope_sim.simulation import SEEDS as SEEDS
 from stallscope_sim.simulation import Interrupted, Simulation
 
 from .reorder import reorder_warnings
 from .result import CheckInterrupted, CheckResult, CheckVerdict
 from .storage import storage_notes
-
-SEEDS = range(1, 33)
 
 
 def check(
@@ -31,9 +30,7 @@ def check(
     """
     program = finalize(design)
     values = bool(program.hosts) and not timing_only
-    return check_simulation(
-        Simulation(program, depths=depths or {}, quirks=quirks, max_cycles=max_cycles, values=values)
-    )
+    return check_simulation(Simulation(program, depths=depths, quirks=quirks, max_cycles=max_cycles, values=values))
 
 
 def check_simulation(simulation: Simulation) -> CheckResult:

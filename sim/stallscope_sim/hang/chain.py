@@ -26,19 +26,21 @@ def explain_hang(driver: Driver, counters: Counters, livelock: Livelock | None) 
         return graph[node]
 
     steps = [(node, edge) for node in reach(waits.roots(), successors) for edge in edges[node]]
-    leaders = components(graph)
+    component_of = components(graph)
 
     def on_cycle(node: Node, edge: Edge) -> bool:
-        return not edge.dead_end and leaders[node] == leaders[edge.target]
+        return not edge.dead_end and component_of[node] == component_of[edge.target]
 
     cycle_causes: dict[Node, Cause] = {}
     for node, edge in steps:
         if on_cycle(node, edge):
-            cycle_causes[leaders[node]] = _first(cycle_causes.get(leaders[node], "cycle"), _cause_on_cycle(node))
-    causes = [cycle_causes[leaders[node]] if on_cycle(node, edge) else edge.dead_end for node, edge in steps]
+            cycle_causes[component_of[node]] = _first(
+                cycle_causes.get(component_of[node], "cycle"), _cause_on_cycle(node)
+            )
+    causes = [cycle_causes[component_of[node]] if on_cycle(node, edge) else edge.dead_end for node, edge in steps]
     cause = _first("cycle", *filter(None, causes))
 
-    # A dead end at a channel is understood only together with the access that waits there.
+    # Where the cause is a dead end at a channel, the access that waits for that channel is marked too.
     starved = {node for node, edge in steps if isinstance(node, ChannelNeed) and edge.dead_end == cause}
     chain = (
         Wait(

@@ -21,7 +21,7 @@ class KernelWaits:
         self._lanes = [lane for plan, lane in kernels for _ in plan.units]
         self._next_launch = {command.lane: command for command in reversed(driver.commands) if command.start is None}
 
-        # In a livelock, the last cycle says nothing about the others of the period.
+        # In a livelock, sites may stall in some cycles only, so the counters of the last cycle are no guide.
         stalled = (position for position, site in enumerate(counters.sites) if site.waiting)
         self._waiting: defaultdict[int, list[int]] = defaultdict(list)
         for position in sorted((*livelock.blocked, *livelock.polling) if livelock else stalled):
@@ -40,7 +40,7 @@ class KernelWaits:
         units = (position for position, lane in enumerate(self._lanes) if lane is launch.lane)
         return [Unit(position) for position in units if self._counters.units[position].running]
 
-    def unsettled(self) -> list[Node]:
+    def autorun_roots(self) -> list[Node]:
         """What keeps a design of autorun kernels from having finished."""
         ports = zip(self._schedule.channels, self._counters.channels, strict=True)
         unread = [at for at, (plan, port) in enumerate(ports) if plan.writer is None and port.fill + port.unsent]
@@ -67,12 +67,12 @@ class KernelWaits:
         if self._livelock and not edges:
             where = self._transferring.get(position, unit.kernel.where)
             return [Edge(Unit(position), where, f"{name} repeats the same steps for ever")]
-        live = [edge for site, edge in edges.items() if not self._asks_in_vain(site, edge)]
+        live = [edge for site, edge in edges.items() if not self._is_harmless(site, edge)]
         return live or list(edges.values())
 
-    def _asks_in_vain(self, position: int, edge: Edge) -> bool:
-        """An autorun kernel always asks for more than it will be sent, and a poller goes on trying a channel that is
-        done with. Neither is a cause while the unit also waits for something else."""
+    def _is_harmless(self, position: int, edge: Edge) -> bool:
+        """An autorun kernel always waits for one more value than it will be sent, and a poller keeps trying a channel
+        whose other end has finished. Neither is a cause while the unit also waits for something else."""
         site = self._schedule.sites[position]
         if is_blocking(site.site) and not (site.op == "read" and self._schedule.units[site.unit].kernel.autorun):
             return False

@@ -29,7 +29,7 @@ class Waits:
             return [*sorted(self._oldest.values(), key=lambda command: command.number)]
         if self._unfinished:
             return [unit for command in self._unfinished for unit in self._kernels.running_units(command)]
-        return self._kernels.unsettled()
+        return self._kernels.autorun_roots()
 
     def thing(self, node: Node) -> Thing:
         if isinstance(node, Unit):
@@ -89,7 +89,8 @@ class Waits:
         return [Edge(first, first.where, f"{name} puts {first.thing.name} before {held}") for first in earlier]
 
     def _to_host(self, node: Node, where: Source, name: str, verb: str) -> list[Edge]:
-        """Any thread could do it. Prefer those that only a kernel holds up, then those that wait for another."""
+        """Edges to the threads that could complete a user event or flush a queue. Any thread could, so the likeliest
+        are taken: those that wait for no such act themselves, or else those that wait for a different one."""
         if not self._threads:
             thread = self._driver.threads[0]
             return [Edge(thread, where, f"every host thread has returned, so none will {verb} {name}", "host")]

@@ -43,7 +43,7 @@ def _completed(simulation: Simulation, result: Result, hang: Hang) -> Hang:
     if not grown:
         raise StallscopeError("a second run with the same depths finished; make the host do the same in every call")
     cause = "depth" if hang.cause == "cycle" else hang.cause
-    notes = hidden_mistakes(simulation.schedule, cause, cured, grown)
+    notes = hidden_mistakes(simulation.schedule, cause, result, cured, grown)
     if simulation.has_non_blocking_sites:
         notes.append(
             "Non-blocking accesses steer this design, so another timing may need more: run check with the fix."

@@ -1,11 +1,12 @@
 """Puts into words what the re-runs of a hang showed."""
 
 from collections.abc import Collection
+from pathlib import Path
 
 from stallscope.schedule.actions import is_blocking
 from stallscope.schedule.plan import ProfiledSite, Schedule
 from stallscope_sim.engine.hang import Cause, Hang
-from stallscope_sim.engine.result import Result, Thing
+from stallscope_sim.engine.result import CommandRecord, Result, Thing
 from stallscope_sim.engine.wording import counted
 from stallscope_sim.sizing.trials import Missed
 
@@ -16,7 +17,7 @@ def transfers(result: Result, op: str, channel: str) -> int:
     return sum(site.transfers for site in result.sites if (site.op, site.target) == (op, channel))
 
 
-def hidden_mistakes(schedule: Schedule, cause: Cause, cured: Result, grown: Collection[str]) -> list[str]:
+def hidden_mistakes(schedule: Schedule, cause: Cause, hung: Result, cured: Result, grown: Collection[str]) -> list[str]:
     """What is still wrong in the run that the `grown` channels let finish."""
     notes = []
     if cause == "host":
@@ -48,10 +49,32 @@ def hidden_mistakes(schedule: Schedule, cause: Cause, cured: Result, grown: Coll
             f"The write of {refused[0].target} on line {refused[0].where.line} does not wait for room. If its value "
             "is then dropped, a deeper channel only hides the loss; use a blocking write instead."
         )
+    elif late := _launched_too_late(hung, cured):
+        notes.append(
+            f"A deeper channel only hides that the host launches {late.name} too late: its launch "
+            f"({Path(late.where.file).name}:{late.where.line}) comes after the call that is blocked. "
+            "Launch the kernels at both ends before waiting for either."
+        )
     elif cause in ("count", "not-launched"):
         mistake = "a count mismatch" if cause == "count" else "the missing launch"
         notes.append(f"A deeper channel may only hide {mistake}. Look at the waits marked * first.")
     return notes
+
+
+def _launched_too_late(hung: Result, cured: Result) -> CommandRecord | None:
+    """The launch of a kernel at the hang's dead end, which the host enqueues once it gets past the hang."""
+    if hung.hang is None or hung.hang.cause not in ("count", "not-launched"):
+        return None
+    for kernel in (
+        wait.waits_for.name for wait in hung.hang.chain if wait.at_fault and wait.waits_for.kind == "kernel"
+    ):
+        before, after = (
+            [command for command in run.commands if (command.kind, command.name) == ("launch", kernel)]
+            for run in (hung, cured)
+        )
+        if len(after) > len(before):
+            return after[len(before)]
+    return None
 
 
 def _may_drop(site: ProfiledSite) -> bool:
@@ -63,7 +86,7 @@ def _at_fault(hang: Hang) -> set[tuple[Thing, Thing]]:
 
 
 def why_no_depth(hang: Hang, missed: Missed) -> str:
-    order = " in strict order" if missed.condition.strict else ""
+    order = missed.condition.timing
     if missed.error:
         return f"With deeper channels, a re-run{order} ends in an error, so no fix is proved: {missed.error}"
     if missed.hang is None:
@@ -78,4 +101,4 @@ def why_no_depth(hang: Hang, missed: Missed) -> str:
         return "No depth helps: with room for every write, the waits marked * remain."
     reasons = [wait.reason for wait in missed.hang.chain if wait.at_fault]
     quoted = "; ".join(reasons[:_MOST_QUOTED]) + ("; and so on" if len(reasons) > _MOST_QUOTED else "")
-    return f"No depth helps. With room for every write, it still hangs{order} ({missed.hang.cause}): {quoted}."
+    return f"No depth helps. With room for every write, another hang remains{order} ({missed.hang.cause}): {quoted}."

@@ -5,6 +5,6 @@ depths, a jitter or strict order, on which the analyses are built. `results.py` 
 """
 
 from .interrupts import Interrupted
-from .runner import ENGINES, Simulation
+from .runner import ENGINES, SEEDS, Simulation, checked_depths
 
-__all__ = ["ENGINES", "Interrupted", "Simulation"]
+__all__ = ["ENGINES", "SEEDS", "Interrupted", "Simulation", "checked_depths"]

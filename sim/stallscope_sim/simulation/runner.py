@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from stallscope_sim.model import ModelCode
 
 ENGINES = ("model", "verilator", "cocotb-icarus", "cocotb-verilator")
+SEEDS = range(1, 33)
+"""The jitters under which a design with non-blocking accesses is tried."""
 # Reading the counters of an RTL engine takes as long as some hundreds of its cycles.
 _MOST_SAMPLES, _MOST_RTL_SAMPLES = 160, 48
 
@@ -58,7 +60,7 @@ class Simulation:
             max_cycles = min(whole_number(max_cycles, "max_cycles", least=1), LAST_CYCLE)
         self.max_cycles = max_cycles
         self.runtime = dataclasses.replace(program.runtime, quirks=(*program.runtime.quirks, *quirks_named(quirks)))
-        self.schedule = build_schedule(program.network, depths)
+        self.schedule = build_schedule(program.network, checked_depths(depths))
         """Pipelined, with the depths given."""
         self.depths = {plan.channel.name: plan.stated_depth for plan in self.schedule.channels}
         self._seed: int | None = None
@@ -83,6 +85,8 @@ class Simulation:
         """The user's own run. A `seed` delays the model's steps at random."""
         if engine not in ENGINES:
             raise StallscopeError(no_such("engine", str(engine), ENGINES))
+        if seed is not None:
+            seed = whole_number(seed, "seed", least=0)
         if engine == "model":
             if waves:
                 raise StallscopeError(
@@ -182,7 +186,7 @@ class Simulation:
         return dataclasses.replace(result, _history=sampled._history)
 
     def _trial(self, schedule: Schedule, model: Callable[[], Engine], max_cycles: int | None) -> Result:
-        limit = min(filter(None, (max_cycles, self.max_cycles)), default=None)
+        limit = min(filter(None, (max_cycles and min(max_cycles, LAST_CYCLE), self.max_cycles)), default=None)
         with _output_dropped():
             return self._execute(schedule, model, "model", limit, keep_data=False)
 
@@ -222,8 +226,10 @@ class Simulation:
                 self._disturbed_watch = observed.disturbed_watch
                 if execution.idle_from and not hosts:
                     # Autorun kernels finished but poll on. Run again to the end of their work, without the proof.
-                    idle_from = execution.idle_from
-                    return self._execute(schedule, open_engine, engine, None, keep_data, samples, idle_from=idle_from)
+                    with _output_dropped():
+                        return self._execute(
+                            schedule, open_engine, engine, None, keep_data, samples, idle_from=execution.idle_from
+                        )
                 with nullcontext() if execution.cancelled else cancelled_by_interrupt(execution):
                     counters = opened.counters()
                     result = result_of(execution, counters, verdict, engine, self._notices)
@@ -238,6 +244,13 @@ class Simulation:
         if execution.cancelled:
             raise Interrupted(result)
         return result
+
+
+def checked_depths(depths: Mapping[str, int] | None) -> dict[str, int]:
+    """The schedule checks the names and the numbers themselves."""
+    if depths is not None and not (isinstance(depths, Mapping) and all(isinstance(name, str) for name in depths)):
+        raise StallscopeError(f"depths must give a number for each name, such as {{'words': 16}}, not {depths!r}")
+    return dict(depths or {})
 
 
 def _under_seed(result: Result, seed: int | None) -> Result:

@@ -35,7 +35,10 @@ class Bounds:
         return bounds
 
     def shortage(self, suspects: Depths) -> Depths:
-        """From the suspects of a miss: as few channels, as deep as can be, of which one at least must be deeper."""
+        """Narrows the suspects of a miss to few channels, and raises their depths while the goal is still missed.
+
+        At least one of those returned must be deeper still.
+        """
         short, groups = dict(suspects), [list(suspects)]
         while groups:
             group = [name for name in groups.pop() if name in short]
@@ -50,7 +53,7 @@ class Bounds:
         return short
 
     def _bound(self, name: str, lowest: int, peak: int, share_needed: float) -> int:
-        """Neighbours tend to run at one rate, and so to need the same share of their peak fills."""
+        """Guesses `share_needed` of the peak fill first, as neighbouring channels tend to need the same share."""
 
         def meets(depth: int) -> bool:
             return isinstance(self._holding({name: depth}), Met)
@@ -63,6 +66,7 @@ class Bounds:
         return lowest if meets(lowest) else least_depth_near(below - 1, lowest, below, meets)
 
     def _needed(self, others: Depths, name: str, too_few: int) -> int:
+        """The least depth of one channel that meets the condition while `others` are held short."""
         unheld = self._holding(others)
         if isinstance(unheld, Missed):  # Only where deeper is not always better, and there nothing is claimed.
             return too_few + 1
@@ -70,6 +74,7 @@ class Bounds:
         return least_depth(too_few, enough, lambda depth: isinstance(self._holding(others | {name: depth}), Met))
 
     def _holding(self, held: Depths) -> Outcome:
+        """Runs with these depths fixed, and all other channels as deep as they need to be."""
         depths, outcome = grow(self._trials, [self._condition], self._ample | held, held=held)
         self._ample = depths | {name: self._ample[name] for name in held}
         return outcome

@@ -1,4 +1,7 @@
-"""The cheapest depths that no known shortage rules out. Nothing cheaper can meet the goal."""
+"""Finds the cheapest depths that no known shortage rules out. Nothing cheaper can meet the goal.
+
+A *shortage* gives some channels a depth each, and says that at least one of them must be deeper than that.
+"""
 
 import heapq
 import itertools
@@ -18,7 +21,7 @@ class _Box:
 
 
 class _Cluster:
-    """Channels that shortages tie together. A best-first search, which goes on from where it was as more are added."""
+    """Channels that appear in shortages together, with a best-first search over them that resumes as more are added."""
 
     def __init__(self, space: Space, least: Depths, shortages: list[Depths]) -> None:
         self.names, self.shortages = frozenset(least), shortages
@@ -49,11 +52,9 @@ class _Cluster:
 
 
 class Candidates:
-    """A *shortage* gives some channels a depth each, and says that at least one of them must be deeper than that."""
-
-    def __init__(self, space: Space, lowest: Depths, *, patience: int) -> None:
-        """`patience` is how often in all a box may be compared with a shortage."""
-        self._space, self._lowest, self._patience = space, lowest, patience
+    def __init__(self, space: Space, lowest: Depths, *, most_comparisons: int) -> None:
+        """`most_comparisons` is how often in all a box may be compared with a shortage."""
+        self._space, self._lowest, self._comparisons_left = space, lowest, most_comparisons
         self._clusters: list[_Cluster] = []
 
     def rule_out(self, shortage: Depths) -> None:
@@ -67,12 +68,12 @@ class Candidates:
         self._clusters = [*(cluster for cluster in self._clusters if cluster not in touched), merged]
 
     def cheapest(self) -> Depths | None:
-        """None if everything is ruled out, or patience has run out."""
+        """None if everything is ruled out, or no comparisons are left."""
         depths = dict(self._lowest)
         for cluster in self._clusters:
-            while self._patience > 0 and cluster.refine():
-                self._patience -= len(cluster.shortages) + len(cluster.names)
-            if self._patience <= 0 or cluster.cheapest is None:
+            while self._comparisons_left > 0 and cluster.refine():
+                self._comparisons_left -= len(cluster.shortages) + len(cluster.names)
+            if self._comparisons_left <= 0 or cluster.cheapest is None:
                 return None
             depths |= cluster.cheapest
         return depths

@@ -1,4 +1,4 @@
-"""The depths that cure a hang, in few runs and without a proof that no others cost less."""
+"""The depths that cure a hang, found in few runs and without a proof that no others cost less."""
 
 from collections.abc import Mapping
 
@@ -8,7 +8,7 @@ from stallscope_sim.simulation import Simulation
 
 from .descent import ample_depths, descend, grow, settle
 from .evidence import Evidence
-from .monotony import Monotony
+from .monotonicity import Monotonicity
 from .space import space_of
 from .trials import FINISHES, SAFE, Met, Missed, Trials
 
@@ -38,7 +38,7 @@ def least_safe_depths(simulation: Simulation, *, floor: Mapping[str, int]) -> di
     None if no depths do: that includes runs which end in an error, or at the simulation's `max_cycles`.
     """
     trials = Trials(simulation, space_of(simulation.schedule, floor))
-    ample, outcome = ample_depths(trials, deeper_may_harm=bool(Monotony(simulation).doubt(SAFE)))
+    ample, outcome = ample_depths(trials, deeper_may_harm=bool(Monotonicity(simulation).doubt(SAFE)))
     if not isinstance(outcome, Met):
         return None
     return settle(trials, [SAFE], descend(trials, [SAFE], ample, trials.space.floor))[0]

@@ -13,7 +13,10 @@ _FIRST_DEPTH, _GROWTH = 1_000, 16
 
 
 def ample_depths(trials: Trials, *, deeper_may_harm: bool) -> tuple[Depths, Outcome]:
-    """Depths that finish in strict order, or else the deepest tried and how they missed."""
+    """Depths that finish in strict order, or else the deepest tried and how they missed.
+
+    Where `deeper_may_harm`, the least depths and the design's own are tried before giving up.
+    """
     floor, ceiling = trials.space.floor, trials.space.ceiling
     deep = grow(trials, [SAFE], {name: min(depth + _FIRST_DEPTH, ceiling[name]) for name, depth in floor.items()})
     if isinstance(deep[1], Missed) and deeper_may_harm:
@@ -24,12 +27,17 @@ def ample_depths(trials: Trials, *, deeper_may_harm: bool) -> tuple[Depths, Outc
     return deep
 
 
-def _leap(name: str, depth: int) -> int:
+def _large_step(name: str, depth: int) -> int:
     return depth * (_GROWTH - 1) + 1
 
 
 def grow(
-    trials: Trials, goal: Goal, depths: Depths, *, held: Collection[str] = (), step: Callable[[str, int], int] = _leap
+    trials: Trials,
+    goal: Goal,
+    depths: Depths,
+    *,
+    held: Collection[str] = (),
+    step: Callable[[str, int], int] = _large_step,
 ) -> tuple[Depths, Outcome]:
     """Deepen the channels that are in the way, other than those `held`, until the goal is met or none is left."""
     ceiling = trials.space.ceiling
@@ -58,7 +66,7 @@ def least_depth(too_few: int, enough: int, meets: Callable[[int], bool]) -> int:
 
 
 def least_depth_near(guess: int, too_few: int, enough: int, meets: Callable[[int], bool]) -> int:
-    """Like `least_depth`, but strides away from a guess until the answer is hemmed in."""
+    """Like `least_depth`, but starts at a guess and moves away from it in growing strides."""
     depth, stride = guess, 1
     while enough - too_few > 1:
         depth = min(max(depth, too_few + 1), enough - 1)

@@ -2,6 +2,7 @@
 
 from stallscope.schedule import Schedule
 from stallscope.schedule.actions import is_blocking
+from stallscope_sim.engine.hang import Hang
 from stallscope_sim.engine.result import Result, Thing
 
 from .space import Depths
@@ -17,13 +18,14 @@ class Evidence:
             for plan in schedule.channels
             if plan.reader is not None and plan.writer is not None
         }
-        self._refuse_unseen = {plan.channel.name for plan in schedule.channels if plan.writer is None}
-        self._refuse_unseen |= {
+        # An input port and a non-blocking write are turned away without any stall being counted.
+        self._refusing_without_stall = {plan.channel.name for plan in schedule.channels if plan.writer is None}
+        self._refusing_without_stall |= {
             each.target for each in schedule.sites if each.op == "write" and not is_blocking(each.site)
         }
 
     def used(self, result: Result) -> Depths:
-        """With these depths, the run would have been the very same."""
+        """The peak fills. With these as depths, the run would have been the very same."""
         return {each.name: max(each.max_fill - self._in_flight[each.name], 0) for each in result.channels}
 
     def refusing(self, result: Result) -> list[str]:
@@ -33,16 +35,20 @@ class Evidence:
             each.name
             for each in result.channels
             if each.max_fill >= each.depth + self._in_flight[each.name]
-            and (each.name in stalled or each.name in self._refuse_unseen)
+            and (each.name in stalled or each.name in self._refusing_without_stall)
         ]
 
     def blocking(self, result: Result) -> list[str]:
         """The full channels that a hang waits on. One that an autorun kernel filled in passing is not among them."""
         if not (result.hang and result.hang.chain):
             return self.refusing(result)
-        awaited = {
+        awaited = self.awaiting_room(result.hang)
+        return [name for name in self.refusing(result) if name in awaited]
+
+    def awaiting_room(self, hang: Hang) -> set[str]:
+        """The channels that, in the wait chain, wait for their reader to make room."""
+        return {
             wait.who.name
-            for wait in result.hang.chain
+            for wait in hang.chain
             if wait.who.kind in ("channel", "link") and wait.waits_for == self._readers.get(wait.who.name)
         }
-        return [name for name in self.refusing(result) if name in awaited]

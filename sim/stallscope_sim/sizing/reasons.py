@@ -6,7 +6,7 @@ from stallscope.design.errors import Source
 from stallscope.schedule import Schedule
 from stallscope.schedule.plan import ChannelPlan
 from stallscope_sim.engine.hang import Hang, Wait
-from stallscope_sim.engine.wording import counted
+from stallscope_sim.engine.wording import counted, unit_name
 
 from .search import Answer
 from .space import Space
@@ -25,7 +25,8 @@ def reasons_for(answer: Answer, schedule: Schedule, space: Space) -> dict[str, s
     for plan in schedule.channels:
         name = plan.channel.name
         if name in answer.misses:
-            writer = "the port" if plan.writer is None else f"kernel {schedule.units[plan.writer].kernel.name}"
+            unit = None if plan.writer is None else schedule.units[plan.writer]
+            writer = f"kernel {unit_name(unit.kernel, unit.number)}" if unit else "the port"
             reasons[name] = f"at depth {answer.depths[name] - 1:,}, {_failure(answer.misses[name], name, writer)}"
         else:
             reasons[name] = "pinned" if space.floor[name] == space.ceiling[name] else _needs_nothing(plan)
@@ -49,7 +50,8 @@ def why_hopeless(missed: Missed, space: Space) -> str:
 
 def _failure(missed: Missed, name: str, writer: str) -> str:
     if missed.error:
-        return f"the run fails: {missed.error.message}{f' {_place(missed.error.where)}' if missed.error.where else ''}"
+        place = f" {_place(missed.error.where)}" if missed.error.where else ""
+        return f"the run fails{missed.condition.timing}: {missed.error.message}{place}"
     if missed.undecided:
         return "the run reaches the limit on cycles"
     if missed.verdict in ("finished", "limit"):
@@ -61,7 +63,7 @@ def _failure(missed: Missed, name: str, writer: str) -> str:
 
 
 def _hangs(missed: Missed) -> str:
-    return f"{missed.verdict}s{' in strict order' if missed.condition.strict else ''}"
+    return f"{missed.verdict}s{missed.condition.timing}"
 
 
 def _waits_at(hang: Hang, name: str) -> list[Wait]:

@@ -10,8 +10,9 @@ from .descent import descend, grow, least_depth_near, settle
 from .space import Depths
 from .trials import Condition, Goal, Met, Missed, Trials
 
-# The problem is NP-hard, so each way to improve on a first answer gets some seconds' work, or a share of that so far.
-_RATION, _RATION_SHARE, _MOST_COMPARISONS = 250_000_000, 10, 2_000_000
+# The problem is NP-hard, so each attempt to improve on the first answer has a budget of effort. It is worth some
+# seconds, or a tenth of the effort so far if that is more.
+_BUDGET, _BUDGET_SHARE, _MOST_COMPARISONS = 250_000_000, 10, 2_000_000
 
 
 @dataclass(frozen=True)
@@ -26,24 +27,24 @@ class Answer:
 def search(trials: Trials, goal: Goal, ample: Depths, announce: Callable[[str], None]) -> Answer:
     """`ample` meets the goal."""
     space = trials.space
-    announce("finding a bound for each channel")
+    announce("Finding a bound for each channel")
     bounds = {each: Bounds(trials, each, ample if each.within is None else space.ceiling) for each in goal}
     lowest = space.floor
     for condition in goal:
         lowest = bounds[condition].of_each(lowest)
 
-    announce("lowering depths")
-    ration, effort_before = max(_RATION, trials.effort // _RATION_SHARE), trials.effort
+    announce("Lowering depths")
+    budget, effort_before = max(_BUDGET, trials.effort // _BUDGET_SHARE), trials.effort
     best, frontier = _from_below(trials, goal, lowest) or descend(trials, goal, ample, lowest), lowest
-    # No way to a better answer is less work than the way to the first.
-    if trials.effort - effort_before <= ration:
-        announce("looking for fewer bits")
-        frontier = _frontier(trials, goal, bounds, lowest, space.bits(best), ration)
+    # A better answer takes at least as much effort as the first did, so do not start if that was over the budget.
+    if trials.effort - effort_before <= budget:
+        announce("Looking for fewer bits")
+        frontier = _frontier(trials, goal, bounds, lowest, space.bits(best), budget)
         for other_way in (partial(_from_below, trials, goal, frontier), partial(descend, trials, goal, ample, lowest)):
             if space.bits(frontier) < space.bits(best):
-                with trials.rationed(ration):
+                with trials.limited_to(budget):
                     best = min(best, other_way() or best, key=space.bits)
-    announce("checking the answer")
+    announce("Checking the answer")
     return Answer(*settle(trials, goal, best), space.bits(frontier))
 
 
@@ -76,11 +77,11 @@ def _least_rise(trials: Trials, goal: Goal, lowest: Depths, depths: Depths) -> D
 
 
 def _frontier(
-    trials: Trials, goal: Goal, bounds: dict[Condition, Bounds], lowest: Depths, best_bits: int, ration: int
+    trials: Trials, goal: Goal, bounds: dict[Condition, Bounds], lowest: Depths, best_bits: int, budget: int
 ) -> Depths:
-    """Try the cheapest depths not yet ruled out, and learn from each miss. Nothing below the last will do."""
-    candidates, depths = Candidates(trials.space, lowest, patience=_MOST_COMPARISONS), lowest
-    with trials.rationed(ration):
+    """Try the cheapest depths not yet ruled out, and learn from each miss. None cheaper than those returned will do."""
+    candidates, depths = Candidates(trials.space, lowest, most_comparisons=_MOST_COMPARISONS), lowest
+    with trials.limited_to(budget):
         while trials.space.bits(depths) < best_bits and isinstance(outcome := trials.attempt(goal, depths), Missed):
             candidates.rule_out(bounds[outcome.condition].shortage(outcome.suspects))
             if (cheapest := candidates.cheapest()) is None:

@@ -5,19 +5,24 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import get_args
 
+import numpy as np
+
 from stallscope.builder import Design, finalize
 from stallscope.design.errors import StallscopeError
 from stallscope.design.spelling import no_such
 from stallscope_sim.engine.activity import Activity
-from stallscope_sim.simulation import Simulation
+from stallscope_sim.simulation import SEEDS, Simulation, checked_depths
 
 from .descent import ample_depths, grow
-from .monotony import Monotony
+from .monotonicity import Monotonicity
 from .reasons import reasons_for, why_hopeless
 from .result import GoalName, Sizing, SizingInterrupted
 from .search import Answer, search
 from .space import Depths, space_of
 from .trials import FINISHES, SAFE, Condition, Goal, Met, Missed, Trials
+
+# Jitter cannot skip ahead, so it is left to `check` where all seeds together would take more than some seconds.
+_MOST_JITTER_EFFORT = 1_000_000_000
 
 
 def size(
@@ -36,7 +41,13 @@ def size(
     `depths` pins channels or arrays by name. Host functions are called again in every run, with their output dropped.
     """
     return Sizer(
-        design, goal=goal, slack=slack, pins=depths or {}, quirks=quirks, max_cycles=max_cycles, timing_only=timing_only
+        design,
+        goal=goal,
+        slack=slack,
+        pins=checked_depths(depths),
+        quirks=quirks,
+        max_cycles=max_cycles,
+        timing_only=timing_only,
     ).size()
 
 
@@ -55,7 +66,7 @@ class Sizer:
     ) -> None:
         if goal not in get_args(GoalName):
             raise StallscopeError(no_such("goal", str(goal), get_args(GoalName)))
-        if isinstance(slack, bool) or not isinstance(slack, int | float) or not 0 <= slack < math.inf:
+        if isinstance(slack, bool) or not isinstance(slack, int | float | np.number) or not 0 <= slack < math.inf:
             raise StallscopeError(f"the slack is {slack!r}; give a percentage from 0 up, such as 1")
         program = finalize(design)
         values = bool(program.hosts) and not timing_only
@@ -64,8 +75,8 @@ class Sizer:
         )
         self._name, self._slack = goal, Fraction(str(slack))
         self._space = space_of(self.simulation.schedule, pins, pinned=True)
-        self._monotony = Monotony(self.simulation)
-        self._trials = Trials(self.simulation, self._space, self._monotony.watch, self._note_met)
+        self._monotonicity = Monotonicity(self.simulation)
+        self._trials = Trials(self.simulation, self._space, self._monotonicity.watch, self._note_met)
         self._goal: Goal = [SAFE]
         self._best: Met | None = None
         self._unbounded_cycles: int | None = None
@@ -78,8 +89,8 @@ class Sizer:
 
     def _size(self) -> Sizing:
         trials = self._trials
-        self._announce("compiling, and trying deep channels")
-        ample, outcome = ample_depths(trials, deeper_may_harm=bool(self._monotony.doubt(SAFE)))
+        self.simulation.announce("Compiling, and trying deep channels")
+        ample, outcome = ample_depths(trials, deeper_may_harm=bool(self._monotonicity.doubt(SAFE)))
         if isinstance(outcome, Missed):
             return self._no_answer(outcome)
         unbounded = trials.attempt([FINISHES], self._space.ceiling)
@@ -87,42 +98,73 @@ class Sizer:
             self._unbounded_cycles = unbounded.cycles
 
         if self._name == "safe":
-            answer = search(trials, self._goal, ample, self._announce)
-            pipelined = trials.attempt([FINISHES], answer.depths)
-            if isinstance(pipelined, Met) or pipelined.undecided:
-                return self._sized(answer, pipelined.cycles if isinstance(pipelined, Met) else None)
+            answer = self._search([SAFE], ample)
             # Strict order vouches for the pipelines only where timing steers nothing.
-            return self._size_for([SAFE, FINISHES], ample)
-        if isinstance(unbounded, Missed):
-            return self._no_answer(unbounded)
-        in_time = Condition(strict=False, within=math.floor((unbounded.cycles or 0) * (1 + self._slack / 100)))
-        return self._size_for([in_time, SAFE], {name: max(ample[name], unbounded.used[name]) for name in ample})
+            if isinstance(answer, Answer) and self._first_miss([FINISHES], answer):
+                answer = self._search([SAFE, FINISHES], ample)
+        elif isinstance(unbounded, Missed):
+            answer = unbounded
+        else:
+            in_time = Condition(strict=False, within=math.floor((unbounded.cycles or 0) * (1 + self._slack / 100)))
+            ample = {name: max(ample[name], unbounded.used[name]) for name in ample}
+            answer = self._search([in_time, SAFE], ample)
+        if isinstance(answer, Missed):
+            return self._no_answer(answer)
+        if not self.simulation.has_non_blocking_sites:
+            return self._sized(answer)
+        answer, found = self._under_jitter(answer, ample)
+        return self._sized(answer, f" Non-blocking accesses steer this design. {found}")
 
-    def _size_for(self, goal: Goal, start: Depths) -> Sizing:
+    def _search(self, goal: Goal, start: Depths) -> Answer | Missed:
         self._goal, self._best = goal, None
         ample, outcome = grow(self._trials, goal, start)
-        if isinstance(outcome, Missed):
-            return self._no_answer(outcome)
-        answer = search(self._trials, goal, ample, self._announce)
-        final = self._trials.attempt(goal, answer.depths)
-        assert isinstance(final, Met)
-        return self._sized(answer, final.cycles)
+        return outcome if isinstance(outcome, Missed) else search(self._trials, goal, ample, self.simulation.announce)
 
-    def _sized(self, answer: Answer, cycles: int | None) -> Sizing:
+    def _first_miss(self, conditions: Sequence[Condition], answer: Answer) -> Missed | None:
+        """A run that the user's limit on cycles stopped does not count."""
+        outcomes = (self._trials.attempt([condition], answer.depths) for condition in conditions)
+        return next((each for each in outcomes if isinstance(each, Missed) and not each.undecided), None)
+
+    def _under_jitter(self, answer: Answer, ample: Depths) -> tuple[Answer, str]:
+        """Adds each jitter under which the answer fails to the goal, and searches again. Also says how that went."""
+        untried = "Another timing may hang: run check with these depths."
+        cycles = self._cycles(answer)
+        if cycles is None or len(SEEDS) * self._trials.effort_of(cycles) > _MOST_JITTER_EFFORT:
+            return answer, untried
+        jitters = [Condition(strict=False, seed=seed) for seed in SEEDS]
+        while True:
+            self.simulation.announce("Trying other timings")
+            if not (missed := self._first_miss(jitters, answer)):
+                break
+            goal = self._goal
+            deeper = self._search([*goal, missed.condition], ample)
+            if isinstance(deeper, Missed):
+                self._goal = goal
+                return answer, f"It fails{missed.condition.timing}, and deeper channels do not help: run check."
+            answer = deeper
+        if isinstance(self._trials.attempt(jitters, answer.depths), Missed):
+            return answer, untried
+        return answer, f"It also finished under {len(SEEDS)} seeded jitters, which is evidence and no proof."
+
+    def _cycles(self, answer: Answer) -> int | None:
+        """Of the pipelined run. For the goal `rate` that has been made already."""
+        timed = [condition for condition in self._goal if condition.within is not None]
+        outcome = self._trials.attempt(timed or [FINISHES], answer.depths)
+        return outcome.cycles if isinstance(outcome, Met) else None
+
+    def _sized(self, answer: Answer, remark: str = "") -> Sizing:
         bits = self._space.bits(answer.depths)
         optimal, note = self._proof(answer, bits)
-        if self.simulation.has_non_blocking_sites:
-            note += " Non-blocking accesses steer this design, so another timing may hang: run check with these depths."
         return Sizing(
             goal=self._name,
             verdict="finished",
             depths=answer.depths,
             optimal=optimal,
             total_bits=bits,
-            cycles=cycles,
+            cycles=self._cycles(answer),
             unbounded_cycles=self._unbounded_cycles,
             reasons=reasons_for(answer, self.simulation.schedule, self._space),
-            note=note,
+            note=note + remark,
         )
 
     def _proof(self, answer: Answer, bits: int) -> tuple[bool, str]:
@@ -135,11 +177,11 @@ class Sizer:
         return False, f"No single depth can be lowered, but other depths may take fewer bits: {rest}."
 
     def _doubt(self, condition: Condition) -> str | None:
-        if doubt := self._monotony.doubt(condition):
+        if doubt := self._monotonicity.doubt(condition):
             return f"{doubt}, so deeper is not always better"
-        for setback in self._trials.setbacks:
-            if setback.condition == condition:
-                return "some runs ended in an error" if setback.error else "some runs reached the limit on cycles"
+        for miss in self._trials.inconclusive:
+            if miss.condition == condition:
+                return "some runs ended in an error" if miss.error else "some runs reached the limit on cycles"
         return None
 
     def _no_answer(self, missed: Missed) -> Sizing:
@@ -165,10 +207,8 @@ class Sizer:
             note="Interrupted. These depths meet the goal, but may be far from the least.",
         )
 
-    def _announce(self, stage: str) -> None:
-        self.simulation.announce(stage[:1].upper() + stage[1:])
-
     def _note_met(self, goal: Goal, met: Met) -> None:
+        """Keeps the best depths so far, for Ctrl-C."""
         is_whole_goal = goal == self._goal and (self._name == "safe" or len(goal) > 1)
         if is_whole_goal and (self._best is None or self._space.bits(met.used) < self._space.bits(self._best.used)):
             self._best = met

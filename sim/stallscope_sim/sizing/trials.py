@@ -4,17 +4,14 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from stallscope.design.errors import StallscopeError
 from stallscope_sim.engine.hang import Hang
 from stallscope_sim.engine.result import Result, Verdict
+from stallscope_sim.simulation import Simulation
 
 from .evidence import Evidence
 from .space import Depths, Space
-
-if TYPE_CHECKING:
-    from stallscope_sim.simulation import Simulation
 
 # Effort is counted in cycles of one site, not in seconds, so that an answer does not depend on the machine.
 _SET_UP_CYCLES, _SET_UP_SITES, _EFFORT_OF_A_COMMAND = 5_000, 10, 20_000
@@ -22,10 +19,18 @@ _SET_UP_CYCLES, _SET_UP_SITES, _EFFORT_OF_A_COMMAND = 5_000, 10, 20_000
 
 @dataclass(frozen=True)
 class Condition:
-    """The design finishes: in strict order or pipelined, and perhaps within so many cycles."""
+    """The design finishes: in strict order or pipelined, and perhaps within so many cycles or under a jitter."""
 
     strict: bool
     within: int | None = None
+    seed: int | None = None
+
+    @property
+    def timing(self) -> str:
+        """Words that follow "hangs" or "fails"."""
+        if self.seed is not None:
+            return f" under the jitter of --seed {self.seed}"
+        return " in strict order" if self.strict else ""
 
 
 SAFE, FINISHES = Condition(strict=True), Condition(strict=False)
@@ -34,18 +39,22 @@ Goal = Sequence[Condition]
 
 @dataclass(frozen=True)
 class Met:
+    """The depths tried meet the goal."""
+
     used: Depths
     """No deeper than those tried, and giving the very same runs."""
     cycles: int | None
-    """Of the pipelined run, if there was one."""
+    """Of the pipelined run without jitter, if there was one."""
 
 
 @dataclass(frozen=True)
 class Missed:
+    """The depths tried fail this condition of the goal."""
+
     condition: Condition
     verdict: Verdict
     suspects: Depths
-    """With the depths tried. As long as none of these channels is deeper, no other can help."""
+    """The channels that were in the way, with their depths. Unless one of these is deeper, no other can help."""
     hang: Hang | None = None
     error: StallscopeError | None = None
     undecided: bool = False
@@ -55,18 +64,18 @@ class Missed:
 Outcome = Met | Missed
 
 
-class _RationUsed(Exception):
+class _BudgetSpent(Exception):
     pass
 
 
 @dataclass
 class Trials:
-    simulation: "Simulation"
+    simulation: Simulation
     space: Space
     on_run: Callable[[Result], None] = lambda result: None
     on_met: Callable[[Goal, Met], None] = lambda goal, met: None
     effort: int = 0
-    setbacks: list[Missed] = field(default_factory=list)
+    inconclusive: list[Missed] = field(default_factory=list)
     """The misses that prove nothing about other depths."""
 
     def __post_init__(self) -> None:
@@ -75,14 +84,17 @@ class Trials:
         self._most_effort = math.inf
 
     @contextmanager
-    def rationed(self, effort: int) -> Iterator[None]:
-        """Leaves the block at the first run for which no effort is left."""
+    def limited_to(self, effort: int) -> Iterator[None]:
+        """Abandons the `with` block at the first new run after this much effort has been spent in it."""
         self._most_effort = self.effort + effort
         try:
-            with suppress(_RationUsed):
+            with suppress(_BudgetSpent):
                 yield
         finally:
             self._most_effort = math.inf
+
+    def effort_of(self, cycles: int) -> int:
+        return (len(self.simulation.schedule.sites) + _SET_UP_SITES) * cycles
 
     def attempt(self, goal: Goal, depths: Depths) -> Outcome:
         used, cycles = self.space.floor, None
@@ -94,23 +106,24 @@ class Trials:
             if isinstance(outcome, Missed):
                 return outcome
             used = {name: max(depth, outcome.used[name]) for name, depth in used.items()}
-            cycles = cycles if condition.strict else outcome.cycles
+            if not condition.strict and condition.seed is None:
+                cycles = outcome.cycles
         met = Met(used, cycles)
         self.on_met(goal, met)
         return met
 
     def _run(self, condition: Condition, depths: Depths) -> Outcome:
         if self.effort >= self._most_effort:
-            raise _RationUsed
-        self.effort += (sites := len(self.simulation.schedule.sites) + _SET_UP_SITES) * _SET_UP_CYCLES
+            raise _BudgetSpent
+        self.effort += self.effort_of(_SET_UP_CYCLES)
         cut_off = None if condition.within is None else condition.within + 1
         try:
-            result = self.simulation.rerun(depths, strict=condition.strict, max_cycles=cut_off)
+            result = self.simulation.rerun(depths, strict=condition.strict, seed=condition.seed, max_cycles=cut_off)
         except StallscopeError as error:
             # A design that drops what does not fit may fail its host's assertions at some depths only.
-            self.setbacks.append(Missed(condition, "limit", dict(depths), error=error))
-            return self.setbacks[-1]
-        self.effort += sites * result.cycles + len(result.commands) * _EFFORT_OF_A_COMMAND
+            self.inconclusive.append(Missed(condition, "limit", dict(depths), error=error))
+            return self.inconclusive[-1]
+        self.effort += self.effort_of(result.cycles) + len(result.commands) * _EFFORT_OF_A_COMMAND
         self.on_run(result)
 
         is_late = cut_off is not None and result.cycles >= cut_off
@@ -121,5 +134,5 @@ class Trials:
             condition, result.verdict, suspects, result.hang, undecided=result.verdict == "limit" and not is_late
         )
         if missed.undecided:
-            self.setbacks.append(missed)
+            self.inconclusive.append(missed)
         return missed

@@ -13,6 +13,7 @@ from stallscope_sim.design_function import check_parameters, position_of
 from stallscope_sim.engine.arguments import whole_number
 from stallscope_sim.engine.machine import usable_cores
 from stallscope_sim.engine.result import Result
+from stallscope_sim.simulation import checked_depths
 
 from .job import Job, Outcome
 from .points import Point, Sweep, SweepInterrupted
@@ -38,11 +39,13 @@ def sweep(
     """
     if not callable(design):
         raise StallscopeError("a sweep makes a design for each point; pass the function design itself, not its result")
-    job = Job(lambda: design, dict(depths or {}), quirks_named(quirks), max_cycles, timing_only)
+    job = Job(lambda: design, checked_depths(depths), quirks_named(quirks), max_cycles, timing_only)
     return run_sweep(job, combinations(parameters), jobs=jobs, cluster=cluster)
 
 
 def combinations(parameters: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
+    if not (isinstance(parameters, Mapping) and all(isinstance(name, str) for name in parameters)):
+        raise StallscopeError(f"parameters must list values by name, such as {{'lanes': [4, 8]}}, not {parameters!r}")
     axes = []
     for name, values in parameters.items():
         if isinstance(values, str | bytes) or not isinstance(values, Iterable):

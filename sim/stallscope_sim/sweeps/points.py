@@ -8,6 +8,7 @@ from typing import Any
 from stallscope.design.errors import StallscopeError
 from stallscope_sim.engine.result import Result
 
+# Rates that differ by less than this share count as equal.
 _TIE = 0.001
 
 
@@ -41,14 +42,14 @@ class Sweep:
     @property
     def best(self) -> Point | None:
         """The first point whose `mb_per_s` is within 0.1% of the highest. If none moves any data, the quickest."""
-        finished = [
-            (point, point.result.seconds) for point in self.points if point.result and point.mb_per_s is not None
-        ]
-        scores = [point.mb_per_s or 0 for point, _ in finished]
-        if not any(scores):
-            return min(finished, key=lambda pair: pair[1])[0] if finished else None
-        enough = (1 - _TIE) * max(scores)
-        return next(point for (point, _), score in zip(finished, scores, strict=True) if score >= enough)
+        finished = [(point, run) for point in self.points if (run := point.result) and run.verdict == "finished"]
+        if not finished:
+            return None
+        rates = [point.mb_per_s or 0 for point, _ in finished]
+        if not any(rates):
+            return min(finished, key=lambda pair: pair[1].seconds)[0]
+        enough = (1 - _TIE) * max(rates)
+        return next(point for (point, _), rate in zip(finished, rates, strict=True) if rate >= enough)
 
 
 class SweepInterrupted(KeyboardInterrupt):

@@ -70,7 +70,7 @@ def _exit_with_parent() -> None:
 
 @contextmanager
 def _interrupt_deferred() -> Iterator[None]:
-    """Until the child is on the list of those to end, and ignores the signal itself."""
+    """Holds Ctrl-C back while a child starts. Otherwise the child could be left running, or print a traceback."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield

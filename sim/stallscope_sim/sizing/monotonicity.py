@@ -1,19 +1,16 @@
 """Whether a deeper channel can ever do harm. Every proof that depths are least rests on the answer being no."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from stallscope.schedule.actions import is_blocking
 from stallscope_sim.engine.result import CommandRecord, Result, Thing
+from stallscope_sim.simulation import Simulation
 
 from .trials import Condition
 
-if TYPE_CHECKING:
-    from stallscope_sim.simulation import Simulation
 
-
-class Monotony:
-    def __init__(self, simulation: "Simulation") -> None:
+class Monotonicity:
+    def __init__(self, simulation: Simulation) -> None:
         self._simulation, self._schedule = simulation, simulation.schedule
         self._contested: dict[Thing, None] = {}
 
