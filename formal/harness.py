@@ -17,7 +17,7 @@ from amaranth.lib.wiring import In
 
 
 class Inside:
-    """A block once elaborated. Induction may start in any state, so it needs to be told of the block's registers."""
+    """Finds the registers and submodules of an elaborated block, which invariants need to speak of."""
 
     def __init__(self, fragment: Any) -> None:
         self._fragment = fragment
@@ -34,11 +34,11 @@ class Inside:
         return Inside(self._fragment.find_subfragment(name))
 
     def signal(self, name: str) -> Signal:
-        """One that the block itself drives."""
+        """The signal of that name which the block itself drives."""
         driven = [signal for body in self._fragment.statements.values() for signal in body._lhs_signals()]
         found = [signal for signal in driven if signal.name == name]
         if len(found) != 1:
-            raise LookupError(f"{type(self.block).__name__} drives {len(found)} signals named {name}; mend the proof")
+            raise LookupError(f"{type(self.block).__name__} drives {len(found)} signals named {name}; update the proof")
         return found[0]
 
     def source_of(self, wire: Signal) -> Any:
@@ -46,7 +46,7 @@ class Inside:
         return next(each.rhs for each in self._fragment.statements["comb"] if getattr(each, "lhs", None) is wire)
 
     def row(self, m: Module, address: ValueLike) -> Signal:
-        """Of a memory, through a read port that is added for the purpose."""
+        """A row of this block, which must be a memory. It adds a read port for the purpose."""
         at, word = Signal(range(self.block.depth)), Signal(self.block.shape)
         self._fragment.read_port(domain="comb", addr=at, data=word, en=Const(1), transparent_for=())
         m.d.comb += at.eq(address)
@@ -54,7 +54,10 @@ class Inside:
 
 
 class Harness:
-    """With `only`, that claim alone is kept, so that a bug cannot be caught by another claim or by an invariant."""
+    """Collects a proof's block, inputs and assertions.
+
+    With `only`, that claim alone is kept, so that a seeded bug cannot be caught by another claim or by an invariant.
+    """
 
     def __init__(self, only: str | None = None) -> None:
         self.m = Module()
@@ -70,7 +73,7 @@ class Harness:
         return Inside(fragment)
 
     def free(self, *wires: ValueLike) -> None:
-        """The solver chooses their values, in every cycle anew. So it does with the reset."""
+        """The solver chooses their values, and that of the reset, anew in every cycle."""
         for wire in map(Value.cast, wires):
             self.inputs[f"free{len(self.inputs)}"] = chosen = Signal(len(wire))
             self.m.d.comb += wire.eq(chosen)
@@ -82,7 +85,7 @@ class Harness:
                 self.m.d.comb += Assert(holds, name)
 
     def invariant(self, name: str, holds: ValueLike, *, when: ValueLike = 1) -> None:
-        """It is proved too, never assumed."""
+        """A fact about the block's registers that induction needs. It is proved too, never assumed."""
         if self._only is None:
             with self.m.If(when):
                 self.m.d.comb += Assert(holds, f"invariant {name}")
@@ -149,7 +152,7 @@ class Bug:
     def seeded(self) -> Iterator[None]:
         source = textwrap.dedent(inspect.getsource(getattr(self.owner, self.method)))
         if self.right not in source:
-            raise LookupError(f"{self.owner.__name__}.{self.method} no longer holds {self.right!r}; mend the bug")
+            raise LookupError(f"{self.owner.__name__}.{self.method} no longer holds {self.right!r}; update the bug")
         names = dict(vars(sys.modules[self.owner.__module__]))
         exec(source.replace(self.right, self.wrong), names)
         with mock.patch.object(self.owner, self.method, names[self.method]):
@@ -158,10 +161,12 @@ class Bug:
 
 @dataclass(frozen=True)
 class Proof:
+    """`build` adds one block to a harness, with its claims, invariants and covers."""
+
     name: str
     build: Callable[[Harness], None]
     induction: int
-    """How many cycles in which all holds must imply that it holds in the next."""
+    """The depth of the induction: if all assertions hold for this many cycles, they must hold in the next."""
     reach: int
     """Within how many cycles of a reset every cover and every bug must show."""
     bugs: Sequence[Bug] = ()

@@ -1,5 +1,6 @@
 """In any T cycles a link takes at most ceil(rate * T) words. It takes all that this allows, and delivers on time."""
 
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
@@ -16,7 +17,8 @@ def link(h: Harness, rate: Fraction, latency: int, depth: int) -> None:
     inside, i, o = h.add(block), block.i, block.o
     h.pauses = True
     h.free(i.valid, i.payload, o.ready)
-    ledger = Ledger(h, block, block.capacity)
+    capacity = depth + math.ceil(rate * latency)
+    ledger = Ledger(h, block, capacity)
 
     # The greatest q * words - p * cycles of all the spans of time that end now, the empty one included.
     p, q = rate.numerator, rate.denominator
@@ -35,10 +37,10 @@ def link(h: Harness, rate: Fraction, latency: int, depth: int) -> None:
         ledger.lies_in(inside.part("store"))
     else:
         due = (ledger.count != 0) | i.valid & (excess < p)
-        if block.capacity:
+        if capacity:
             ledger.lies_in(inside.part("store").part("queue"))
     h.claim("latency", o.valid == due)
-    has_room = (ledger.count < block.capacity) | (ledger.read if latency else o.ready)
+    has_room = (ledger.count < capacity) | (ledger.read if latency else o.ready)
     h.claim("full_rate", i.ready == (excess < p) & has_room)
 
     metered = [i.valid & ~i.ready & has_room] if rate < 1 else []
@@ -48,9 +50,9 @@ def link(h: Harness, rate: Fraction, latency: int, depth: int) -> None:
 _BUGS = {
     "link-3125_5891": [
         Bug("words-too-cheap", "rate", Link, "_meter", "surplus + (income - price)", "surplus + (income - price // 2)"),
-        Bug("loses-remainders", "full_rate", Link, "_meter", "full_credit(self.rate) - price", "0"),
+        Bug("loses-remainders", "full_rate", Link, "_meter", "full_credit(self._rate) - price", "0"),
     ],
-    "link-3_7": [Bug("arrives-early", "latency", Link, "_flight", "(self.latency)", "(self.latency - 1)")],
+    "link-3_7": [Bug("arrives-early", "latency", Link, "_flight", "(self._latency)", "(self._latency - 1)")],
 }
 
 

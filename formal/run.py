@@ -20,6 +20,7 @@ if __name__ == "__main__":
 from formal import channel, dispatcher, link, stretch  # noqa: E402
 from formal.harness import Bug, Harness, Proof  # noqa: E402
 from stallscope.toolchain.verilog import to_verilog  # noqa: E402
+from stallscope_sim.engine.machine import usable_cores  # noqa: E402
 
 PROOFS = [proof for subject in (channel, link, stretch, dispatcher) for proof in subject.proofs()]
 
@@ -111,7 +112,7 @@ def run_job(job: Job, folder: Path) -> tuple[bool, str]:
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", metavar="WORD", help="run only the proofs with one of these in their name")
-    parser.add_argument("--jobs", type=int, default=os.cpu_count() or 1, metavar="N", help="solvers to run at once")
+    parser.add_argument("--jobs", type=int, default=usable_cores(), metavar="N", help="solvers to run at once")
     parser.add_argument("-o", dest="folder", type=Path, default=CHECKOUT / "build" / "formal", metavar="DIR")
     options = parser.parse_args(argv)
     for word in options.words:

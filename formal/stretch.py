@@ -53,8 +53,8 @@ def stretches(h: Harness, design: Callable[[], ss.Design]) -> None:
     (pipeline,) = schedule.units[0].pipelines
     unit = ComputeUnit(schedule, 0)
     inside = h.add(unit)
-    for (_, writes), end in unit.streams.items():
-        h.free(*([end.ready] if writes else [end.valid, end.payload]))
+    h.free(*(wire for source in unit.inputs.values() for wire in (source.valid, source.payload)))
+    h.free(*(sink.ready for sink in unit.outputs.values()))
 
     leaves = [inside.signal(f"p0_s{number}_left") for number in range(len(pipeline.stations))]
     departures = [h.history(left, pipeline.latency) for left in leaves]
@@ -82,7 +82,7 @@ def stretches(h: Harness, design: Callable[[], ss.Design]) -> None:
         entered, left = (beyond(inside.source_of(wire)) for wire in (queue.i.valid, queue.o.ready))
         h.invariant("level", queue.level == entered - left)
     if not queues:
-        raise LookupError("the design carries no value through a queue; mend the proof")
+        raise LookupError("the design carries no value through a queue; update the proof")
 
     h.cover("fills_and_drains", counts[0] == pipeline.stations[0].capacity, sum(counts) == 0)
 

@@ -32,9 +32,11 @@ class Driver:
         bits = value % (1 << register["bits"])
         await self._write_bytes(register["address"], bits.to_bytes(_size(register), "little"))
 
-    async def launch(self, name, *, groups=(1, 1, 1), local_size=(1, 1, 1), **arguments):
+    async def launch(self, name, /, *, groups=(1, 1, 1), local_size=(1, 1, 1), **arguments):
         """An argument is an integer that holds the value's bits or, for a pointer, the name of a buffer."""
         kernel = self.kernels[name]
+        if set(arguments) != (wanted := {parameter["name"] for parameter in kernel["parameters"]}):
+            raise TypeError(f"kernel {name} takes the arguments {sorted(wanted)}, not {sorted(arguments)}")
         for parameter in kernel["parameters"]:
             value = arguments[parameter["name"]]
             if "pointer" in parameter:
@@ -53,7 +55,7 @@ class Driver:
         return {flag for flag, bit in self.registers["status"]["flags"].items() if word >> bit & 1}
 
     async def wait(self, name):
-        """Until the kernel's launch has ended."""
+        """Waits until the kernel's launch has ended. Raises DesignError if a check fails."""
         busy = True
         while busy:
             busy = await self.read(self.kernels[name]["start"])
@@ -61,7 +63,7 @@ class Driver:
                 raise DesignError(await self._fault())
 
     async def counters(self, thing):
-        """Of an entry in `sites`, `channels` or `units`."""
+        """The counters of an entry in `sites`, `channels` or `units`."""
         return {field: await self.read(register) for field, register in thing["counters"].items()}
 
     async def read_buffer(self, name):

@@ -1,7 +1,6 @@
 """Runs the cocotb regressions: python sim/regressions/run.py --sim icarus --junit results.xml"""
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
@@ -21,7 +20,8 @@ from regressions.rig.findings import print_findings, read_findings  # noqa: E402
 from regressions.rig.outcome import Outcome, write_junit  # noqa: E402
 from stallscope.design.errors import StallscopeError  # noqa: E402
 from stallscope.toolchain.tools import OLDEST_VERILATOR_FOR_COCOTB, Tool, find_icarus, find_verilator  # noqa: E402
-from stallscope_sim.rtl.cocotb_programs import RESULTS_FILE, cocotb_on_icarus, cocotb_on_verilator  # noqa: E402
+from stallscope_sim.engine.machine import usable_cores  # noqa: E402
+from stallscope_sim.rtl.cocotb_builds import RESULTS_FILE, cocotb_on_icarus, cocotb_on_verilator  # noqa: E402
 
 SIMULATORS = {
     "icarus": (find_icarus, cocotb_on_icarus),
@@ -36,11 +36,11 @@ def run_bench(simulator: str, tool: Tool, bench: Bench) -> Outcome:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         try:
-            program = build(tool, bench.verilog(), f"regressions.cases.{bench.cases}")
+            built = build(tool, bench.verilog(), f"regressions.cases.{bench.cases}")
             done = subprocess.run(
-                program.command,
+                built.command,
                 cwd=folder,
-                env={**program.environment, BENCH_VARIABLE: bench.name},
+                env={**built.environment, BENCH_VARIABLE: bench.name},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -65,6 +65,9 @@ def main() -> int:
     parser.add_argument("--junit", type=Path, help="where to write the results")
     parser.add_argument("only", nargs="*", help="run the benches whose names contain one of these words")
     options = parser.parse_args()
+    for word in options.only:
+        if not any(word in bench.name for bench in BENCHES):
+            parser.error(f"no bench has {word!r} in its name; choose from {', '.join(each.name for each in BENCHES)}")
     find, _ = SIMULATORS[options.sim]
     try:
         tool = find()
@@ -75,7 +78,7 @@ def main() -> int:
     benches = [bench for bench in BENCHES if not options.only or any(word in bench.name for word in options.only)]
     print(f"{len(benches)} benches on {tool.version}", flush=True)
     outcomes = []
-    with ProcessPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+    with ProcessPoolExecutor(min(usable_cores(), 4)) as pool:
         for outcome in pool.map(partial(run_bench, options.sim, tool), benches):
             print(outcome.report(), flush=True)
             outcomes.append(outcome)

@@ -53,12 +53,12 @@ def test_a_dead_port(call, monkeypatch):
 def test_a_missing_port_and_a_plain_file(call, tmp_path):
     assert "list_ports" in call("board", "--port", str(tmp_path / "ttyUSB9"))["error"]["message"]
     (notes := tmp_path / "notes").write_text("mine")
-    assert "no serial port" in call("board", "--port", str(notes))["error"]["message"]
+    assert "not a serial port" in call("board", "--port", str(notes))["error"]["message"]
     assert notes.read_text() == "mine"
 
 
 def test_something_else_on_the_port():
-    with device(lambda _: b"login: ") as port, pytest.raises(StallscopeError, match="is no Stallscope bitstream"):
+    with device(lambda _: b"login: ") as port, pytest.raises(StallscopeError, match="is not a Stallscope bitstream"):
         SerialLine(port)
 
 

@@ -1,6 +1,5 @@
 """Drives a stream block cycle by cycle, and states the rules it should follow in plain Python."""
 
-import itertools
 import math
 import random
 from collections import deque
@@ -8,9 +7,7 @@ from fractions import Fraction
 from operator import attrgetter
 from typing import NamedTuple
 
-from amaranth import ClockDomain, EnableInserter, Module, Signal, Value
-from amaranth.back import rtlil
-from amaranth.hdl import CombinationalCycle
+from amaranth import ClockDomain, EnableInserter, Module, Signal
 from amaranth.sim import Simulator
 
 
@@ -28,6 +25,22 @@ def simulate(top, testbench):
     sim.add_clock(1e-6, if_exists=True)
     sim.add_testbench(testbench)
     sim.run()
+
+
+def trace(block, inputs, outputs):
+    """Gives each input its list of values, one a cycle, and returns such a list for each output. Names are dotted."""
+    seen = {name: [] for name in outputs}
+
+    async def testbench(ctx):
+        for values in zip(*inputs.values(), strict=True):
+            for name, value in zip(inputs, values, strict=True):
+                ctx.set(attrgetter(name)(block), value)
+            for name, history in seen.items():
+                history.append(ctx.get(attrgetter(name)(block)))
+            await ctx.tick()
+
+    simulate(block, testbench)
+    return seen
 
 
 def with_controls(block):
@@ -95,23 +108,3 @@ def random_requests(seed, phase_cycles):
     rng = random.Random(seed)
     odds = [(0.95, 0.1), (0.9, 0.9), (0.1, 0.95), (0.5, 0.5), (1, 0), (1, 0.6), (0, 1), (0.6, 1)]
     return [(rng.random() < valid, rng.random() < ready) for valid, ready in odds for _ in range(phase_cycles)]
-
-
-def combinational_paths(build):
-    """The (input, output) pairs of a stream block for which feeding the output back closes a loop."""
-    sinks = ["o.valid", "o.payload", "i.ready", "level", *["busy"] * hasattr(build(), "busy")]
-    pairs = itertools.product(["i.valid", "i.payload", "o.ready"], sinks)
-    return {(source, sink) for source, sink in pairs if reaches(build, attrgetter(source), attrgetter(sink))}
-
-
-def reaches(build, source, sink):
-    """Whether a combinational path leads from one port of a block to another. Each is a function of the block."""
-    m = Module()
-    m.submodules.block = block = build()
-    into, out_of = Value.cast(source(block)), Value.cast(sink(block))
-    m.d.comb += into.eq(out_of.any().replicate(len(into)))
-    try:
-        rtlil.convert(m, ports=[])
-    except CombinationalCycle:
-        return True
-    return False

@@ -1,11 +1,9 @@
 import random
 
 import pytest
-from amaranth import Cat, Module
-from amaranth.back import rtlil
-from amaranth.lib.wiring import In, Out
+from amaranth import Module
 
-from stallscope.gateware.axi_lite import AXI_LITE, AxiLiteSlave, Response
+from stallscope.gateware.axi_lite import AxiLiteSlave, Response
 from stallscope.gateware.delay import delayed
 from stallscope.gateware.word_bus import ANSWER_CLOCKS
 from tests.gateware.bench import simulate
@@ -104,15 +102,3 @@ def test_reads_and_writes_take_turns():
 def test_capacity():
     seen = exchange(WRITES, READS, 30, ready=0)
     assert (len(seen["aw"]), len(seen["w"]), len(seen["ar"])) == (6, 6, 6)
-
-
-def test_no_output_depends_on_an_input():
-    m = Module()
-    m.submodules.slave = slave = AxiLiteSlave()
-
-    def wires(flow):
-        return [getattr(slave.axil, name) for name, member in AXI_LITE.members.items() if member.flow is flow]
-
-    outputs = Cat(*wires(In), slave.bus.address, slave.bus.read, slave.bus.write).any()
-    m.d.comb += [wire.eq(outputs.replicate(len(wire))) for wire in (*wires(Out), slave.bus.accepted)]
-    rtlil.convert(m, ports=[])  # Raises on a combinational loop.

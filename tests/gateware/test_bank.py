@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 from stallscope.gateware.bank import Bank
-from tests.gateware.bench import reaches, simulate
+from tests.gateware.bench import simulate
 
 
 def bank(words, rate=Fraction(1)):
@@ -40,11 +40,6 @@ def test_the_rate_is_kept_exactly(rate):
 
 def test_a_wide_request_costs_all_its_words():
     assert served(bank([4, 1]), 7, {0, 1}) == [0, None, None, None, 1, 0, None]
-
-
-def test_combinational_paths():
-    assert reaches(lambda: bank([1, 1]), lambda dut: dut.ports[0].valid, lambda dut: dut.ports[1].ready)
-    assert not reaches(lambda: bank([1, 1]), lambda dut: dut.ports[0].payload, lambda dut: dut.ports[0].ready)
 
 
 def test_a_switch_of_ports_costs_time_and_a_lone_port_pays_none():

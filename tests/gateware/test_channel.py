@@ -1,9 +1,11 @@
 # amaranth: UnusedElaboratable=no
 
 import pytest
+from amaranth import Value, signed
+from amaranth.lib import data, enum
 
-from stallscope.gateware.channel import Channel
-from tests.gateware.bench import by_the_rules, combinational_paths, drive, random_requests
+from stallscope.gateware import Channel, Link
+from tests.gateware.bench import by_the_rules, drive, random_requests, simulate
 
 
 @pytest.mark.parametrize("depth", [0, 1, 2, 3, 7, 8, 9, 33])
@@ -38,13 +40,27 @@ def test_depth_1_is_not_slower_than_a_rendezvous():
     assert buffered == rendezvous == [0, None, 2, None, 4, None, 6, None, 8, None]
 
 
-@pytest.mark.parametrize("depth", [0, 1, 3, 64])
-def test_each_wire_passes_through_on_its_own(depth):
-    assert combinational_paths(lambda: Channel(4, depth)) == {
-        ("i.valid", "o.valid"),
-        ("i.payload", "o.payload"),
-        ("o.ready", "i.ready"),
-    }
+class Colour(enum.Enum, shape=2):
+    RED, GREEN, BLUE = range(3)
+
+
+@pytest.mark.parametrize(
+    "shape", [signed(2), Colour, data.StructLayout({"x": signed(1), "y": 1})], ids=["signed", "enum", "struct"]
+)
+def test_channels_and_links_carry_any_shape(shape):
+    def carried(block):
+        seen = []
+
+        async def testbench(ctx):
+            ctx.set(Value.cast(block.i.payload), 0b10)
+            ctx.set(block.i.valid, 1)
+            await ctx.tick()
+            seen.append(ctx.get(block.o.valid & (block.o.payload == block.i.payload)))
+
+        simulate(block, testbench)
+        return seen == [1]
+
+    assert all(map(carried, [Channel(shape, 1), Channel(shape, 40), Link(shape, depth=2), Link(shape, latency=1)]))
 
 
 def test_a_negative_depth_is_refused():

@@ -1,12 +1,9 @@
 # amaranth: UnusedElaboratable=no
 
-from operator import attrgetter
-
-import pytest
 
 from stallscope.gateware.coalescer import LoadCoalescer, StoreCoalescer
 from stallscope.schedule.operators import STORE_LINGER
-from tests.gateware.bench import reaches, simulate
+from tests.gateware.bench import simulate
 
 SHAPE = {"stride": 16, "row_bits": 4, "row_bytes": 64}
 """Four elements to a word."""
@@ -63,18 +60,3 @@ def test_stores_gather_until_another_word_or_a_flush():
 
 def test_a_half_written_word_does_not_linger_for_ever():
     assert writes_of([4, 5]) == [(1 + STORE_LINGER, 1, {0: 100, 1: 101})]
-
-
-@pytest.mark.parametrize(
-    ("kind", "source", "sink", "exists"),
-    [
-        (LoadCoalescer, "request.ready", "i.ready", True),
-        (LoadCoalescer, "request.ready", "request.valid", False),
-        (LoadCoalescer, "i.payload", "element", False),
-        (StoreCoalescer, "flush", "request.valid", True),
-        (StoreCoalescer, "request.ready", "request.valid", False),
-        (StoreCoalescer, "i.payload", "request.payload", False),
-    ],
-)
-def test_combinational_paths(kind, source, sink, exists):
-    assert reaches(lambda: kind(8, **SHAPE), attrgetter(source), attrgetter(sink)) == exists

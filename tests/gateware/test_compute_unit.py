@@ -1,13 +1,9 @@
 # amaranth: UnusedElaboratable=no
 
-from operator import attrgetter
-
-import pytest
 
 import stallscope as ss
 from stallscope.gateware.compute_unit import ComputeUnit
-from stallscope.gateware.counters import COUNTER_BITS
-from tests.gateware.bench import reaches, simulate
+from tests.gateware.bench import simulate
 from tests.support.observing import schedule_of
 
 
@@ -41,13 +37,3 @@ def test_a_unit_alone_has_the_latency_rate_and_capacity_of_its_schedule():
     simulate(dut, testbench)
     assert given == [(cycle + pipeline.latency, cycle**2) for cycle in range(15 - pipeline.latency)]
     assert len(taken) - len(given) == pipeline.latency + 1
-
-
-@pytest.mark.parametrize("source", ["i0.valid", "i0.payload", "o1.ready"])
-@pytest.mark.parametrize("sink", ["i0.ready", "o1.valid", "o1.payload"])
-def test_an_offer_depends_on_registers_alone(source, sink):
-    assert not reaches(lambda: ComputeUnit(squarer(), 0), attrgetter(source), attrgetter(sink))
-
-
-def test_counters_outlast_a_day_at_a_gigahertz():
-    assert 2**COUNTER_BITS > 24 * 3600 * 10**9

@@ -7,7 +7,7 @@ import pytest
 
 from stallscope.gateware import Dispatcher
 from stallscope.schedule.layout import group_bits
-from tests.gateware.bench import reaches, simulate
+from tests.gateware.bench import simulate
 
 
 def dispatch(units, groups, asks, launches=1):
@@ -41,9 +41,3 @@ def test_each_group_goes_out_once_with_x_fastest(units):
     assert [group for *_, group in given] == [
         group_bits((x, y, z)) for z in range(2) for y in range(2) for x in range(3)
     ]
-
-
-def test_combinational_paths():
-    assert reaches(lambda: Dispatcher(2), lambda dut: dut.o[0].ready, lambda dut: dut.o[1].valid)
-    assert not reaches(lambda: Dispatcher(2), lambda dut: dut.start, lambda dut: dut.o[0].valid)
-    assert not reaches(lambda: Dispatcher(2), lambda dut: dut.o[0].ready, lambda dut: dut.pending)

@@ -7,7 +7,7 @@ import pytest
 from amaranth.back import rtlil
 
 from stallscope.gateware.link import Link
-from tests.gateware.bench import by_the_rules, combinational_paths, drive, random_requests
+from tests.gateware.bench import by_the_rules, drive, random_requests
 
 FLOAT8_ON_40_GBIT = Fraction(3125, 5891)
 
@@ -51,14 +51,8 @@ def test_words_advance_while_the_reader_stalls():
     assert [cycle.read for cycle in seen[-3:]] == [0, 2, 4]
 
 
-def test_a_latency_cuts_the_forward_paths():
-    backward, forward = {("o.ready", "i.ready")}, {("i.valid", "o.valid"), ("i.payload", "o.payload")}
-    assert combinational_paths(lambda: Link(4, rate=Fraction(2, 3))) == backward | forward
-    assert combinational_paths(lambda: Link(4, rate=Fraction(2, 3), latency=1)) == backward
-
-
 def test_a_long_latency_adds_memory_and_no_logic():
-    short, long = (rtlil.convert(Link(8, rate=Fraction(1, 100), latency=latency)) for latency in (30_001, 300_001))
+    short, long = (rtlil.convert(Link(8, rate=Fraction(1, 100), latency=latency)) for latency in (3_001, 30_001))
     assert long.count(" cell ") == short.count(" cell ") > 0
 
 

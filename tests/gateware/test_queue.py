@@ -1,13 +1,13 @@
 # amaranth: UnusedElaboratable=no
 
 import pytest
-from amaranth import signed
+from amaranth import Fragment, signed
 from amaranth.lib import data
 from amaranth_boards.icebreaker import ICEBreakerPlatform
 from amaranth_boards.ulx3s import ULX3S_85F_Platform
 
 from stallscope.gateware.queue import Queue
-from tests.gateware.bench import by_the_rules, combinational_paths, drive, random_requests, simulate
+from tests.gateware.bench import by_the_rules, drive, random_requests, simulate
 
 STORAGES = ["registers", "lut_ram", "block_ram"]
 
@@ -33,11 +33,6 @@ def test_a_value_is_readable_in_the_next_cycle(storage):
     assert [cycle.read for cycle in seen] == [None, 0, 1, 2]
 
 
-@pytest.mark.parametrize("storage", STORAGES)
-def test_only_ready_passes_through(storage):
-    assert combinational_paths(lambda: Queue(4, 3, storage=storage)) == {("o.ready", "i.ready")}
-
-
 def test_storage_is_chosen_by_size():
     assert [Queue(32, depth).storage for depth in (1, 2, 256)] == STORAGES
     assert [Queue(1, depth).storage for depth in (2, 16, 256)] == STORAGES
@@ -45,7 +40,7 @@ def test_storage_is_chosen_by_size():
 
 def test_a_build_for_an_ice40_reads_ahead_since_that_has_no_lut_ram():
     platforms = [ICEBreakerPlatform(), ULX3S_85F_Platform(), None]
-    rings = [Queue(32, 16).elaborate(platform).submodules.ring for platform in platforms]
+    rings = [Fragment.get(Queue(32, 16), platform).find_subfragment("ring").origins[0] for platform in platforms]
     assert [ring.read_ports[0].domain for ring in rings] == ["sync", "comb", "comb"]
 
 

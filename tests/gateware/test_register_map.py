@@ -5,15 +5,10 @@ import pytest
 
 import stallscope as ss
 from examples import link, replication
-from stallscope.builder import finalize
 from stallscope.gateware.ports import stream_ports
 from stallscope.gateware.register_map import RegisterMap
-from stallscope.schedule import build_schedule
 from stallscope_sim.engine.protocol import ChannelCounters, SiteCounters, UnitCounters
-
-
-def schedule_of(design):
-    return build_schedule(finalize(design).network)
+from tests.support.observing import schedule_of
 
 
 def test_names_are_unique_and_nothing_overlaps():

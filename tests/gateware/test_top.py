@@ -6,15 +6,15 @@ import pytest
 from amaranth.lib.wiring import In, Out
 
 import stallscope as ss
-from stallscope.builder import finalize
 from stallscope.gateware.pins import Pins
-from stallscope.gateware.register_map import IDENTITY, STARTUP_CLOCKS, Control, Status
+from stallscope.gateware.register_map import IDENTITY, STARTUP_CLOCKS, Control, RegisterMap, Status
 from stallscope.gateware.top import Top
-from stallscope.schedule import build_schedule
 from tests.gateware.axi_master import Master
 from tests.gateware.bench import simulate
+from tests.support.observing import schedule_of
 
 TABLE = np.arange(100, 140, dtype=np.uint32)
+CONTROL = 0x04
 
 
 def relay(blocking=True):
@@ -46,9 +46,9 @@ def summing():
     return d
 
 
-def on_bus(top, scenario):
+def on_bus(top, design, scenario):
     async def testbench(ctx):
-        await scenario(ctx, Master(ctx, top.axil), top.register_map)
+        await scenario(ctx, Master(ctx, top.axil), RegisterMap(schedule_of(design)))
 
     simulate(top, testbench)
 
@@ -77,11 +77,11 @@ def test_a_launch_needs_only_its_arguments_and_survives_reads_of_its_buffer():
         assert await host.read(layout.status) == Status.RUNNING | Status.QUIET
         assert await host.read_word(layout.banks[1].address + layout.banks[1].size) is None
 
-    on_bus(top, scenario)
+    on_bus(top, summing(), scenario)
 
 
 def test_status_shows_a_fault():
-    schedule = build_schedule(finalize(summing()).network)
+    schedule = schedule_of(summing())
 
     async def scenario(ctx, host, layout):
         (kernel,) = layout.kernels.values()
@@ -92,7 +92,7 @@ def test_status_shows_a_fault():
         assert "table" in schedule.faults[await host.read(layout.fault_check)].message
         assert await host.read(layout.fault_value) == len(TABLE)
 
-    on_bus(Top(schedule, counters=False), scenario)
+    on_bus(Top(schedule, counters=False), summing(), scenario)
 
 
 @pytest.mark.parametrize("held", [False, True])
@@ -107,7 +107,7 @@ def test_autorun_starts_by_itself_unless_held_in_time(held):
         assert (await host.read(layout.cycle) == 0) == held
         assert ctx.get(top.tx.valid) != held
 
-    on_bus(top, scenario)
+    on_bus(top, relay(), scenario)
 
 
 def stream_through(top, *, ready, pausing, cycles=400):
@@ -116,7 +116,7 @@ def stream_through(top, *, ready, pausing, cycles=400):
     sent, received = [], []
 
     async def testbench(ctx):
-        ctx.set(top.axil.awaddr, top.register_map.control.address)
+        ctx.set(top.axil.awaddr, CONTROL)
         for signal, value in ((top.axil.wstrb, 1), (top.axil.awvalid, 1), (top.axil.wvalid, 1), (top.axil.bready, 1)):
             ctx.set(signal, value)
         waiting = None
@@ -140,12 +140,18 @@ def stream_through(top, *, ready, pausing, cycles=400):
 
 
 def test_streams_run_at_full_rate_and_add_no_latency():
-    schedule = build_schedule(finalize(relay()).network)
+    schedule = schedule_of(relay())
     sent, received = stream_through(Top(schedule), ready=1, pausing=0, cycles=100)
     first = sent[0][0]
     assert sent == [(first + n, n) for n in range(len(sent))] and len(sent) > 45
     # A write comes a cycle after the read that it depends on.
     assert received == [(cycle + 1, value) for cycle, value in sent]
+
+
+def test_an_output_holds_one_word_beyond_its_link():
+    (pipeline,) = schedule_of(relay()).units[0].pipelines
+    sent, received = stream_through(ss.to_amaranth(relay()), ready=0, pausing=0, cycles=80)
+    assert sum(cycle < received[0][0] for cycle, _ in sent) == pipeline.stations[0].capacity + 1
 
 
 def test_pauses_and_back_pressure_lose_and_repeat_nothing():
@@ -160,7 +166,7 @@ def test_a_non_blocking_writer_cannot_withdraw_a_word():
 
 
 def test_pins_have_axi_names_and_whole_bytes():
-    members = Pins(Top(build_schedule(finalize(relay()).network))).signature.members
+    members = Pins(schedule_of(relay())).signature.members
     assert {name: member for name, member in members.items() if "axis" in name} == {
         "s_axis_rx_tdata": In(16),
         "s_axis_rx_tvalid": In(1),
@@ -174,4 +180,4 @@ def test_pins_have_axi_names_and_whole_bytes():
 
 def test_a_bottomless_channel_is_refused_by_name():
     with pytest.raises(ss.StallscopeError, match="channel 'tx' holds 50,000,000 values"):
-        Top(build_schedule(finalize(relay()).network, {"tx": 50_000_000}))
+        Top(schedule_of(relay(), depths={"tx": 50_000_000}))

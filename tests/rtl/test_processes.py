@@ -14,8 +14,8 @@ import pytest
 from stallscope import StallscopeError
 from stallscope.toolchain.tools import find_icarus, find_verilator
 from stallscope_sim.rtl import RTL_ENGINES, open_rtl_engine
-from stallscope_sim.rtl.cocotb_programs import cocotb_on_icarus
-from stallscope_sim.rtl.harness import harness_program
+from stallscope_sim.rtl.cocotb_builds import cocotb_on_icarus
+from stallscope_sim.rtl.harness import build_harness
 from tests.rtl import sample
 
 SPINNING_PARENT = """
@@ -27,7 +27,7 @@ engine = open_rtl_engine(sys.argv[1], sample.schedule())
 signal.signal(signal.SIGINT, lambda *_: engine.cancel())
 engine.start(sample.SPIN, [2**60], (1, 1, 1))
 engine.advance(5, stop_when_quiet=True)
-print(engine._child.process.pid, flush=True)
+print(engine._child._process.pid, flush=True)
 print(engine.advance(None, stop_when_quiet=True).cancelled, engine.counters().units[sample.SPIN].running, flush=True)
 engine.advance(None, stop_when_quiet=True)
 """
@@ -62,7 +62,7 @@ def test_the_simulator_survives_ctrl_c_but_not_its_parent(name):
 
 def test_a_crash_names_the_log():
     with closing(open_rtl_engine("cocotb-icarus", sample.schedule())) as engine:
-        engine._child.process.kill()
+        engine._child._process.kill()
         with pytest.raises(StallscopeError, match="cocotb-icarus simulator was ended by signal 9") as error:
             engine.counters()
     assert "cocotb" in log_named_in(error).read_text()
@@ -72,7 +72,7 @@ def test_a_crash_names_the_log():
     "build",
     [
         lambda verilog: cocotb_on_icarus(find_icarus(), verilog, "unused"),
-        lambda verilog: harness_program(find_verilator(), verilog, [], None),
+        lambda verilog: build_harness(find_verilator(), verilog, [], None),
     ],
     ids=["icarus", "verilator"],
 )

@@ -35,6 +35,6 @@ def test_failures_skips_crashes_and_empty_benches_all_fail(cases, status, passed
     assert (len(written.findall(".//testcase")), len(written.findall(".//failure"))) == (passed + failed, failed)
 
 
-def test_a_run_of_no_tests_fails():
-    done = subprocess.run([sys.executable, RUN, "no-such-bench"], capture_output=True, text=True, check=False)
-    assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "0 passed, 0 failed")
+def test_a_word_that_chooses_no_bench_is_refused():
+    done = subprocess.run([sys.executable, RUN, "float8", "unitz"], capture_output=True, text=True, check=False)
+    assert done.returncode == 2 and "no bench has 'unitz' in its name" in done.stderr

@@ -83,9 +83,8 @@ def test_fusesoc_finds_the_core_and_its_lint_target_passes(scale, tmp_path):
     assert done.returncode == 0 and "V e r i l a t i o n" in done.stdout, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("seed", [2])
-def test_a_random_design_passes_lint(seed, tmp_path):
-    design = design_of(random_program(seed, non_blocking=seed % 2 == 0))
+def test_a_random_design_passes_lint(tmp_path):
+    design = design_of(random_program(2, non_blocking=True))
     assert lint(export(schedule_of(design)).files["top.v"], tmp_path) == ""
 
 

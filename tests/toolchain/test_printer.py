@@ -157,18 +157,14 @@ def test_very_wide_values_stay_within_the_limits_of_the_tools(tmp_path):
 
 
 class Wrapper(wiring.Component):
-    def __init__(self):
-        super().__init__({"i": In(_INPUT_BITS), "o0": Out(8)})
+    o: Out(8)
 
     def elaborate(self, platform):
         m = Module()
-        total = Signal(8)
-        m.submodules.foreign = Instance("adder", p_STEP=3, p_TEXT='a "b"', i_a=self.i[:8], o_total=total)
-        m.d.sync += self.o0.eq(total)
+        m.submodules.foreign = Instance("source", o_total=self.o)
         return m
 
 
-def test_an_instance_gets_its_ports_and_parameters(tmp_path):
-    adder = """module adder #(parameter STEP = 0, TEXT = "") (input [7:0] a, output [7:0] total);
-        assign total = a + STEP + (TEXT == "a \\"b\\""); endmodule"""
-    assert on_icarus(to_verilog(Wrapper()) + adder, 1, [10, 20, 0], tmp_path) == [[0], [14], [24]]
+def test_a_cell_that_cannot_be_printed_is_not_dropped():
+    with pytest.raises(NotImplementedError, match="Instance"):
+        to_verilog(Wrapper())

@@ -5,17 +5,17 @@ import json
 import os
 import re
 import sys
+from types import ModuleType
 
 import pytest
 
 import stallscope as ss
-from stallscope.builder import finalize
-from stallscope.schedule import build_schedule
 from stallscope.toolchain import fpga_tools
 from stallscope.toolchain.synthesis.fit import check_before_synthesis
 from stallscope.toolchain.synthesis.shell import Shell
 from stallscope.toolchain.synthesis.targets import NAMED_TARGETS, find_target
 from stallscope_sim.cli import main
+from tests.support.observing import schedule_of
 
 DESIGN = """import stallscope as ss
 def design():
@@ -134,7 +134,7 @@ def test_too_large_a_channel_or_array_or_too_many_accesses_are_named():
             table[words.read() & 3] += 1
 
         with pytest.raises(ss.StallscopeError) as caught:
-            check_before_synthesis(build_schedule(finalize(d).network), find_target("icebreaker"))
+            check_before_synthesis(schedule_of(d), find_target("icebreaker"))
         return caught.value.message
 
     assert re.match("channel 'words' takes 40,000 .* shallower", refusal(depth=10_000))
@@ -165,6 +165,22 @@ def test_a_missing_extra_gets_one_line(monkeypatch):
 def test_a_wrong_target_gets_a_hint(name, hint):
     with pytest.raises(ss.StallscopeError, match=hint):
         find_target(name)
+
+
+@pytest.mark.parametrize(
+    ("body", "hint"),
+    [
+        ("def __init__(self): super().__init__(toolchain='Diamond')", "builds with Diamond"),
+        ("default_clk = 'clk26'", "frequency of .* is unknown"),
+        ("default_clk = 'led'", "frequency of .* is unknown"),
+    ],
+)
+def test_a_users_platform_that_cannot_be_built_for_gets_a_hint(body, hint, monkeypatch):
+    module = ModuleType("my_board")
+    exec(f"from amaranth_boards.ulx3s import *\nclass Mine(ULX3S_45F_Platform):\n    {body}", vars(module))
+    monkeypatch.setitem(sys.modules, "my_board", module)
+    with pytest.raises(ss.StallscopeError, match=hint):
+        find_target("my_board.Mine")
 
 
 def generated_constraints(name, max_mhz=None):

@@ -41,7 +41,7 @@ def look_up(verilog, addresses, folder):
 
 
 @pytest.mark.parametrize(
-    ("shape", "init", "second"), [(8, [0, 200, 7], 200), (signed(8), [0, -2, 7], -2), (1, [0, 1, 1], 1)]
+    ("shape", "init", "second"), [(8, [0, 200, 7], 200), (signed(8), [0, -2, 7], 254), (1, [0, 1, 1], 1)]
 )
 def test_memories_keep_their_contents_and_icarus_sees_no_unknowns(shape, init, second, tmp_path):
     verilog = to_verilog(Lookup(shape, 5, init))

@@ -1,6 +1,11 @@
-"""Synthesizable blocks, each an `amaranth.lib.wiring.Component` that can be used alone.
+"""A schedule as synthesizable Amaranth components.
 
-The modules beside them need a schedule or one another, and are internal.
+The blocks in `__all__` are public, and each can be used alone. All else is internal. From the outside in:
+
+- `top` is what is exported and simulated, and `board.top` what goes into a bitstream. Both are built around `system`,
+  which adds the registers of `register_map`, the buffers' RAM and the clock enable to a `core`.
+- `core` joins compute units by channels, links and memory banks, and counts what they do.
+- `compute_unit` is one copy of a kernel. Each of its pipelines has `stations` for control and a `datapath` for values.
 """
 
 from .arithmetic import Divide, FloatAdd, FloatCompare, FloatMultiply, FloatToInt, IntToFloat, Multiply

@@ -12,7 +12,8 @@ from stallscope.gateware.arguments import whole_number
 class RoundRobin(wiring.Component):
     """Grants the first request after the one that it granted last, or from 0 on after a reset or a `restart`.
 
-    Rate: one grant in every cycle that has a request. Latency: none.
+    Capacity: none; a request must stay until it is granted. Latency: none.
+    Rate: one grant in every cycle that has a request.
     Combinational path: `requests` to `grants`.
     """
 

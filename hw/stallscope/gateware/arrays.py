@@ -9,18 +9,23 @@ from amaranth.lib.memory import Memory
 from stallscope.design.resources import Array
 from stallscope.design.statements import Effect, Load, Store
 from stallscope.gateware.datapath import Datapath
-from stallscope.gateware.stations import any_of
+from stallscope.gateware.logic import any_of
 from stallscope.schedule.pipeline import Pipeline
 
 
 class Arrays:
+    """Adds a RAM to the module for each array that the connected pipelines use."""
+
     def __init__(self, m: Module) -> None:
         self._m = m
         self._rams: dict[Array, Memory] = {}
 
     def connect(self, pipeline: Pipeline, data: Datapath) -> None:
-        """A RAM is read before it is written. So within a cycle, a load takes what an earlier store would have given
-        it, and a store cancels an earlier one to its element."""
+        """Gives each of the pipeline's accesses a port, and keeps program order among those of one cycle.
+
+        A RAM shows a write only in the next cycle. So an earlier store's value is forwarded to a load of its element,
+        and a later store to that element disables the earlier one.
+        """
         m, ports, cancels = self._m, dict[Effect, Any](), dict[Store, list[Bits]]()
         actions = (action for station in pipeline.stations for action in station.actions)
         for access in (action for action in actions if isinstance(action, Load | Store)):

@@ -12,7 +12,7 @@ from stallscope.gateware.queue import Queue
 from stallscope.gateware.register_map import ADDRESS_BITS, WORD_BITS, WORD_BYTES
 from stallscope.gateware.word_bus import ANSWER_CLOCKS, OFFSET_BITS, WORD_ADDRESS_BITS, WORD_BUS
 
-# Room for a response is judged from registers alone, so full rate takes one place more than is ever in use.
+# Room for a response is judged from registers alone, so full rate needs one entry more than is ever in use.
 _RESPONSES = ANSWER_CLOCKS + 2
 
 
@@ -44,7 +44,7 @@ AXI_LITE = wiring.Signature(
         "rready": Out(1),
     }
 )
-"""As the master sees it."""
+"""The directions are those of the master."""
 
 
 class AxiLiteSlave(wiring.Component):

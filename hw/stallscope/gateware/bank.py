@@ -20,7 +20,7 @@ def request_signature(row_bits: int, row_bytes: int) -> stream.Signature:
 
 
 def ram_signature(row_bits: int, row_bytes: int) -> wiring.Signature:
-    """Towards a RAM that shows a row in the cycle after it is read."""
+    """The port to a RAM whose `read_data` is valid in the cycle after `read`."""
     row = 8 * row_bytes
     return wiring.Signature(
         {
@@ -36,11 +36,12 @@ def ram_signature(row_bits: int, row_bytes: int) -> wiring.Signature:
 class Bank(wiring.Component):
     """Lets the requests on `ports` through to `ram` in round-robin order. One of port n costs `words[n]` bank words.
 
+    Capacity: none; a request waits on its port.
     Rate: `rate` words a cycle, by a link's credit rule, and at most one request a cycle. A request of port n that
     follows another port's takes `switch_cycles[n]` more.
     Latency: a request reaches `ram` in the cycle in which it is accepted. The rest of a bank's latency is fixed, and
-    so lies in the stretch that waits for the answer.
-    Combinational paths: each `valid` to every `ready`, and `ports` to `ram`.
+    is spent in the pipeline that waits for the answer.
+    Combinational paths: each `valid` to every `ready` and to `busy`, and `ports` to `ram`.
 
     `busy` is set when a request is accepted, and while the bank waits for credit. The `readers` never write.
     """
@@ -72,7 +73,7 @@ class Bank(wiring.Component):
         writers = [n for n in everyone if n not in self._readers] or [0]
 
         def of_granted(field: str, among: Sequence[int]) -> Any:
-            """The first's when none is granted, so that a lone port's need not wait for its grant."""
+            """A field of the granted request. It defaults to the first, so a lone port needs no multiplexer."""
             chosen = self.ports[among[0]].payload[field]
             for n in among[1:]:
                 chosen = Mux(grants[n], self.ports[n].payload[field], chosen)
@@ -93,7 +94,7 @@ class Bank(wiring.Component):
         """Keeps the credit, and returns whether there is any."""
         earned, full = self._prices.earned, self._prices.full
         if max(self._prices.switched) <= earned:
-            # Synthesis would not see that it never runs short, and would keep a path that stalls every site.
+            # The credit never runs short. Synthesis cannot prove that, and would keep a slow path to every site.
             return Const(1)
         credit = Signal(range(-max(self._prices.switched), full + earned + 1), init=full)
         balance = Signal.like(credit)
@@ -113,5 +114,5 @@ class Bank(wiring.Component):
 
 
 def _masked(grants: Signal, choices: Sequence[Any]) -> Any:
-    """The granted one, or else zero."""
+    """The choice of the granted port, or zero if there is none."""
     return reduce(or_, (Mux(granted, choice, 0) for granted, choice in zip(grants, choices, strict=True)))

@@ -78,7 +78,7 @@ class BankRam(wiring.Component):
 
     def _add_memory(self, m: Module, size: int) -> tuple[Any, Any]:
         """The read and the write port of a memory that is `size` bytes wide."""
-        init = _as_rows(self._image.rstrip(b"\0"), size)  # Amaranth is slow even with zeros.
+        init = _as_rows(self._image.rstrip(b"\0"), size)  # Amaranth is slow to take rows, even of zeros.
         # Verilog has no address of width 0, which a single row would need.
         depth = max(self._window.size // size, 2)
         # No cycle both reads and writes, which Yosys cannot prove. It would add two rows of registers and a bypass.
@@ -88,8 +88,9 @@ class BankRam(wiring.Component):
 
 
 class NarrowBankRam(BankRam):
-    """The same from a RAM that is one word wide: a whole row would take more blocks than an iCE40 has.
+    """A `BankRam` whose memory is one word wide, because one as wide as a row takes more blocks than an iCE40 has.
 
+    Capacity and latency: as for `BankRam`.
     Rate: from each access of the design on, `hold` is set for one clock more than the row has words. The design's
     time stands still meanwhile, so none of its counts change.
     Combinational paths: also the design's access to `hold`.

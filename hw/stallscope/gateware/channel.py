@@ -19,8 +19,9 @@ class Channel(wiring.Component):
     Rate: one value a cycle at every depth, as a full channel accepts a write in a cycle in which it is read.
     Combinational paths: `i.valid` to `o.valid`, `i.payload` to `o.payload` and `o.ready` to `i.ready` only.
 
-    `level` is the number of values held at the start of the cycle. `storage` is as for `Queue`. Either side may
-    withdraw `valid` or `ready` without a transfer.
+    `level` is the number of values held at the start of the cycle. `storage` is "registers", "lut_ram" or "block_ram",
+    by default suits the size, and never changes the timing. Either side may withdraw `valid` or `ready` without a
+    transfer.
     """
 
     i: stream.Interface
@@ -28,8 +29,8 @@ class Channel(wiring.Component):
     level: Signal
 
     def __init__(self, shape: ShapeLike, depth: int, *, storage: Storage | None = None) -> None:
-        self.depth = whole_number("Channel depth", depth, least=0)
-        self.storage = choose_storage("Channel storage", shape, depth, storage)
+        self._depth = whole_number("Channel depth", depth, least=0)
+        self._storage = choose_storage("Channel storage", shape, depth, storage)
         self._shape = shape
         super().__init__(
             {
@@ -41,12 +42,12 @@ class Channel(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        if self.depth == 0:
+        if self._depth == 0:
             wiring.connect(m, wiring.flipped(self.i), wiring.flipped(self.o))
             m.d.comb += self.level.eq(0)
             return m
 
-        m.submodules.queue = queue = Queue(self._shape, self.depth, storage=self.storage)
+        m.submodules.queue = queue = Queue(self._shape, self._depth, storage=self._storage)
         holding = queue.o.valid
         m.d.comb += [
             queue.i.payload.eq(self.i.payload),

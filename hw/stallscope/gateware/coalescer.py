@@ -1,4 +1,4 @@
-"""What stands between a global-memory site and its bank: one word, into which consecutive accesses coalesce."""
+"""The one-word buffers between a global-memory site and its bank, in which consecutive accesses coalesce."""
 
 from typing import Any
 
@@ -8,11 +8,13 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from stallscope.gateware.bank import request_signature
-from stallscope.gateware.operations import resized
+from stallscope.gateware.logic import resized
 from stallscope.schedule.operators import STORE_LINGER, line_bytes
 
 
 class _Coalescer(wiring.Component):
+    """A row of the bank's RAM holds one or more lines, and a line, which is the word kept here, holds elements."""
+
     i: Any
     request: Any
 
@@ -23,7 +25,7 @@ class _Coalescer(wiring.Component):
         super().__init__({**members, "request": Out(request_signature(row_bits, row_bytes))})
 
     @staticmethod
-    def index_bits(stride: int, row_bits: int, row_bytes: int) -> int:
+    def _index_bits(stride: int, row_bits: int, row_bytes: int) -> int:
         return row_bits + exact_log2(row_bytes // stride)
 
     @staticmethod
@@ -38,7 +40,8 @@ class LoadCoalescer(_Coalescer):
     Capacity: one word, which `afresh` drops before this cycle's load, and `forget` after it.
     Latency: `element` is valid from the cycle after a transfer on `i` until the next. `row_data` is the bank's RAM.
     Rate: one element a cycle, if the bank accepts each request at once.
-    Combinational paths: `i` and `afresh` to `request`, `request.ready` to `i.ready`, and `row_data` to `element`.
+    Combinational paths: `i` and `afresh` to `request`, those and `request.ready` to `i.ready`, and `row_data` to
+    `element`.
     """
 
     afresh: Signal
@@ -48,7 +51,7 @@ class LoadCoalescer(_Coalescer):
 
     def __init__(self, bits: int, *, stride: int, row_bits: int, row_bytes: int) -> None:
         members = {
-            "i": In(stream.Signature(self.index_bits(stride, row_bits, row_bytes))),
+            "i": In(stream.Signature(self._index_bits(stride, row_bits, row_bytes))),
             "afresh": In(1),
             "forget": In(1),
             "row_data": In(8 * row_bytes),
@@ -87,7 +90,7 @@ class StoreCoalescer(_Coalescer):
     Latency: the word is offered to the bank when a store to another arrives, while `flush` is set, or STORE_LINGER
     cycles after the last store. `flushed` says that all stores of earlier cycles are in the bank after this one.
     Rate: one element a cycle, if the bank accepts each request at once.
-    Combinational paths: `i` and `flush` to `request.valid`, and `request.ready` to `i.ready` and `flushed`.
+    Combinational paths: `i` and `flush` to `request.valid`, and those and `request.ready` to `i.ready` and `flushed`.
     """
 
     flush: Signal
@@ -96,7 +99,7 @@ class StoreCoalescer(_Coalescer):
 
     def __init__(self, bits: int, *, stride: int, row_bits: int, row_bytes: int, lanes: int = 1) -> None:
         self._lanes = lanes
-        fields = {"index": self.index_bits(stride, row_bits, row_bytes), "element": bits}
+        fields = {"index": self._index_bits(stride, row_bits, row_bytes), "element": bits}
         payload = data.StructLayout(fields | ({"mask": lanes} if lanes > 1 else {}))
         members = {"i": In(stream.Signature(payload)), "flush": In(1), "flushed": Out(1), "dirty": Out(1)}
         super().__init__(members, stride, row_bits, row_bytes)

@@ -15,15 +15,16 @@ from stallscope.design.types import GROUP_ID, Int
 from stallscope.gateware.arrays import Arrays
 from stallscope.gateware.bank import request_signature
 from stallscope.gateware.coalescer import LoadCoalescer, StoreCoalescer
+from stallscope.gateware.counters import SITE_PROBE
 from stallscope.gateware.datapath import Datapath
-from stallscope.gateware.operations import check_supported, resized
-from stallscope.gateware.stations import Handshake, Stations, any_of
+from stallscope.gateware.logic import any_of, resized
+from stallscope.gateware.operations import check_supported
+from stallscope.gateware.stations import Handshake, Stations
 from stallscope.schedule.actions import Flush, Get, GlobalAccess, GlobalLoad, GlobalStore, Set, Site, is_blocking
 from stallscope.schedule.pipeline import Pipeline
-from stallscope.schedule.plan import Schedule
+from stallscope.schedule.plan import Schedule, UnitPlan
 
-SITE_PROBE = wiring.Signature({"stalled": Out(1), "occupied": Out(1), "transfers": Out(1)})
-CHECK_PROBE = wiring.Signature({"fails": Out(1), "value": Out(64)})
+_CHECK_PROBE = wiring.Signature({"fails": Out(1), "value": Out(64)})
 
 
 def row_bits_of(schedule: Schedule) -> int:
@@ -40,10 +41,12 @@ class ComputeUnit(wiring.Component):
 
     Capacity, latency and rate: as the schedule says.
     Combinational paths: none into a channel stream's `valid`, `ready` or `payload`, which is what lets shallow
-    channels form a ring. The probes and `active` (something moves, or a timer runs) depend on all inputs.
+    channels form a ring. The probes, `finishing` and `active` (something moves, or a timer runs) may depend on any
+    input.
 
     The streams are `iN` and `oN` for channel position N, and `requestN` with `row_dataN` for the unit's Nth
-    global-memory site; `streams`, `requests`, `site_probes` and `check_probes` find them by their part in the schedule.
+    global-memory site. The dictionaries, such as `inputs` and `requests`, hold the same ports by their part in the
+    schedule.
     """
 
     group: Any
@@ -59,85 +62,90 @@ class ComputeUnit(wiring.Component):
         for node in (node for pipeline in plan.pipelines for node in pipeline.times):
             check_supported(node)
         arguments = next(kernel.arguments for kernel in schedule.kernels if position in kernel.units)
-        ends = {
-            (channel.channel, writes): f"{'o' if writes else 'i'}{number}"
-            for number, channel in enumerate(schedule.channels)
-            for writes, unit in ((True, channel.writer), (False, channel.reader))
-            if unit == position
-        }
+        inputs = {f"i{n}": each.channel for n, each in enumerate(schedule.channels) if each.reader == position}
+        outputs = {f"o{n}": each.channel for n, each in enumerate(schedule.channels) if each.writer == position}
         sites = [site.site for site in schedule.sites if site.unit == position]
         accesses = [site for site in sites if isinstance(site, GlobalAccess)]
         checks = [fault.check for fault in schedule.faults if fault.unit == position]
 
-        members: dict[str, Any] = {"group": In(stream.Signature(GROUP_ID.bits)), "no_more_groups": In(1)}
-        members |= {"forget": In(1)}
+        members = {"group": In(stream.Signature(GROUP_ID.bits)), "no_more_groups": In(1), "forget": In(1)}
         members |= {"running": Out(1, init=plan.kernel.autorun), "finishing": Out(1), "active": Out(1)}
         members |= {f"argument{number}": In(argument.type.bits) for number, argument in enumerate(arguments)}
-        members |= {name: (Out if end[1] else In)(stream.Signature(end[0].type.bits)) for end, name in ends.items()}
+        members |= {name: In(stream.Signature(channel.type.bits)) for name, channel in inputs.items()}
+        members |= {name: Out(stream.Signature(channel.type.bits)) for name, channel in outputs.items()}
         members |= {f"request{number}": Out(request_signature(**self._geometry)) for number in range(len(accesses))}
         members |= {f"row_data{number}": In(8 * schedule.memory.row_bytes) for number in range(len(accesses))}
         members |= {f"site{number}": Out(SITE_PROBE) for number in range(len(sites))}
-        members |= {f"check{number}": Out(CHECK_PROBE) for number in range(len(checks))}
+        members |= {f"check{number}": Out(_CHECK_PROBE) for number in range(len(checks))}
         super().__init__(members)
 
         def named(stem: str, keys: list[Any]) -> dict[Any, Any]:
             return {key: getattr(self, f"{stem}{number}") for number, key in enumerate(keys)}
 
         self.arguments: dict[Any, Signal] = named("argument", [argument.key for argument in arguments])
-        self.streams: dict[tuple[Channel, bool], Any] = {end: getattr(self, name) for end, name in ends.items()}
+        self.inputs: dict[Channel, Any] = {channel: getattr(self, name) for name, channel in inputs.items()}
+        self.outputs: dict[Channel, Any] = {channel: getattr(self, name) for name, channel in outputs.items()}
         self.requests: dict[GlobalAccess, Any] = named("request", accesses)
         self.row_data: dict[GlobalAccess, Signal] = named("row_data", accesses)
         self.site_probes: dict[Site, Any] = named("site", sites)
         self.check_probes: dict[Check, Any] = named("check", checks)
 
     def elaborate(self, platform: Any) -> Module:
-        return _Builder(self).m
+        return _Builder(self, self._plan, self._geometry).build()
 
 
 class _Builder:
-    def __init__(self, unit: ComputeUnit) -> None:
-        self.m = m = Module()
-        self._unit, plan = unit, unit._plan
+    """Builds the logic behind a `ComputeUnit`'s ports."""
+
+    def __init__(self, unit: ComputeUnit, plan: UnitPlan, geometry: dict[str, int]) -> None:
+        self._m, self._unit, self._plan, self._geometry = Module(), unit, plan, geometry
         self._variables = {each: Signal(each.type.bits, init=each.initial, name="variable") for each in plan.variables}
-        arrays = Arrays(m)
-        self._asserted: dict[int, tuple[Signal, list[Bits]]] = {}
-        first_group, current = Signal(GROUP_ID.bits), Signal(range(len(plan.pipelines) + 1))
-        self._arguments = {**unit.arguments, Implicit.FIRST_GROUP: first_group}
+        self._arrays = Arrays(self._m)
+        # Keyed by id, since a signal has no hash.
+        self._conditions: dict[int, tuple[Signal, list[Bits]]] = {}
+        self._first_group = Signal(GROUP_ID.bits, name="first_group")
+        self._current = Signal(range(len(plan.pipelines) + 1), name="current")
         self._coalescers = {access: self._coalescer(access) for access in unit.requests}
 
-        if not plan.kernel.autorun:
-            self._assert(unit.group.ready, ~unit.running)
+    def build(self) -> Module:
+        m, unit, autorun = self._m, self._unit, self._plan.kernel.autorun
+        if not autorun:
+            self._set_when(unit.group.ready, ~unit.running)
         with m.If(~unit.running & unit.group.valid):
-            m.d.sync += [unit.running.eq(1), current.eq(0), first_group.eq(unit.group.payload)]
-        for number, pipeline in enumerate(plan.pipelines):
-            data = Datapath(m, pipeline, self._arguments, f"p{number}")
-            going = self._variables[pipeline.going]
-            stations = Stations(m, pipeline, data, unit.running & (current == number) & going, f"p{number}")
-            self._connect_stations(pipeline, data, stations)
-            arrays.connect(pipeline, data)
-            drains = data.passes(pipeline.latency) & data.value(pipeline.last, pipeline.latency)
-            successor = data.value(pipeline.successor, pipeline.latency)
-            data.finish()
-            with m.If(drains):
-                m.d.sync += [going.eq(1), current.eq(successor), unit.running.eq(successor != len(plan.pipelines))]
-            self._assert(unit.finishing, drains & (successor == len(plan.pipelines)))
-            self._forget(pipeline.loads, drains)
-            self._assert(unit.active, any_of(stations.activity))
-        if plan.kernel.autorun:
+            m.d.sync += [unit.running.eq(1), self._current.eq(0), self._first_group.eq(unit.group.payload)]
+        for number, pipeline in enumerate(self._plan.pipelines):
+            self._add_pipeline(number, pipeline)
+        if autorun:
             m.d.sync += unit.running.eq(1)
-        m.d.comb += [signal.eq(any_of(conditions)) for signal, conditions in self._asserted.values()]
+        m.d.comb += [signal.eq(any_of(conditions)) for signal, conditions in self._conditions.values()]
+        return m
 
-    def _assert(self, signal: Signal, condition: Bits) -> None:
+    def _add_pipeline(self, number: int, pipeline: Pipeline) -> None:
+        m, unit, going = self._m, self._unit, self._variables[pipeline.going]
+        data = Datapath(m, pipeline, {**unit.arguments, Implicit.FIRST_GROUP: self._first_group}, f"p{number}")
+        stations = Stations(m, pipeline, data, unit.running & (self._current == number) & going, f"p{number}")
+        self._connect_stations(pipeline, data, stations)
+        self._arrays.connect(pipeline, data)
+        drains = data.passes(pipeline.latency) & data.value(pipeline.last, pipeline.latency)
+        successor, end = data.value(pipeline.successor, pipeline.latency), len(self._plan.pipelines)
+        data.finish()
+        with m.If(drains):
+            m.d.sync += [going.eq(1), self._current.eq(successor), unit.running.eq(successor != end)]
+        self._set_when(unit.finishing, drains & (successor == end))
+        self._forget(pipeline.loads, drains)
+        self._set_when(unit.active, any_of(stations.activity))
+
+    def _set_when(self, signal: Signal, condition: Bits) -> None:
         """The signal is true whenever any condition given for it is."""
-        self._asserted.setdefault(id(signal), (signal, []))[1].append(condition)
+        self._conditions.setdefault(id(signal), (signal, []))[1].append(condition)
 
     def _forget(self, loads: tuple[GlobalLoad, ...], condition: Bits) -> None:
         for load in loads:
-            self._assert(self._coalescers[load].forget, condition)
+            self._set_when(self._coalescers[load].forget, condition)
 
     def _coalescer(self, access: GlobalAccess) -> Any:
-        m, unit = self.m, self._unit
-        shape = {"stride": access.stride * access.lanes, **unit._geometry}
+        m, unit = self._m, self._unit
+        shape = {"stride": access.stride * access.lanes, **self._geometry}
         bits = 8 * shape["stride"] if access.lanes > 1 else access.memory.type.bits
         coalescer = (
             LoadCoalescer(bits, **shape)
@@ -149,7 +157,7 @@ class _Builder:
         if isinstance(coalescer, LoadCoalescer):
             m.d.comb += coalescer.row_data.eq(unit.row_data[access])
         else:
-            self._assert(unit.active, coalescer.dirty)
+            self._set_when(unit.active, coalescer.dirty)
         return coalescer
 
     def _connect_stations(self, pipeline: Pipeline, data: Datapath, stations: Stations) -> None:
@@ -159,39 +167,40 @@ class _Builder:
                 self._connect_site(site, wires, data, station.offset)
                 if isinstance(site, GlobalLoad):
                     afresh = offered & ~wires.done & data.value(site.afresh, station.offset)
-                    self.m.d.comb += self._coalescers[site].afresh.eq(afresh | self._unit.forget)
+                    self._m.d.comb += self._coalescers[site].afresh.eq(afresh | self._unit.forget)
             for check in station.checks:
                 probe = self._unit.check_probes[check]
-                self.m.d.comb += probe.fails.eq(stations.failures[check])
+                self._m.d.comb += probe.fails.eq(stations.failures[check])
                 if check.value and isinstance(check.value.type, Int):
                     value = data.value(check.value, station.offset)
-                    self.m.d.comb += probe.value.eq(resized(value, 64, signed=check.value.type.signed))
+                    self._m.d.comb += probe.value.eq(resized(value, 64, signed=check.value.type.signed))
             for fence in station.fences:
                 self._forget(pipeline.loads, data.passes(station.offset) & data.value(fence.predicate, station.offset))
             for action in station.actions:
                 self._connect_variable(action, data, pipeline.times[action])
 
     def _connect_site(self, site: Site, wires: Handshake, data: Datapath, time: int) -> None:
-        m, unit = self.m, self._unit
+        m, unit = self._m, self._unit
         transfers, results = wires.attempts & wires.ready, list[Bits]()
         if isinstance(site, Read):
-            source = unit.streams[site.channel, False]
-            self._assert(source.ready, wires.attempts)
+            source = unit.inputs[site.channel]
+            self._set_when(source.ready, wires.attempts)
             m.d.comb += wires.ready.eq(source.valid)
             results = [Mux(transfers, source.payload, 0), transfers] if site.ok else [source.payload]
         elif isinstance(site, Write):
-            sink, value = unit.streams[site.channel, True], data.value(site.value, time)
-            with m.If(wires.attempts if id(sink.valid) in self._asserted else 1):
+            sink, value = unit.outputs[site.channel], data.value(site.value, time)
+            # The first site to write a channel drives its payload by default, which saves a multiplexer.
+            with m.If(wires.attempts if id(sink.valid) in self._conditions else 1):
                 m.d.comb += sink.payload.eq(value)
-            self._assert(sink.valid, wires.attempts)
+            self._set_when(sink.valid, wires.attempts)
             m.d.comb += wires.ready.eq(sink.ready)
             results = [transfers] if site.ok else []
         elif isinstance(site, NextGroup):
-            self._assert(unit.group.ready, wires.attempts)
+            self._set_when(unit.group.ready, wires.attempts)
             m.d.comb += wires.ready.eq(unit.group.valid | unit.no_more_groups)
             results = [unit.group.payload, wires.attempts & unit.group.valid]
         elif isinstance(site, Flush):
-            self._assert(self._coalescers[site.store].flush, wires.attempts)
+            self._set_when(self._coalescers[site.store].flush, wires.attempts)
             m.d.comb += wires.ready.eq(self._coalescers[site.store].flushed)
             self._forget(site.stale, transfers)
         else:
@@ -207,25 +216,25 @@ class _Builder:
 
     def _connect_coalescer(self, site: GlobalLoad | GlobalStore, wires: Handshake, data: Datapath, time: int) -> None:
         coalescer, index = self._coalescers[site], data.value(site.index, time)[exact_log2(site.lanes) :]
-        self.m.d.comb += [coalescer.i.valid.eq(wires.attempts), wires.ready.eq(coalescer.i.ready)]
+        self._m.d.comb += [coalescer.i.valid.eq(wires.attempts), wires.ready.eq(coalescer.i.ready)]
         if isinstance(site, GlobalLoad):
-            self.m.d.comb += [coalescer.i.payload.eq(index), data.source(site.data).eq(coalescer.element)]
+            self._m.d.comb += [coalescer.i.payload.eq(index), data.source(site.data).eq(coalescer.element)]
         else:
             payload = coalescer.i.payload
-            self.m.d.comb += [payload.index.eq(index), payload.element.eq(data.value(site.value, time))]
+            self._m.d.comb += [payload.index.eq(index), payload.element.eq(data.value(site.value, time))]
             if site.lanes > 1:
-                self.m.d.comb += payload.mask.eq(data.value(site.mask, time))
+                self._m.d.comb += payload.mask.eq(data.value(site.mask, time))
 
     def _held(self, result: Bits, done: Bits) -> Bits:
         """A site's result, kept while the step waits for the station's other sites."""
         if not isinstance(done, Signal):
             return result
         kept = Signal(len(result), reset_less=True)
-        self.m.d.sync += kept.eq(Mux(done, kept, result))
+        self._m.d.sync += kept.eq(Mux(done, kept, result))
         return Mux(done, kept, result)
 
     def _connect_variable(self, action: Effect, data: Datapath, time: int) -> None:
-        m = self.m
+        m = self._m
         if isinstance(action, Get):
             m.d.comb += data.source(action.data).eq(self._variables[action.variable])
         elif isinstance(action, Set):

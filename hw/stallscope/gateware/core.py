@@ -13,10 +13,11 @@ from stallscope.design.types import GROUP_ID
 from stallscope.gateware.bank import Bank, ram_signature
 from stallscope.gateware.channel import Channel
 from stallscope.gateware.compute_unit import ComputeUnit, row_bits_of
-from stallscope.gateware.counters import COUNTER_BITS, ChannelCounters, SiteCounters, UnitCounters
+from stallscope.gateware.counters import ChannelCounters, SiteCounters, UnitCounters
 from stallscope.gateware.dispatcher import Dispatcher
 from stallscope.gateware.link import Link
-from stallscope.gateware.stations import any_of
+from stallscope.gateware.logic import any_of
+from stallscope.gateware.register_map import COUNTER_BITS
 from stallscope.schedule.actions import GlobalLoad, Site, is_blocking
 from stallscope.schedule.operators import LINE_BYTES, line_bytes
 from stallscope.schedule.plan import KernelPlan, Schedule
@@ -24,6 +25,8 @@ from stallscope.schedule.plan import KernelPlan, Schedule
 
 @dataclass(frozen=True, eq=False)
 class Launcher:
+    """The wires that launch one kernel."""
+
     start: Signal
     """Set it for one cycle while not `busy`. An autorun kernel ignores it."""
     groups: Signal
@@ -42,7 +45,7 @@ class Core(wiring.Component):
     change anything. `failing` is set while a check fails, and `fault` keeps the first that did.
 
     Capacity, latency and rate: as the schedule says.
-    Combinational paths: from the ports and `start` to `active`; through a link of no latency, none between ports.
+    Combinational paths: from the ports and `start` to `active`, `ending` and the `rams`. None between the ports.
     """
 
     active: Signal
@@ -103,7 +106,11 @@ class Core(wiring.Component):
         m.d.comb += self.active.eq(any_of(activity))
         m.d.sync += self.cycle.eq(self.cycle + 1)
         self._keep_first_fault(m)
+        self._add_counters(m)
+        return m
 
+    def _add_counters(self, m: Module) -> None:
+        """Those of the sites and the units. The lists of counters are empty in a design without any."""
         for number, (site, site_block) in enumerate(zip(self._schedule.sites, self._site_counters, strict=False)):
             m.submodules[f"site_counters{number}"] = site_block
             wiring.connect(m, self._units[site.unit].site_probes[site.site], site_block.probe)
@@ -112,9 +119,9 @@ class Core(wiring.Component):
             m.submodules[f"unit_counters{number}"] = unit_block
             m.d.comb += unit_block.unit_running.eq(unit.running)
             m.d.comb += unit_block.starting.eq(unit.group.valid & ~unit.running)
-        return m
 
     def _add_dispatcher(self, m: Module, plan: KernelPlan, launcher: Launcher) -> list[Bits]:
+        """Like `_add_channel` and `_add_bank`, it returns the conditions under which its part is active."""
         units = [self._units[position] for position in plan.units]
         m.submodules[f"dispatcher{plan.units.start}"] = dispatcher = Dispatcher(len(units))
         goes_on = dispatcher.pending | Cat(unit.running & ~unit.finishing for unit in units).any()
@@ -140,13 +147,9 @@ class Core(wiring.Component):
         else:
             block = Channel(bits, plan.depth)
         m.submodules[f"channel{position}"] = block
-        for writes, unit, side in ((True, plan.writer, block.i), (False, plan.reader, block.o)):
-            end = (
-                wiring.flipped(self.ports[position])
-                if unit is None
-                else self._units[unit].streams[plan.channel, writes]
-            )
-            wiring.connect(m, end, side)
+        port: Any = wiring.flipped(self.ports[position]) if position in self.ports else None
+        wiring.connect(m, port if plan.writer is None else self._units[plan.writer].outputs[plan.channel], block.i)
+        wiring.connect(m, block.o, port if plan.reader is None else self._units[plan.reader].inputs[plan.channel])
         if self._channel_counters:
             m.submodules[f"channel_counters{position}"] = self._channel_counters[position]
             m.d.comb += self._channel_counters[position].level.eq(block.level)
@@ -181,7 +184,7 @@ class Core(wiring.Component):
 
     def _keep_first_fault(self, m: Module) -> None:
         probes = [self._units[plan.unit].check_probes[plan.check] for plan in self._schedule.faults]
-        m.d.comb += self.failing.eq(any_of([probe.fails for probe in probes]))
+        m.d.comb += self.failing.eq(any_of(probe.fails for probe in probes))
         with m.If(~self.fault.valid):
             for number, probe in reversed(list(enumerate(probes))):
                 with m.If(probe.fails):

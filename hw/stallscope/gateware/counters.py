@@ -6,22 +6,25 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from stallscope.gateware.compute_unit import SITE_PROBE
+from stallscope.gateware.register_map import COUNTER_BITS
 
-COUNTER_BITS = 48
-"""Lasts three days at 1 GHz."""
+SITE_PROBE = wiring.Signature({"stalled": Out(1), "occupied": Out(1), "transfers": Out(1)})
+"""What a site does in this cycle."""
 
 
 class _Counters(wiring.Component):
     @property
     def readings(self) -> dict[str, Signal]:
+        """The outputs, under the names that their registers have."""
         return {name: getattr(self, name) for name, member in self.signature.members.items() if member.flow is Out}
 
 
 class SiteCounters(_Counters):
     """Counts a site's states, and notes the `cycle` of its first and last transfer.
 
-    `waiting` says that it was stalled in the cycle before. Latency: one cycle. Combinational paths: none.
+    Capacity: COUNTER_BITS bits a count. Latency: one cycle. Rate: a sample in every cycle. Combinational paths: none.
+
+    `waiting` says that it was stalled in the cycle before.
     With `always_transfers`, the site is never occupied without a transfer, and one counter serves for both.
     """
 
@@ -53,7 +56,9 @@ class SiteCounters(_Counters):
 class ChannelCounters(_Counters):
     """The greatest `level` of a channel, and its sum over the cycles run.
 
-    Combinational paths: `level` to `fill` and `max_fill`, which so include the present cycle.
+    Capacity: `fill_sum` lasts as many cycles as COUNTER_BITS bits count.
+    Latency: one cycle to `fill_sum`. Rate: a sample in every cycle.
+    Combinational paths: `level` to `fill` and `max_fill`, which therefore include the present cycle.
     """
 
     level: Signal
@@ -78,7 +83,10 @@ class ChannelCounters(_Counters):
 class UnitCounters(_Counters):
     """How often a compute unit started, and for how many cycles it ran. An autorun unit has started at reset.
 
-    `starting` is set in the cycle before the unit is running. Combinational path: `unit_running` to `running`.
+    Capacity: COUNTER_BITS bits a count. Latency: one cycle. Rate: a sample in every cycle.
+    Combinational path: `unit_running` to `running`.
+
+    `starting` is set in the cycle before the unit is running.
     """
 
     starting: Signal

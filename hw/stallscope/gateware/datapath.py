@@ -20,7 +20,7 @@ _LONGEST_REGISTER_CHAIN = 8
 
 
 class _Point(NamedTuple):
-    """So many cycles after a step leaves a station. For an operator that runs on past the next station, too."""
+    """The moment `cycles` after a step leaves `station`. An operator's result may be due beyond the next station."""
 
     station: int
     cycles: int
@@ -47,10 +47,10 @@ class Datapath:
         return self.pulse(*self._point(time))
 
     def value(self, value: Value, time: int) -> Bits:
-        """The value for the step that is at an offset: at a station, for as long as the step has arrived there."""
+        """The value for the step that is at offset `time`. At a station it stays valid until the step leaves."""
         if value.op is Op.ARGUMENT:
             return self._arguments[value.detail]
-        # A vector is carried as its members, which a broadcast has only one of.
+        # A vector is carried as its separate members, so that a broadcast scalar is stored only once.
         if value.op is Op.PACK or self._pipeline.start_of(value) is None:
             return build_operation(self._m, value, [self.value(operand, time) for operand in value.operands], 0)
         self.source(value)
@@ -65,6 +65,7 @@ class Datapath:
         return self._copy(value, self._origin(value))
 
     def finish(self) -> None:
+        """Builds the operations behind all values asked for, the storage between their copies, and the pulses."""
         m, pipeline = self._m, self._pipeline
         while self._unbuilt:
             value = self._unbuilt.pop()
@@ -103,16 +104,16 @@ class Datapath:
         return copies[point]
 
     def _move(self, start: _Point, end: _Point, pairs: list[tuple[Signal, Signal]]) -> None:
+        """Carries each pair's first signal at `start` to its second at `end`, through registers or a shared FIFO."""
         m, cycles = self._m, self._time(end) - self._time(start)
         if start.station == end.station and cycles <= _LONGEST_REGISTER_CHAIN:
             m.d.comb += [to.eq(delayed(m, source, cycles, name=source.name, reset_less=True)) for source, to in pairs]
             return
         sources, targets = (Cat(side) for side in zip(*pairs, strict=True))
         steps = self._pipeline.steps_between(start.station, end.station + (end.cycles > 0))
+        depth = min(steps, cycles) if start.station == end.station else steps
         # Only an operator's registered result is ever due at once, so falling through closes no combinational loop.
-        store = (Queue if cycles else Channel)(
-            len(sources), min(steps, cycles) if start.station == end.station else steps
-        )
+        store = Queue(len(sources), depth) if cycles else Channel(len(sources), depth)
         m.submodules += store
         m.d.comb += [
             store.i.payload.eq(sources),

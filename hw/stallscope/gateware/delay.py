@@ -31,7 +31,7 @@ def delayed(m: Module, value: ValueLike, cycles: int, *, name: str = "delayed", 
 class PulseDelay(wiring.Component):
     """Delays one bit, at a cost of one bit of RAM for each cycle when the delay is long.
 
-    Capacity and rate: a pulse in every cycle.
+    Capacity: `cycles` pulses. Rate: a pulse in every cycle.
     Latency: `o` is `i` of `cycles` cycles ago. A reset drops the pulses under way.
     Combinational paths: none.
 
@@ -43,23 +43,23 @@ class PulseDelay(wiring.Component):
     busy: Signal
 
     def __init__(self, cycles: int) -> None:
-        self.cycles = whole_number("PulseDelay cycles", cycles, least=1)
+        self._cycles = whole_number("PulseDelay cycles", cycles, least=1)
         super().__init__({"i": In(1), "o": Out(1), "busy": Out(1)})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        if self.cycles <= _LONGEST_SHIFT_REGISTER:
-            line = _shift_register(m, self.i, self.cycles)
-            m.d.comb += [self.o.eq(line[-1]), self.busy.eq(line[:-1].any() if self.cycles > 1 else Const(0))]
+        if self._cycles <= _LONGEST_SHIFT_REGISTER:
+            line = _shift_register(m, self.i, self._cycles)
+            m.d.comb += [self.o.eq(line[-1]), self.busy.eq(line[:-1].any() if self._cycles > 1 else Const(0))]
             return m
 
-        words, odd_cycles = divmod(self.cycles, _WORD_BITS)
+        words, odd_cycles = divmod(self._cycles, _WORD_BITS)
         pulse = _packed_ring(m, self.i, words)
         m.d.comb += self.o.eq(_shift_register(m, pulse, odd_cycles)[-1] if odd_cycles else pulse)
 
         # The youngest pulse is the last to leave, so it alone decides `busy`.
-        cycles_left = Signal(range(self.cycles))
-        m.d.sync += cycles_left.eq(Mux(self.i, self.cycles - 1, cycles_left - self.busy))
+        cycles_left = Signal(range(self._cycles))
+        m.d.sync += cycles_left.eq(Mux(self.i, self._cycles - 1, cycles_left - self.busy))
         m.d.comb += self.busy.eq(cycles_left.any())
         return m
 

@@ -15,9 +15,12 @@ class Dispatcher(wiring.Component):
     """After `start`, gives each of `groups` (counts in x, y and z, 32 bits each, x lowest) to one unit, x fastest.
 
     A unit asks by setting `o[unit].ready`; units that ask together are served in turn, from unit 0 on in each launch.
-    `pending` is set while groups remain, and `groups` must hold still for as long.
+    `pending` is set while groups remain. Until it clears, `groups` must not change and `start` must stay low. Each
+    count must be at least 1.
 
-    Latency: the first group is on offer in the cycle after `start`. Rate: one group a cycle.
+    Capacity: one launch.
+    Latency: the first group is on offer in the cycle after `start`.
+    Rate: one group a cycle.
     Combinational paths: each `ready` to every `valid`, since a group is shown only to the unit that takes it.
     """
 
@@ -41,7 +44,7 @@ class Dispatcher(wiring.Component):
         carries = turns.requests.any()
         for axis, position in enumerate(group):
             count = self.groups.word_select(axis, U32.bits)
-            # The first term adds nothing, but lets synthesis drop an axis whose count is tied to 1.
+            # The first term is redundant, but lets synthesis drop an axis whose count is tied to 1.
             wraps = ~count[1:].any() | (position + 1 >= count)
             with m.If(carries):
                 m.d.sync += position.eq(Mux(wraps, 0, position + 1))

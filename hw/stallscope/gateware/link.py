@@ -40,16 +40,15 @@ class Link(wiring.Component):
             raise TypeError(f"Link rate must be exact, such as Fraction(1, 2), not {rate!r}")
         if not 0 < rate <= 1:
             raise ValueError(f"Link rate must be above 0 and at most 1 word a cycle, not {rate}")
-        self.rate = Fraction(rate)
-        self.latency = whole_number("Link latency", latency, least=0)
-        self.depth = whole_number("Link depth", depth, least=0)
-        self.capacity = depth + words_in_flight(self.rate, latency)
+        self._rate = Fraction(rate)
+        self._latency = whole_number("Link latency", latency, least=0)
+        self._capacity = whole_number("Link depth", depth, least=0) + words_in_flight(self._rate, latency)
         self._shape = shape
         super().__init__(
             {
                 "i": In(stream.Signature(shape)),
                 "o": Out(stream.Signature(shape)),
-                "level": Out(max(self.capacity.bit_length(), 1)),  # Verilog has no wire of width 0.
+                "level": Out(max(self._capacity.bit_length(), 1)),  # Verilog has no wire of width 0.
                 "busy": Out(1),
             }
         )
@@ -58,14 +57,14 @@ class Link(wiring.Component):
         m = Module()
         written = Signal()
         short_of_credit = self._meter(m, written)
-        # Words go into the store as they are written, and only the news of their arrival is delayed.
+        # Words go into the store as they are written, and only a bit that marks their arrival is delayed.
         store: Channel | Queue
-        if self.latency == 0:
-            store = Channel(self._shape, self.capacity)
-            readable, travelling = Value.cast(store.o.valid), Value.cast(Const(0))
+        if self._latency == 0:
+            store = Channel(self._shape, self._capacity)
+            readable, travelling = Value.cast(store.o.valid), Value.cast(0)
             m.d.comb += store.o.ready.eq(self.o.ready)
         else:
-            store = Queue(self._shape, self.capacity)
+            store = Queue(self._shape, self._capacity)
             readable, travelling = self._flight(m, written)
             m.d.comb += store.o.ready.eq(self.o.ready & readable)
         m.submodules.store = store
@@ -84,11 +83,11 @@ class Link(wiring.Component):
 
     def _meter(self, m: Module, written: Value) -> Value:
         """Keeps the credit, and returns whether it is too little for a write."""
-        if self.rate == 1:
+        if self._rate == 1:
             return Const(0)
-        income, price = self.rate.numerator, self.rate.denominator
+        income, price = self._rate.numerator, self._rate.denominator
         # Counting from the price of a word turns the comparison into a sign bit.
-        most = full_credit(self.rate) - price
+        most = full_credit(self._rate) - price
         surplus = Signal(range(income - price, most + 1), init=most)
         short = surplus[-1]
         with m.If(written):
@@ -102,8 +101,8 @@ class Link(wiring.Component):
 
     def _flight(self, m: Module, written: Value) -> tuple[Value, Value]:
         """Returns whether the oldest word has arrived, and whether any word is still under way."""
-        m.submodules.flight = flight = PulseDelay(self.latency)
-        arrived = Signal(range(self.capacity + 1))
+        m.submodules.flight = flight = PulseDelay(self._latency)
+        arrived = Signal(range(self._capacity + 1))
         readable = Signal()
         m.d.comb += [flight.i.eq(written), readable.eq(arrived.any() | flight.o)]
         with m.If(flight.o & ~self.o.ready):

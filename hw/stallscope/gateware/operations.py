@@ -1,4 +1,4 @@
-"""The hardware of each pure operation. Values are rows of unsigned bits."""
+"""The hardware of each pure operation. Every value, whatever its type, is an unsigned bit vector."""
 
 from typing import Any
 
@@ -10,11 +10,12 @@ from stallscope.design.statements import Effect, Print
 from stallscope.design.types import F64, Int, Type, member_offset, members, scalar_of
 from stallscope.design.values import Op, Value
 from stallscope.gateware import arithmetic
+from stallscope.gateware.logic import resized
 from stallscope.schedule.operators import constant_divisors
 
 
 def check_supported(node: Value | Effect) -> None:
-    """Refuses what only the model has."""
+    """Refuses an operation that runs only in the model."""
     if isinstance(node, Print):
         subject, remedy = "printf", "leave it out, as with #ifdef"
     elif not isinstance(node, Value) or node.op in (Op.SELECT, Op.BITCAST, Op.PACK, Op.EXTRACT):
@@ -57,12 +58,6 @@ def build_operation(m: Module, value: Value, operands: list[Bits], latency: int)
             assert isinstance(source, Int)
             lanes.append(_combinational(value.op, source, result.bits, parts))
     return Cat(lanes)
-
-
-def resized(bits: Bits, width: int, *, signed: bool = False) -> Bits:
-    if width <= len(bits):
-        return bits[:width]
-    return Cat(bits, bits[-1].replicate(width - len(bits)) if signed else Const(0, width - len(bits)))
 
 
 def _combinational(op: Op, type: Int, width: int, parts: list[Bits]) -> Bits:

@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """The top level under the port names that Verilog users expect."""
 
 from typing import Any
@@ -7,17 +8,22 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from stallscope.gateware.axi_lite import AXI_LITE
+from stallscope.gateware.ports import stream_ports
 from stallscope.gateware.top import Top
+from stallscope.schedule.plan import Schedule
 
 
 class Pins(wiring.Component):
-    """Wires alone: `s_axil_*`, and `s_axis_NAME_t*` or `m_axis_NAME_t*` with `tdata` padded to whole bytes."""
+    """A `Top` with the ports `s_axil_*`, and `s_axis_NAME_t*` or `m_axis_NAME_t*` with `tdata` padded to whole bytes.
 
-    def __init__(self, top: Top) -> None:
-        self._top = top
+    Capacity, latency, rate and combinational paths: those of the `Top`, since this adds only wires.
+    """
+
+    def __init__(self, schedule: Schedule, *, counters: bool = True, preload: bool = True) -> None:
+        self._top = top = Top(schedule, counters=counters, preload=preload)
         self._inner = {f"s_axil_{name}": getattr(top.axil, name) for name in AXI_LITE.members}
         members = {f"s_axil_{name}": member.flip() for name, member in AXI_LITE.members.items()}
-        for port in top.stream_ports:
+        for port in stream_ports(schedule):
             stream = getattr(top, port.name)
             forward, backward = (In, Out) if port.is_input else (Out, In)
             for suffix, member, inner in (

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from stallscope.design.types import byte_size
 from stallscope.schedule.plan import Schedule
 
-# The top level's other attributes.
-_RESERVED = frozenset({"axil", "elaborate", "metadata", "register_map", "signature", "src_loc", "stream_ports"})
+# A stream is an attribute of the top level, so it cannot take the name of another.
+_RESERVED = frozenset({"axil", "elaborate", "metadata", "signature", "src_loc"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +42,6 @@ def stream_ports(schedule: Schedule) -> tuple[StreamPort, ...]:
 
 
 def _identifier(name: str) -> str:
-    """Underscores stand singly, as Verilator renames a port with two in a row."""
+    """Never has two underscores in a row, because Verilator renames such a port."""
     parts = re.findall(r"[A-Za-z0-9]+", name)
     return "_".join(parts if parts and parts[0][0].isalpha() else ["link", *parts])

@@ -46,6 +46,7 @@ class RegisterFile(wiring.Component):
         return m
 
     def _serve_writes(self, m: Module, register: Register, request: Request) -> Value:
+        """Returns whether the register accepts this cycle's write."""
         first, stem = register.address // WORD_BYTES, f"{register.address:x}"
         addressed = Signal(register.words, name=f"addressed_{stem}")
         m.d.sync += addressed.eq(Cat(self.bus.write & (self.bus.address == first + n) for n in range(register.words)))
@@ -64,6 +65,7 @@ class RegisterFile(wiring.Component):
         return hits.any()
 
     def _serve_reads(self, m: Module, request: Request) -> None:
+        """The first word of a wide read-only register is read live and captures the rest, which later reads get."""
         wide = [r for r in self.values if r.access is Access.READ and r.words > 1]
         most_words = max((r.words for r in wide), default=2)
         places = [Const(place) for place in range(most_words + 1)]

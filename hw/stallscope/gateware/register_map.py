@@ -4,18 +4,20 @@ import enum
 from dataclasses import dataclass
 
 from stallscope.design.errors import StallscopeError
+from stallscope.design.types import GROUP_ID
+from stallscope.schedule.layout import group_bits
 from stallscope.schedule.plan import KernelPlan, Schedule
 
 WORD_BYTES = 4
 WORD_BITS = 8 * WORD_BYTES
 ADDRESS_BITS = 32
-CYCLE_BITS = 48
-GROUP_COUNT_BITS = 32
+COUNTER_BITS = 48
+"""Of the cycle count and the profile counters. It lasts three days at 1 GHz."""
 
 IDENTITY = int.from_bytes(b"STS1", "big")
 
 STARTUP_CLOCKS = 16
-"""How long the design waits after reset. Clearing `Control.RUN` by the twelfth holds it before its cycle 0."""
+"""The design's wait after a reset. A write that clears `Control.RUN` in the first 12 holds it before its cycle 0."""
 
 MOST_RAM_BYTES = 256 << 20
 """Far beyond any FPGA, and still quick to allocate in a simulator."""
@@ -94,16 +96,17 @@ class RegisterMap:
 
     def __init__(self, schedule: Schedule, *, counters: bool = True) -> None:
         _check_buffers_fit(schedule)
+        self.has_counters = counters
         self.registers: list[Register] = []
         self.identity = self._add("identity", WORD_BITS, reset=IDENTITY)
         self.control = self._add("control", len(Control), Access.READ_WRITE, reset=int(Control.RUN))
-        self.last_cycle = self._add("last_cycle", CYCLE_BITS, Access.READ_WRITE)
+        self.last_cycle = self._add("last_cycle", COUNTER_BITS, Access.READ_WRITE)
 
         # From here to the last start register is all that a driver reads after a stop, so it is kept together.
         self.status = self._add("status", len(Status))
         self.fault_check = self._add("fault_check", WORD_BITS)
         self.fault_value = self._add("fault_value", 64)
-        self.cycle = self._add("cycle", CYCLE_BITS)
+        self.cycle = self._add("cycle", COUNTER_BITS)
         launched = {k: plan for k, plan in enumerate(schedule.kernels) if not plan.kernel.autorun}
         starts = {k: self._add(f"kernel.{plan.kernel.name}.start", 1, Access.COMMAND) for k, plan in launched.items()}
         self.kernels = {k: self._add_kernel(plan, starts[k]) for k, plan in launched.items()}
@@ -116,14 +119,14 @@ class RegisterMap:
             self.channels = [self._add_all(f"channel.{c.channel.name}", _CHANNEL_BITS) for c in schedule.channels]
             self.units = [self._add_all(f"unit.{u.kernel.name}.{u.number}", _UNIT_BITS) for u in schedule.units]
 
-        self._add_more(schedule)
+        self._add_board_registers(schedule)
 
         self.end = self.registers[-1].end
         """The first address beyond all registers and windows."""
         self.banks = {bank: self._add_window(size) for bank, size in enumerate(schedule.memory.bank_bytes) if size}
 
-    def _add_more(self, schedule: Schedule) -> None:
-        """Where a board adds its own registers."""
+    def _add_board_registers(self, schedule: Schedule) -> None:
+        """A `BoardMap` overrides this. Its registers must come before the windows."""
 
     def _add_window(self, size: int) -> Window:
         window = Window(_align(self.end, power_of_two(size)), size)
@@ -143,17 +146,12 @@ class RegisterMap:
     def _add_kernel(self, plan: KernelPlan, start: Register) -> KernelRegisters:
         prefix = f"kernel.{plan.kernel.name}"
         access = self._groups_access(plan)
-        groups = self._add(f"{prefix}.groups", 3 * GROUP_COUNT_BITS, access, reset=pack_groups((1, 1, 1)))
+        groups = self._add(f"{prefix}.groups", GROUP_ID.bits, access, reset=group_bits((1, 1, 1)))
         arguments = [self._add(f"{prefix}.argument.{a.name}", a.type.bits, Access.READ_WRITE) for a in plan.arguments]
         return KernelRegisters(start, groups, tuple(arguments))
 
     def _groups_access(self, plan: KernelPlan) -> Access:
         return Access.READ_WRITE
-
-
-def pack_groups(groups: tuple[int, int, int]) -> int:
-    """The value of a kernel's `groups` register."""
-    return sum(count << axis * GROUP_COUNT_BITS for axis, count in enumerate(groups))
 
 
 def power_of_two(least: int) -> int:

@@ -6,12 +6,13 @@ from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from stallscope.gateware.register_map import CYCLE_BITS, STARTUP_CLOCKS, Control
+from stallscope.gateware.register_map import COUNTER_BITS, STARTUP_CLOCKS, Control
 
 
 class RunControl(wiring.Component):
     """Drives the design's clock enable, so that it stops on exactly the cycle that the control register asks for.
 
+    Capacity: one stop, kept until `resume`. Rate: a cycle of the design in every clock, unless it is held or stopped.
     Latency: the design first runs STARTUP_CLOCKS cycles after reset. It does not run again after the cycle numbered
     `last_cycle`, after one without `active`, or after one with `ending` or `failing`, where `control` says to stop for
     that. `resume` lifts a stop for at least one cycle of the design. A change of `control` acts a cycle later.
@@ -37,8 +38,8 @@ class RunControl(wiring.Component):
         super().__init__(
             {
                 "control": In(len(Control)),
-                "last_cycle": In(CYCLE_BITS),
-                "cycle": In(CYCLE_BITS),
+                "last_cycle": In(COUNTER_BITS),
+                "cycle": In(COUNTER_BITS),
                 **{name: In(1) for name in ("resume", "active", "ending", "failing", "hold")},
                 **{name: Out(1) for name in ("running", "enable", "quiet")},
             }

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from amaranth import Cat, Const, Module, Mux, Signal
+from amaranth import Const, Module, Mux, Signal
 from amaranth import Value as Bits
 
 from stallscope.design.statements import Check
 from stallscope.gateware.datapath import Datapath
+from stallscope.gateware.logic import all_of, any_of
 from stallscope.schedule.actions import Site, is_blocking
 from stallscope.schedule.pipeline import Interlock, Pipeline, Station
 
@@ -16,7 +17,7 @@ class Handshake:
     """The wires of one site."""
 
     attempts: Signal
-    """Depends on registers alone."""
+    """The site asks for a transfer. This depends on registers alone."""
     ready: Signal
     """The other side would complete an attempt. The caller drives it."""
     passes: Signal
@@ -25,26 +26,21 @@ class Handshake:
     """It passed in an earlier cycle, and the step has yet to leave."""
 
 
-def all_of(conditions: list[Bits]) -> Bits:
-    return Cat(conditions).all() if conditions else Const(1)
-
-
-def any_of(conditions: list[Bits]) -> Bits:
-    return Cat(conditions).any() if conditions else Const(0)
-
-
 class Stations:
+    """Adds the firing rules of docs/timing.md to the module. The caller connects the `handshakes`."""
+
     def __init__(self, m: Module, pipeline: Pipeline, data: Datapath, issues: Bits, name: str) -> None:
-        """`issues`: station 0 has a step."""
+        """`issues` is true while station 0 has a step to offer. `name` starts the names of the signals."""
         self._m, self._pipeline, self._data, self._name = m, pipeline, data, name
         self.offered = [Signal(name=f"{name}_s{number}_offered") for number in range(len(pipeline.stations))]
         self.failures: dict[Check, Bits] = {}
+        """True while the pipeline's oldest step fails the check."""
         self._held = [
             Signal(range(station.capacity + 1), name=f"{name}_s{number}_held")
             for number, station in enumerate(pipeline.stations[:-1])
         ]
         self.activity: list[Bits] = []
-        """Something moves, or a timer runs."""
+        """One of these is true whenever a step moves or a timer runs."""
         self.handshakes: dict[Site, Handshake] = {}
         self._turns: dict[Site, Signal] = {}
         for number, station in enumerate(pipeline.stations):
@@ -81,6 +77,7 @@ class Stations:
         return held != station.capacity, waiting.any() | arrives
 
     def _offer(self, number: int, possible: Bits) -> None:
+        """The station offers its step when that is `possible`, the II has passed, and no check fails."""
         m, offered, station = self._m, self.offered[number], self._pipeline.stations[number]
         if self._pipeline.ii > 1:
             stays = Signal(name=f"{self._name}_s{number}_stays")
@@ -88,11 +85,12 @@ class Stations:
             possible &= stays | ~self._timer(offered & ~stays, self._pipeline.ii, f"s{number}_ii")
             self.activity.append(offered & ~stays)
         failed = {check: self._data.value(check.predicate, station.offset) for check in station.checks}
-        m.d.comb += offered.eq(possible & ~any_of(list(failed.values())))
-        is_oldest = ~any_of(list(self._held[number:]))
+        m.d.comb += offered.eq(possible & ~any_of(failed.values()))
+        is_oldest = ~any_of(self._held[number:])
         self.failures |= {check: possible & is_oldest & fails for check, fails in failed.items()}
 
     def _site(self, number: int, site: Site, clear: list[Bits]) -> None:
+        """The site attempts its access once its interlocks are `clear`, and the sites that it follows are done."""
         m, station, wires = self._m, self._pipeline.stations[number], self.handshakes[site]
         if earlier := station.follows.get(site):
             settled = self.handshakes[earlier].done | ~self._data.value(earlier.predicate, station.offset)
@@ -110,16 +108,15 @@ class Stations:
             self.activity.append(wires.passes)
 
     def _interlock(self, interlock: Interlock) -> Bits:
-        """True when no more older steps hold it than it allows."""
+        """True when a step may go on, because few enough older steps hold the interlock."""
         m, data, pipeline = self._m, self._data, self._pipeline
         first, known, last = interlock.waits_at, interlock.known_at, interlock.released_at
 
         def holds(station: int) -> Bits:
             return data.value(interlock.holds_if, pipeline.stations[station].offset) if interlock.holds_if else Const(1)
 
-        releases = (
-            self.handshakes[interlock.released_by].passes if interlock.released_by else data.pulse(last)
-        ) & holds(last)
+        passes = self.handshakes[interlock.released_by].passes if interlock.released_by else data.pulse(last)
+        releases = passes & holds(last)
         free = [~self._timer(releases, interlock.delay, f"s{first}_interlock")] if interlock.delay > 1 else []
         if last > first:
             holders = Signal(range(pipeline.steps_between(first, last) + 1), name=f"{self._name}_s{first}_holders")
@@ -127,6 +124,7 @@ class Stations:
                 m.d.sync += holders.eq(holders + (data.pulse(first) & holds(first)) - releases)
                 free.append(holders <= interlock.allows if interlock.allows else holders == 0)
             else:
+                # Every step counts as a holder until it reaches `known`, where one that is not is discounted at once.
                 m.d.sync += holders.eq(holders + data.pulse(first) - releases - (data.pulse(known) & ~holds(known)))
                 free.append(holders == (self.offered[known] & ~holds(known)))
         clear = Signal(name=f"{self._name}_s{first}_clear")

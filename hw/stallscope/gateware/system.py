@@ -11,9 +11,15 @@ from stallscope.design.errors import StallscopeError
 from stallscope.design.types import byte_size
 from stallscope.gateware.bank_ram import BankRam, initial_image
 from stallscope.gateware.core import Core, Launcher
-from stallscope.gateware.counters import COUNTER_BITS
 from stallscope.gateware.register_file import RegisterFile
-from stallscope.gateware.register_map import MOST_RAM_BYTES, Control, KernelRegisters, RegisterMap
+from stallscope.gateware.register_map import (
+    COUNTER_BITS,
+    MOST_RAM_BYTES,
+    Control,
+    KernelRegisters,
+    Register,
+    RegisterMap,
+)
 from stallscope.gateware.run_control import RunControl
 from stallscope.gateware.word_bus import share_bus
 from stallscope.schedule.plan import Schedule
@@ -25,18 +31,20 @@ _EVERY_STOP = sum(Control)
 
 @dataclass(frozen=True, eq=False)
 class SystemWires:
+    """What a top level connects to. It may leave `hold`, `launch` and `go` undriven."""
+
     enable: Value
     """The design runs in this clock cycle."""
-    values: dict[Any, Signal]
-    """By register. The caller drives the read-only ones that it added to the map."""
+    values: dict[Register, Signal]
+    """The caller drives those of the read-only registers that it added to the map."""
     hold: Signal
-    """The caller may set it, to pause the design in the next cycle."""
+    """Pauses the design in the next cycle."""
     launch: dict[int, Signal]
-    """By kernel. The caller may set one for a cycle, in place of a write to its start register."""
+    """By kernel. A pulse acts like a write to its start register."""
     go: Signal
-    """The caller may set it for a cycle, to run until all launches have ended, or nothing can move."""
+    """A pulse runs the design with no host, until all launches have ended, nothing can move or a check fails."""
     unattended: Value
-    """That has happened, and the control register has not been written since."""
+    """Set from a pulse on `go` until the next write to the control register."""
 
 
 class System:
@@ -47,15 +55,14 @@ class System:
         schedule: Schedule,
         layout: RegisterMap,
         *,
-        counters: bool = True,
         preload: bool = True,
         counter_bits: int = COUNTER_BITS,
         ram: type[BankRam] = BankRam,
     ) -> None:
         """With fewer `counter_bits`, the upper ones reach no register, and synthesis drops them."""
         _check_channels_fit(schedule)
-        self.core = Core(schedule, counters=counters)
-        self._memory, self._layout, self._counters, self._preload = schedule.memory, layout, counters, preload
+        self.core = Core(schedule, counters=layout.has_counters)
+        self._memory, self._layout, self._preload = schedule.memory, layout, preload
         self._dropped_bits, self._ram = COUNTER_BITS - counter_bits, ram
 
     def add_to(self, m: Module, bus: Any, more_targets: Sequence[Any] = ()) -> SystemWires:
@@ -82,6 +89,7 @@ class System:
             run.last_cycle.eq(self._narrowed(values[layout.last_cycle])),
             run.cycle.eq(self._narrowed(core.cycle)),
             run.active.eq(core.active),
+            # A host is told of each launch's end. With no host, the design runs on until the last.
             run.ending.eq(Cat(endings).any() & (Cat(over).all() | ~unattended)),
             run.failing.eq(core.fault.valid | core.failing),
             run.hold.eq(Cat(hold, *(ram.hold for ram in rams)).any()),
@@ -90,12 +98,15 @@ class System:
             values[layout.fault_check].eq(core.fault.check),
             values[layout.fault_value].eq(core.fault.value),
         ]
-        if self._counters:
-            mapped = [*layout.sites, *layout.channels, *layout.units]
-            counted = [*core.site_counters, *core.channel_counters, *core.unit_counters]
-            for fields, counts in zip(mapped, counted, strict=True):
-                m.d.comb += [values[register].eq(self._narrowed(counts[field])) for field, register in fields.items()]
+        self._connect_counters(m, values)
         return SystemWires(run.enable, values, hold, launch, go, unattended)
+
+    def _connect_counters(self, m: Module, values: dict[Register, Signal]) -> None:
+        core, layout = self.core, self._layout
+        mapped = [*layout.sites, *layout.channels, *layout.units]
+        counted = [*core.site_counters, *core.channel_counters, *core.unit_counters]
+        for fields, counts in zip(mapped, counted, strict=True):
+            m.d.comb += [values[register].eq(self._narrowed(counts[field])) for field, register in fields.items()]
 
     def _narrowed(self, reading: Value) -> Value:
         return reading[: len(reading) - self._dropped_bits] if len(reading) >= COUNTER_BITS else reading
@@ -118,6 +129,7 @@ class System:
 def _connect_kernel(
     m: Module, kernel: Launcher, mapped: KernelRegisters, registers: RegisterFile, enable: Value, forced: Value
 ) -> None:
+    """Keeps a start command until the design's next cycle, and locks the kernel's registers during its launch."""
     pending = Signal(name=f"pending_{mapped.start.address:x}")
     with m.If(enable):
         m.d.sync += pending.eq(0)

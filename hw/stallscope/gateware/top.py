@@ -22,19 +22,20 @@ class Top(wiring.Component):
     Latency: the streams add none. The design starts STARTUP_CLOCKS cycles after reset, and then runs freely unless the
     control register says otherwise. Each word of a buffer that the host reads or writes pauses it for one cycle.
     Rate: one word a cycle on `axil` and on each stream.
-    Combinational paths: between the streams, as the design's links and kernels have them. None touches `axil`.
+    Combinational paths: none.
 
-    `register_map` gives the addresses, and `stream_ports` the streams' names. With `preload`, buffers hold the design's
-    data when the device is configured, and else zeros. A reset clears neither buffers nor on-chip arrays.
+    Each stream is named after its link. The `registers.json` of `stallscope verilog` gives the addresses. With
+    `preload`, buffers hold the design's data when the device is configured, and else zeros. A reset clears neither
+    buffers nor on-chip arrays.
     """
 
     axil: Any
 
     def __init__(self, schedule: Schedule, *, counters: bool = True, preload: bool = True) -> None:
-        self.register_map = RegisterMap(schedule, counters=counters)
-        self.stream_ports = stream_ports(schedule)
-        self._system = System(schedule, self.register_map, counters=counters, preload=preload)
-        streams = {p.name: (In if p.is_input else Out)(stream.Signature(p.bits)) for p in self.stream_ports}
+        layout = RegisterMap(schedule, counters=counters)
+        self._ports = stream_ports(schedule)
+        self._system = System(schedule, layout, preload=preload)
+        streams = {p.name: (In if p.is_input else Out)(stream.Signature(p.bits)) for p in self._ports}
         super().__init__({"axil": In(AXI_LITE), **streams})
 
     def elaborate(self, platform: Any) -> Module:
@@ -42,7 +43,7 @@ class Top(wiring.Component):
         m.submodules.slave = slave = AxiLiteSlave()
         wiring.connect(m, wiring.flipped(self.axil), slave.axil)
         wires = self._system.add_to(m, slave.bus)
-        for port in self.stream_ports:
+        for port in self._ports:
             self._connect_stream(m, port, wires.enable)
         return m
 
@@ -55,7 +56,7 @@ class Top(wiring.Component):
                 outer.ready.eq(inner.ready & enable),
             ]
             return
-        # A pause or a non-blocking writer may withdraw a word, which AXI forbids. So whatever is shown is also taken.
+        # A pause or a non-blocking writer may withdraw a word, which AXI forbids. So a one-word channel keeps it.
         m.submodules[f"output{port.channel}"] = keeper = Channel(port.bits, 1)
         m.d.comb += [
             keeper.i.payload.eq(inner.payload),

@@ -1,4 +1,4 @@
-"""The plain bus behind AXI4-Lite and the UART, and what its targets share."""
+"""The simple internal bus that AXI4-Lite or the UART drives, and the logic that its targets share."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -34,6 +34,7 @@ WORD_BUS = wiring.Signature(
 
 
 def share_bus(m: Module, bus: Any, targets: Sequence[Any]) -> None:
+    """Gives a master's requests to all targets, and ORs their answers."""
     for name, member in WORD_BUS.members.items():
         if member.flow is Out:
             m.d.comb += [getattr(target, name).eq(getattr(bus, name)) for target in targets]
@@ -42,7 +43,10 @@ def share_bus(m: Module, bus: Any, targets: Sequence[Any]) -> None:
 
 
 class Request:
-    """The access that a window got in the cycle before. All are registers, and `mask` is zero but for a write."""
+    """The previous cycle's bus access, registered, if it fell inside `window`.
+
+    `word` counts from the window's start, and `mask` is zero unless the access is a write.
+    """
 
     def __init__(self, m: Module, bus: Any, window: Window) -> None:
         first, words = window.address // WORD_BYTES, window.size // WORD_BYTES
@@ -62,7 +66,10 @@ class Request:
         ]
 
     def answer_from_row(self, m: Module, bus: Any, row: Value, words: int, accepted: Value) -> None:
-        """`row` is the output of a RAM that is read in the request's cycle, and holds a power of two of `words`."""
+        """Answers a read with its word of `row`, the output of a RAM that was read in the request's cycle.
+
+        `words`, a power of two, is the number of addresses that a row takes.
+        """
         columns = [*split(row), *[Const(0)] * words][:words]
         column = self.word[: (words - 1).bit_length()]
         column = delayed(m, column, 1, name="column", reset_less=True) if len(column) else column
@@ -75,6 +82,7 @@ class Request:
 
 
 def split(value: Value) -> list[Value]:
+    """Into bus words, the lowest first."""
     return [value[low : low + WORD_BITS] for low in range(0, len(value), WORD_BITS)]
 
 
@@ -97,7 +105,10 @@ def select(index: Value, choices: Sequence[Value | None]) -> Value:
 def select_in_two_steps(
     m: Module, index: Value, choices: Sequence[Value | None], *, when: Value, first_bits: int
 ) -> Value:
-    """What `select` gave in the last cycle with `when` set. Registers follow the choice by the low `first_bits`."""
+    """`select`, pipelined: the result for the last cycle in which `when` was set.
+
+    The low `first_bits` of `index` choose within each group before the registers, and the others a group after them.
+    """
     groups: list[Value | None] = []
     later = Signal(max(len(index) - first_bits, 1), reset_less=True)
     with m.If(when):

@@ -8,17 +8,17 @@ from typing import Any
 
 from stallscope.design.errors import StallscopeError
 from stallscope.gateware.pins import Pins
-from stallscope.gateware.top import Top
+from stallscope.gateware.register_map import RegisterMap
 from stallscope.schedule.plan import Schedule
 from stallscope.toolchain.printer.names import RESERVED
 from stallscope.toolchain.register_json import describe_registers
 from stallscope.toolchain.verilog import to_verilog
 
-# Verilator renames a module with two underscores in a row, or with a long name, and then finds it under neither.
+# Verilator renames a module with two underscores in a row, or with a long name, and then cannot find it.
 _MODULE_NAME = re.compile(r"[A-Za-z](?:_?[A-Za-z0-9])*")
 _LONGEST_MODULE_NAME = 100
 
-# The name is quoted since YAML reads some, such as `no`, as other things than text.
+# The name is quoted because YAML reads some words, such as `no`, as booleans.
 _CORE = """\
 CAPI=2:
 name: "::{module}:0"
@@ -46,16 +46,15 @@ targets:
 @dataclass(frozen=True)
 class Export:
     files: dict[str, str]
-    """The text of each, by its name."""
+    """Each file's text, by its name."""
     registers: dict[str, Any]
     """What `registers.json` holds."""
 
 
 def export(schedule: Schedule, *, module: str = "top", counters: bool = True) -> Export:
-    top = Top(schedule, counters=counters)
-    pins = Pins(top)
+    pins = Pins(schedule, counters=counters)
     _check_module_name(module, {"clk", "rst", *pins.signature.members})
-    registers = describe_registers(schedule, top, module)
+    registers = describe_registers(schedule, RegisterMap(schedule, counters=counters), module)
     files = {
         f"{module}.v": to_verilog(pins, name=module),
         "registers.json": _record_on_each_line(registers),

@@ -3,7 +3,6 @@
 import shutil
 import subprocess
 import sys
-from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -35,20 +34,20 @@ class FpgaTool:
         `watch` gets each line that the tool prints.
         """
         log = folder / f"{self.name}.log"
-        errors: deque[str] = deque(maxlen=1)
+        last_error = ""
         with log.open("w", encoding="utf-8", buffering=1) as kept, self._start(arguments, folder) as process:
             try:
                 for line in process.stdout or ():
                     kept.write(line)
                     if "ERROR:" in line:
-                        errors.append(line.partition("ERROR:")[2].strip().rstrip("."))
+                        last_error = line.partition("ERROR:")[2].strip().rstrip(".")
                     if watch:
                         watch(line)
                 process.wait()
             finally:
                 _stop(process)
         if code := process.returncode:
-            how = errors[0] if errors else f"it was ended by signal {-code}" if code < 0 else f"status {code}"
+            how = last_error or (f"it was ended by signal {-code}" if code < 0 else f"status {code}")
             raise StallscopeError(f"{self.name} failed ({how}); its output is in {log}")
 
     def _start(self, arguments: Sequence[str], folder: Path) -> "subprocess.Popen[str]":

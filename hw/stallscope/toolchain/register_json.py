@@ -9,23 +9,21 @@ from stallscope.design.errors import Source
 from stallscope.design.network import Implicit, Parameter
 from stallscope.design.resources import Pointer
 from stallscope.design.types import Float, Int, Type, Vector, byte_size, member_offset
+from stallscope.gateware.ports import stream_ports
 from stallscope.gateware.register_map import Access, Control, KernelRegisters, Register, RegisterMap, Status
-from stallscope.gateware.top import Top
 from stallscope.schedule.plan import KernelPlan, PointerPart, Schedule
 
-FORMAT = 1
+_FORMAT = 1
 
 
-def describe_registers(schedule: Schedule, top: Top, module: str) -> dict[str, Any]:
+def describe_registers(schedule: Schedule, layout: RegisterMap, module: str) -> dict[str, Any]:
     """`registers` has the addresses. Everything else refers to a register by its name."""
-    layout = top.register_map
     flags = {layout.control: _flags(Control), layout.status: _flags(Status)}
-    end = max([layout.registers[-1].end, *(window.address + window.size for window in layout.banks.values())])
     return {
-        "format": FORMAT,
+        "format": _FORMAT,
         "top": module,
         "clock_mhz": schedule.network.clock_mhz,
-        "address_bits": (end - 1).bit_length(),
+        "address_bits": (layout.end - 1).bit_length(),
         "registers": [_register(register) | flags.get(register, {}) for register in layout.registers],
         "streams": [
             {
@@ -35,7 +33,7 @@ def describe_registers(schedule: Schedule, top: Top, module: str) -> dict[str, A
                 "bytes": port.size,
                 "type": _type(schedule.channels[port.channel].channel.type),
             }
-            for port in top.stream_ports
+            for port in stream_ports(schedule)
         ],
         "buffers": list(_buffers(schedule, layout)),
         "kernels": [_kernel(plan, layout.kernels.get(number)) for number, plan in enumerate(schedule.kernels)],
@@ -135,4 +133,5 @@ def _line(where: Source) -> dict[str, Any]:
 
 
 def _counters(groups: list[dict[str, Register]], position: int) -> dict[str, str]:
+    """`groups` is empty in a design without counters."""
     return {field: register.name for field, register in groups[position].items()} if groups else {}

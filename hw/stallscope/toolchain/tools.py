@@ -20,7 +20,7 @@ OLDEST_ICARUS = "11.0"
 class Tool:
     path: Path
     version: str
-    """The first line of what it says about itself."""
+    """The first line that it prints when asked for its version."""
 
     def environment(self) -> dict[str, str]:
         """Lets the tool find the helpers that were installed beside it, such as its Perl."""
@@ -44,7 +44,7 @@ def find_compiler(verilator: Tool | None) -> Tool:
     if not chosen:
         paths += sorted((verilator.path.parent if verilator else CHECKOUT_TOOLS).glob("*-c++"))
     for path in paths:
-        if tool := _ask(path, "--version"):
+        if tool := _probe(path, "--version"):
             return tool
     if chosen:
         raise StallscopeError(f"CXX is set to '{chosen}', which cannot be run; set it to a C++ compiler, or unset it")
@@ -54,7 +54,7 @@ def find_compiler(verilator: Tool | None) -> Tool:
 def _find(program: str, version_flag: str, oldest: str, title: str) -> Tool:
     problem = "none was found"
     for path in _candidates(program):
-        tool = _ask(path, version_flag)
+        tool = _probe(path, version_flag)
         number = tool and re.search(r"\d+\.\d+", tool.version)
         if tool and number and _ordered(number[0]) >= _ordered(oldest):
             return tool
@@ -71,9 +71,10 @@ def _candidates(program: str) -> Iterator[Path]:
             yield Path(found).absolute()
 
 
-def _ask(path: Path, version_flag: str) -> Tool | None:
+def _probe(path: Path, version_flag: str) -> Tool | None:
+    """None if the program does not run, or prints no version."""
     try:
-        said = subprocess.run(
+        printed = subprocess.run(
             [path, version_flag],
             env=Tool(path, "").environment(),
             stdin=subprocess.DEVNULL,
@@ -84,7 +85,7 @@ def _ask(path: Path, version_flag: str) -> Tool | None:
         ).stdout
     except OSError:
         return None
-    return Tool(path, said.splitlines()[0].strip()) if said else None
+    return Tool(path, printed.splitlines()[0].strip()) if printed else None
 
 
 def _ordered(version: str) -> tuple[int, ...]:

@@ -3,8 +3,8 @@
 import cocotb
 import numpy as np
 
-from regressions.rig.board import Board
 from regressions.rig.findings import Topic, record
+from regressions.rig.host import Host
 
 # 40 Gbit/s is 156.25 million 256-bit words a second.
 STALL_PCT = {"float4": 0, "float8": 100 * (1 - 156.25 / 294.55), "float4-padded": 100 * (1 - 156.25 / 308)}
@@ -14,13 +14,13 @@ CHECKED_WORDS = 16
 
 @cocotb.test()
 async def the_link_sets_the_stall_and_it_spreads_upstream(dut):
-    board = await Board.power_up(dut)
-    name, lanes, mhz, words = board.bench.name, *(board.bench.parameters[key] for key in ("lanes", "mhz", "n"))
+    host = await Host.power_up(dut)
+    name, lanes, mhz, words = host.bench.name, *(host.bench.parameters[key] for key in ("lanes", "mhz", "n"))
     for kernel in ("generate", "send", "receive"):
-        await board.launch(kernel)
-    assert await board.run() == "finished"
+        await host.launch(kernel)
+    assert await host.run() == "finished"
 
-    wire, upstream = board.tallies["wire"].write, board.tallies["samples"].write
+    wire, upstream = host.tallies["wire"].write, host.tallies["samples"].write
     mb_per_s = wire.occupancy_pct / 100 * mhz * 4 * lanes
     figures = f"{wire.stall_pct:.1f}", f"{wire.occupancy_pct:.1f}", f"{mb_per_s:.0f}", f"{upstream.stall_pct:.1f}"
     record(Topic.LINK, name, mhz, *figures)
@@ -31,8 +31,8 @@ async def the_link_sets_the_stall_and_it_spreads_upstream(dut):
     # `generate` runs freely until the channel and the pipeline of `send` have filled.
     assert 0 <= wire.stall_pct - upstream.stall_pct < 1
     # `send` waits at its write, so its read is idle rather than stalled.
-    assert board.tallies["samples"].read.stalled_between == 0
+    assert host.tallies["samples"].read.stalled_between == 0
 
     first = words - CHECKED_WORDS
-    received = await board.read_buffer("received", np.float32, CHECKED_WORDS * lanes, first=first * lanes)
+    received = await host.read_buffer("received", np.float32, CHECKED_WORDS * lanes, first=first * lanes)
     assert (received == np.repeat(2 * np.arange(first, words), lanes)).all()

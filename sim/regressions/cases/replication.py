@@ -4,24 +4,24 @@ import cocotb
 import numpy as np
 
 from examples.replication import CYCLES_PER_ITEM
-from regressions.rig.board import Board
 from regressions.rig.findings import Topic, record
+from regressions.rig.host import Host
 
 MOST_FILL_AND_DRAIN_CYCLES = 32
 
 
 @cocotb.test()
 async def time_falls_with_the_number_of_units(dut):
-    board = await Board.power_up(dut)
-    units, items = board.bench.parameters["units"], board.bench.parameters["items"]
+    host = await Host.power_up(dut)
+    units, items = host.bench.parameters["units"], host.bench.parameters["items"]
     share = items // units
-    await board.launch("feed", share)
-    await board.launch("gather", share)
-    assert await board.run() == "finished"
+    await host.launch("feed", share)
+    await host.launch("gather", share)
+    assert await host.run() == "finished"
 
-    results = [board.tallies[f"results[{unit}]"].read for unit in range(units)]
+    results = [host.tallies[f"results[{unit}]"].read for unit in range(units)]
     cycles = max(end.last_cycle for end in results) + 1
     record(Topic.UNITS, f"{units} autorun", items, cycles, f"{cycles / items:.2f}")
     assert [end.transfers for end in results] == [share] * units
     assert 0 < cycles - (share - 1) * CYCLES_PER_ITEM <= MOST_FILL_AND_DRAIN_CYCLES
-    assert (await board.read_buffer("squares", np.uint32, items) == np.arange(items) ** 2).all()
+    assert (await host.read_buffer("squares", np.uint32, items) == np.arange(items) ** 2).all()

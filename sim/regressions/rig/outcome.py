@@ -1,4 +1,4 @@
-"""What came of one bench. cocotb's simulators exit with status 0 after failures, so its results file is the judge."""
+"""The result of one bench. A cocotb simulator exits with status 0 after failures, so its results file decides."""
 
 import re
 from collections.abc import Sequence

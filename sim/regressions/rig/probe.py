@@ -10,7 +10,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from stallscope.gateware.pins import Pins
-from stallscope.gateware.top import Top
+from stallscope.schedule import Schedule
 
 WIRES_PER_CHANNEL = 4
 
@@ -18,9 +18,9 @@ WIRES_PER_CHANNEL = 4
 class Probed(wiring.Component):
     """The exported ports, `enable`, and in `handshakes` each channel's i.valid, i.ready, o.valid and o.ready."""
 
-    def __init__(self, top: Top) -> None:
-        self._pins = Pins(top)
-        handshakes = Out(WIRES_PER_CHANNEL * len(top.register_map.channels))
+    def __init__(self, schedule: Schedule) -> None:
+        self._pins = Pins(schedule, preload=False)
+        handshakes = Out(WIRES_PER_CHANNEL * len(schedule.channels))
         super().__init__({**self._pins.signature.members, "enable": Out(1), "handshakes": handshakes})
 
     def elaborate(self, platform: Any) -> Module:

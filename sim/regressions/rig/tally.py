@@ -1,4 +1,4 @@
-"""Counts transfers and stalls from a channel's handshake wires, owing nothing to the gateware's counters."""
+"""Counts transfers and stalls from a channel's handshake wires, independently of the gateware's counters."""
 
 from dataclasses import dataclass, field
 

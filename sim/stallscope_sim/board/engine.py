@@ -19,8 +19,9 @@ from stallscope_sim.rtl.register_engine import RegisterEngine
 
 
 class BoardEngine(RegisterEngine):
-    """Stands before cycle 0 like any engine, even if the board has long finished: it then retells that run's stops.
+    """Appears to start before cycle 0 like any engine, even if the board has already finished.
 
+    In that case `is_retelling` is set: nothing is launched, and `advance` returns the stops of the run from power-up.
     `max_cycles` is the limit to run under, which keeps the counters from overflowing. `notices` are for the report.
     """
 
@@ -41,14 +42,13 @@ class BoardEngine(RegisterEngine):
         self.notices: list[Notice] = []
         self._fetched = {channel: bytearray() for channel in layout.recordings if keep_data}
         has_data = state[layout.data] == layout.data.reset
-        self.is_retelling = (
-            bool(state[layout.unattended]) and has_data and not has_host and self._can_retell(max_cycles)
-        )
+        is_same_run = bool(state[layout.unattended]) and has_data and not has_host
+        self.is_retelling = is_same_run and self._power_up_run_serves(max_cycles)
         self._stops: list[Stop] = []
         if not self.is_retelling:
-            self._begin_anew(is_used=bool(state[layout.used]), has_data=has_data)
+            self._restart(is_used=bool(state[layout.used]), has_data=has_data)
 
-    def _can_retell(self, max_cycles: int | None) -> bool:
+    def _power_up_run_serves(self, max_cycles: int | None) -> bool:
         """Whether the run from power-up stopped within the limit, with all that is wanted of its output."""
         layout = self._map
         if Status.RUNNING & self._bus.read_register(layout.status):
@@ -56,7 +56,7 @@ class BoardEngine(RegisterEngine):
         counts = [self._bus.read_register(layout.recordings[channel].count) for channel in self._fetched]
         return self._bus.read_register(layout.cycle) <= self.max_cycles and max(counts, default=0) <= RING_WORDS
 
-    def _begin_anew(self, *, is_used: bool, has_data: bool) -> None:
+    def _restart(self, *, is_used: bool, has_data: bool) -> None:
         self._line.reset_design()
         if is_used or not has_data:
             for bank in self._map.banks:
@@ -87,11 +87,14 @@ class BoardEngine(RegisterEngine):
         if self._stops:
             return self._stops.pop(0)
         if self._fetched:
-            self._meanwhile()
+            self._fetch_outputs()
             self._bus.write_register(self._map.keep, 1)
         return super().advance(until, stop_when_quiet=stop_when_quiet)
 
-    def _meanwhile(self) -> None:
+    def _while_running(self) -> None:
+        self._fetch_outputs()
+
+    def _fetch_outputs(self) -> None:
         """Fetches what has left through the output ports, which lets the design go on."""
         for channel, fetched in self._fetched.items():
             recording = self._map.recordings[channel]
@@ -103,7 +106,7 @@ class BoardEngine(RegisterEngine):
             self._bus.write_register(recording.taken, count)
 
     def recorded(self, channel: int) -> Words:
-        self._meanwhile()
+        self._fetch_outputs()
         recording = self._map.recordings[channel]
         words = np.frombuffer(bytes(self._fetched[channel]), np.uint8).reshape(-1, recording.stride)
         return words[:, : recording.port.size].copy()

@@ -13,7 +13,10 @@ _LAUNCH_CYCLES = 2
 
 
 def first_launches(schedule: Schedule) -> list[FirstLaunch] | None:
-    """Those of a design with no host function, or None if they take a driver after all."""
+    """The launches that the bitstream of a design with no host function makes by itself.
+
+    It is None if `stallscope board` must make them: a launch is empty, a kernel has two, or there is none to make.
+    """
     check_runs_without_host(schedule)
     binder = Binder(schedule)
     launches = [binder.start(start)[1] for start in starts_of(schedule.network)]
@@ -25,9 +28,9 @@ def first_launches(schedule: Schedule) -> list[FirstLaunch] | None:
 
 
 def stops_up_to(last: Stop, schedule: Schedule, counters: Counters) -> list[Stop]:
-    """The stops that an engine would have made, given the one that a board did.
+    """The stops that an engine would have made at each launch's end, given the board's only stop, `last`.
 
-    Every launch was in cycle 0, and started a unit a cycle, so their running times tell when it ended.
+    Every launch began in cycle 0 and started one unit a cycle, so its units' running times tell when it ended.
     """
     ends: dict[int, tuple[int, ...]] = {}
     for kernel in last.ended:

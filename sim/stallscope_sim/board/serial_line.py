@@ -31,15 +31,15 @@ _REMEDIES = {
 
 
 class _Silence(StallscopeError):
-    pass
+    """No answer came."""
 
 
 class _Noise(StallscopeError):
-    pass
+    """The answer was malformed."""
 
 
 class SerialLine:
-    """A `Carrier` for the register bus. Each exchange is checked, so a damaged byte never passes for a figure."""
+    """A `Transport` for the register bus. Each exchange has a CRC, so a damaged byte is an error and never data."""
 
     def __init__(self, port: str) -> None:
         try:
@@ -55,7 +55,9 @@ class SerialLine:
             )
         except (OSError, ValueError) as error:
             number = getattr(error, "errno", None)
-            reason = "it is in use" if number == EAGAIN else os.strerror(number) if number else "it is no serial port"
+            reason = (
+                "it is in use" if number == EAGAIN else os.strerror(number) if number else "it is not a serial port"
+            )
             remedy = _REMEDIES.get(number or 0, "name the board's port, such as /dev/ttyUSB1")
             raise StallscopeError(f"cannot open {port} ({reason}); {remedy}") from None
         try:
@@ -87,7 +89,7 @@ class SerialLine:
             self._serial.close()
 
     def _greet(self) -> None:
-        """The first answer's CRC also covers whatever the board received before, and so may well be wrong."""
+        """Makes empty exchanges until one is sound. The first one's CRC also covers what the board received before."""
         silences = 0
         for _ in range(_GREETINGS):
             try:
@@ -105,7 +107,7 @@ class SerialLine:
             with suppress(OSError):
                 self._serial.read(self._serial.in_waiting)
         raise StallscopeError(
-            f"what answers on {self.port} is no Stallscope bitstream; load one from `stallscope synth`, "
+            f"what answers on {self.port} is not a Stallscope bitstream; load one from `stallscope synth`, "
             "or name another port"
         )
 

@@ -10,20 +10,22 @@ from stallscope_sim.rtl.wire import WAIT_SECONDS, Operation
 _FIRST_BURST_BYTES = 1024
 
 
-class Carrier(Protocol):
+class Transport(Protocol):
+    """A simulator process or a serial line."""
+
     def request(self, operation: Operation, target: int, operand: int = 0, data: bytes = b"") -> tuple[int, bytes]:
         """Carries out a WRITE, a READ or a WAIT, and returns its result and data."""
 
 
 class Bus:
-    def __init__(self, carrier: Carrier) -> None:
-        self._carrier = carrier
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
 
     def read(self, address: int, size: int) -> bytes:
         skipped = address % WORD_BYTES
         pieces = []
         for start, end in _bursts(address - skipped, _round_up(address + size)):
-            refused, data = self._carrier.request(Operation.READ, start, (end - start) // WORD_BYTES)
+            refused, data = self._transport.request(Operation.READ, start, (end - start) // WORD_BYTES)
             _check(refused, "read", start)
             pieces.append(data)
         return b"".join(pieces)[skipped : skipped + size]
@@ -34,7 +36,7 @@ class Bus:
         before = self.read(first, address - first)
         data = before + data + self.read(after, _round_up(after) - after)
         for start, end in _bursts(first, first + len(data)):
-            refused, _ = self._carrier.request(Operation.WRITE, start, data=data[start - first : end - first])
+            refused, _ = self._transport.request(Operation.WRITE, start, data=data[start - first : end - first])
             _check(refused, "write", start)
 
     def read_registers(self, registers: Sequence[Register]) -> dict[Register, int]:
@@ -50,13 +52,16 @@ class Bus:
         self.write(register.address, (value % (1 << register.bits)).to_bytes(register.words * WORD_BYTES, "little"))
 
     def wait_until_clear(self, register: Register, mask: int) -> bool:
-        """Runs the clock for a moment at most. Returns whether the bits have cleared."""
-        word, _ = self._carrier.request(Operation.WAIT, register.address, mask)
+        """Waits for at most WAIT_SECONDS, and returns whether the bits of `mask` have cleared."""
+        word, _ = self._transport.request(Operation.WAIT, register.address, mask)
         return not word & mask
 
 
 def _bursts(start: int, end: int) -> Iterator[tuple[int, int]]:
-    """Simulators differ a thousandfold in speed, so a burst grows only while it is served within a moment."""
+    """Splits a range into requests that each take little time, so that Ctrl-C is noticed soon.
+
+    Simulators differ a thousandfold in speed, so the size doubles for as long as a request takes under WAIT_SECONDS.
+    """
     size = _FIRST_BURST_BYTES
     while start < end:
         began = time.monotonic()

@@ -11,7 +11,7 @@ from pathlib import Path
 from stallscope.design.errors import StallscopeError
 from stallscope_sim.engine.cache import cache_folder
 from stallscope_sim.rtl import wire
-from stallscope_sim.rtl.program import Program
+from stallscope_sim.rtl.building import BuiltSimulator
 
 _EXIT_SECONDS = 5
 # Closing an FST file compresses it.
@@ -19,10 +19,10 @@ _EXIT_SECONDS_WITH_WAVES = 120
 
 
 class Child:
-    """All that it prints goes to a log, which is kept only if it fails."""
+    """A running simulator. All that it prints goes to a log, which is kept only if it fails."""
 
-    def __init__(self, name: str, program: Program, settings: Mapping[str, str], waves: Path | None) -> None:
-        self._name, self._program = name, program
+    def __init__(self, name: str, simulator: BuiltSimulator, settings: Mapping[str, str], waves: Path | None) -> None:
+        self._name, self._simulator = name, simulator
         self._waves = waves.absolute() if waves else None
         self._folder = Path(tempfile.mkdtemp(prefix=f"{name}-", dir=cache_folder("runs")))
         self._log = self._folder / "simulator.log"
@@ -30,10 +30,10 @@ class Child:
         self._socket, theirs = socket.socketpair()
         with theirs, self._log.open("wb") as log:
             try:
-                self.process = subprocess.Popen(
-                    program.command,
+                self._process = subprocess.Popen(
+                    simulator.command,
                     cwd=self._folder,
-                    env={**program.environment, **settings, wire.SOCKET_VARIABLE: str(theirs.fileno())},
+                    env={**simulator.environment, **settings, wire.SOCKET_VARIABLE: str(theirs.fileno())},
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
@@ -44,7 +44,7 @@ class Child:
             except OSError as error:
                 self._socket.close()
                 shutil.rmtree(self._folder, ignore_errors=True)
-                raise StallscopeError(f"cannot start {program.command[0]}: {error.strerror}") from None
+                raise StallscopeError(f"cannot start {simulator.command[0]}: {error.strerror}") from None
 
     def request(self, operation: wire.Operation, target: int, operand: int = 0, data: bytes = b"") -> tuple[int, bytes]:
         """Returns the reply's result and data."""
@@ -57,7 +57,7 @@ class Child:
             reply = wire.receive(self._socket, size)
         except (ConnectionError, EOFError):
             self._stop()
-            code = self.process.returncode
+            code = self._process.returncode
             how = f"was ended by signal {-code}" if code < 0 else "stopped unexpectedly"
             raise StallscopeError(f"the {self._name} simulator {how}; its output is in {self._log}") from None
         self._awaiting_reply = False
@@ -67,7 +67,7 @@ class Child:
         if self._closed:
             return
         self._stop()
-        if self._waves and self.process.returncode:
+        if self._waves and self._process.returncode:
             raise StallscopeError(f"the {self._name} simulator could not finish its waves; see {self._log}")
         shutil.rmtree(self._folder, ignore_errors=True)
 
@@ -76,11 +76,11 @@ class Child:
         self._socket.close()
         try:
             with suppress(subprocess.TimeoutExpired):
-                self.process.wait(_EXIT_SECONDS_WITH_WAVES if self._waves else _EXIT_SECONDS)
+                self._process.wait(_EXIT_SECONDS_WITH_WAVES if self._waves else _EXIT_SECONDS)
         finally:
-            self.process.kill()
-            self.process.wait()
-        if self._waves and self._program.waves and (written := self._folder / self._program.waves).exists():
+            self._process.kill()
+            self._process.wait()
+        if self._waves and self._simulator.waves and (written := self._folder / self._simulator.waves).exists():
             try:
                 shutil.move(written, self._waves)
             except OSError as error:

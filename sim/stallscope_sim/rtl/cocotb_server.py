@@ -51,7 +51,7 @@ class _Port:
 
 
 class _Bench:
-    """Between requests it stands just after a rising edge."""
+    """Drives the top level's pins. Between requests, simulated time rests just after a rising edge."""
 
     def __init__(self, dut: Any) -> None:
         self._dut = dut

@@ -1,4 +1,4 @@
-"""The `verilator` engine's program: the design under harness.cpp."""
+"""Builds the `verilator` engine's simulator: the design under harness.cpp."""
 
 import os
 from collections.abc import Sequence
@@ -6,11 +6,13 @@ from importlib import resources
 
 from stallscope.gateware.ports import StreamPort
 from stallscope.toolchain.tools import Tool
-from stallscope_sim.rtl.program import Program
+from stallscope_sim.rtl.building import BuiltSimulator
 from stallscope_sim.rtl.verilator import build_executable
 
 
-def harness_program(verilator: Tool, verilog: str, ports: Sequence[StreamPort], wave_format: str | None) -> Program:
+def build_harness(
+    verilator: Tool, verilog: str, ports: Sequence[StreamPort], wave_format: str | None
+) -> BuiltSimulator:
     sources = {
         "top.v": verilog,
         "main.cpp": (resources.files(__package__) / "harness.cpp").read_text(encoding="utf-8"),
@@ -18,5 +20,5 @@ def harness_program(verilator: Tool, verilog: str, ports: Sequence[StreamPort], 
     }
     executable = str(build_executable(verilator, sources, wave_format=wave_format))
     if wave_format is None:
-        return Program([executable], dict(os.environ))
-    return Program([executable, f"waves.{wave_format}"], dict(os.environ), f"waves.{wave_format}")
+        return BuiltSimulator([executable], dict(os.environ))
+    return BuiltSimulator([executable, f"waves.{wave_format}"], dict(os.environ), f"waves.{wave_format}")

@@ -11,10 +11,9 @@ from stallscope.toolchain.tools import OLDEST_VERILATOR_FOR_COCOTB, find_icarus,
 from stallscope_sim.engine.protocol import Engine
 from stallscope_sim.rtl import wire
 from stallscope_sim.rtl.child import Child
-from stallscope_sim.rtl.cocotb_programs import cocotb_on_icarus, cocotb_on_verilator
+from stallscope_sim.rtl.cocotb_builds import cocotb_on_icarus, cocotb_on_verilator
 from stallscope_sim.rtl.engine import RtlEngine
-from stallscope_sim.rtl.harness import harness_program
-from stallscope_sim.rtl.program import WAVE_FORMATS
+from stallscope_sim.rtl.harness import build_harness
 from stallscope_sim.rtl.verilog import design_verilog
 
 RTL_ENGINES = ("verilator", "cocotb-icarus", "cocotb-verilator")
@@ -23,7 +22,7 @@ _COCOTB_SERVER = "stallscope_sim.rtl.cocotb_server"
 
 
 def open_rtl_engine(name: str, schedule: Schedule, *, waves: Path | None = None) -> Engine:
-    """An engine that stands before cycle 0. `waves`, a .vcd or .fst file, is complete once the engine is closed."""
+    """An engine that has not run a cycle yet. `waves`, a .vcd or .fst file, is complete once the engine is closed."""
     if name not in RTL_ENGINES:
         raise StallscopeError(no_such("RTL engine", name, RTL_ENGINES))
     wave_format = _wave_format(waves) if waves else None
@@ -31,18 +30,18 @@ def open_rtl_engine(name: str, schedule: Schedule, *, waves: Path | None = None)
 
     # The tool is looked for first, so that a missing one is reported before the wait for the Verilog.
     if name == "verilator":
-        program = harness_program(find_verilator(), design_verilog(schedule), ports, wave_format)
+        simulator = build_harness(find_verilator(), design_verilog(schedule), ports, wave_format)
     elif name == "cocotb-icarus":
-        program = cocotb_on_icarus(find_icarus(), design_verilog(schedule), _COCOTB_SERVER, wave_format)
+        simulator = cocotb_on_icarus(find_icarus(), design_verilog(schedule), _COCOTB_SERVER, wave_format)
     else:
         verilator = find_verilator(OLDEST_VERILATOR_FOR_COCOTB)
-        program = cocotb_on_verilator(verilator, design_verilog(schedule), _COCOTB_SERVER, wave_format)
+        simulator = cocotb_on_verilator(verilator, design_verilog(schedule), _COCOTB_SERVER, wave_format)
 
     settings = {
         wire.HALF_PERIOD_VARIABLE: str(max(round(500_000 / schedule.network.clock_mhz), 1)),
         wire.PORTS_VARIABLE: " ".join(port.prefix for port in ports),
     }
-    child = Child(name, program, settings, waves)
+    child = Child(name, simulator, settings, waves)
     try:
         return RtlEngine(child, schedule, registers, ports)
     except BaseException:
@@ -51,8 +50,9 @@ def open_rtl_engine(name: str, schedule: Schedule, *, waves: Path | None = None)
 
 
 def _wave_format(waves: Path) -> str:
+    """Also refuses a path that cannot be written, before the build and the run rather than after them."""
     wave_format = waves.suffix.lower().removeprefix(".")
-    if wave_format not in WAVE_FORMATS:
+    if wave_format not in ("vcd", "fst"):
         raise StallscopeError(f"cannot tell the format of the waves '{waves}'; end the name in .vcd or .fst")
     existed = waves.exists()
     try:

@@ -1,9 +1,10 @@
-"""The engine interface in terms of the design's registers, whatever carries their bytes."""
+"""The engine interface in terms of the design's registers, shared by the simulators and a board."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from stallscope.gateware.register_map import CYCLE_BITS, Access, Control, Register, RegisterMap, Status, pack_groups
+from stallscope.gateware.register_map import COUNTER_BITS, Access, Control, Register, RegisterMap, Status
+from stallscope.schedule.layout import group_bits
 from stallscope_sim.engine.protocol import ChannelCounters, Counters, Fault, SiteCounters, Stop, UnitCounters
 from stallscope_sim.rtl.bus import Bus
 
@@ -22,7 +23,7 @@ class RegisterEngine:
         for register, bits in zip(registers.arguments, arguments, strict=True):
             self._bus.write_register(register, bits)
         if registers.groups.access is Access.READ_WRITE:
-            self._bus.write_register(registers.groups, pack_groups(groups))
+            self._bus.write_register(registers.groups, group_bits(groups))
         self._bus.write_register(registers.start, 1)
         self._launched.add(kernel)
 
@@ -34,7 +35,7 @@ class RegisterEngine:
         control = Control.RUN | Control.STOP_ON_END | Control.STOP_ON_FAULT
         if stop_when_quiet:
             control |= Control.STOP_ON_QUIET
-        if until is not None and until < 1 << CYCLE_BITS:
+        if until is not None and until < 1 << COUNTER_BITS:
             control |= Control.STOP_AFTER_LAST_CYCLE
             self._bus.write_register(self._map.last_cycle, until - 1)
 
@@ -46,9 +47,9 @@ class RegisterEngine:
         while not self._bus.wait_until_clear(self._map.status, Status.RUNNING):
             if self._cancelled:
                 self._bus.write_register(self._map.control, 0)
-            self._meanwhile()
+            self._while_running()
 
-    def _meanwhile(self) -> None:
+    def _while_running(self) -> None:
         """Called now and then while the design runs."""
 
     def _read_stop(self, *, watched_quiet: bool) -> Stop:
@@ -60,7 +61,7 @@ class RegisterEngine:
         ended = tuple(kernel for kernel, start in starts.items() if not values[start])
         self._launched.difference_update(ended)
         fault = Fault(values[layout.fault_check], values[layout.fault_value]) if Status.FAULT in status else None
-        # Clearing it unconditionally could lose a `cancel` that comes between the two lines.
+        # Another thread may call `cancel` at any time, so the flag is cleared only if it was seen set.
         if cancelled := self._cancelled:
             self._cancelled = False
         return Stop(self._cycle, ended, watched_quiet and Status.QUIET in status, fault, cancelled)
@@ -96,4 +97,5 @@ class RegisterEngine:
         self._cancelled = True
 
     def _unsent(self, channel: int) -> int:
+        """The words of an input port's data that the design has not taken; 0 for any other channel."""
         raise NotImplementedError

@@ -15,7 +15,7 @@ from pathlib import Path
 from stallscope.toolchain.tools import Tool, find_compiler
 from stallscope_sim.engine.cache import cached
 from stallscope_sim.engine.machine import usable_cores
-from stallscope_sim.rtl.program import TOP_MODULE, run_build_step
+from stallscope_sim.rtl.building import TOP_MODULE, run_build_step
 
 _VERILATE = [
     *("--cc", "--prefix", "Vtop", "--top-module", TOP_MODULE, "--Mdir", "generated", "-O3"),
@@ -72,7 +72,7 @@ def build_executable(
 ) -> Path:
     """`sources` are texts by file name: main.cpp, its headers, and the .vlt and .v files that Verilator reads."""
     compiler_tool = find_compiler(verilator)
-    # This file holds the flags.
+    # This file's text is part of the cache key, because it holds the flags.
     toolchain = [str(verilator), str(compiler_tool), str(wave_format), Path(__file__).read_text(encoding="utf-8")]
 
     def build(folder: Path) -> None:

@@ -14,34 +14,34 @@ from typing import Any
 import stallscope
 from stallscope.schedule.plan import Schedule
 from stallscope_sim.engine.cache import cached
-from stallscope_sim.rtl.program import TOP_MODULE
+from stallscope_sim.rtl.building import TOP_MODULE
 
 
-def design_verilog(schedule: Schedule, wrap: Callable[[Any], Any] | None = None) -> str:
+def design_verilog(schedule: Schedule, top_level: Callable[[Schedule], Any] | None = None) -> str:
     """Buffers start as zeros, and input ports hold no data, so the text does not depend on the design's data.
 
-    `wrap` makes the component to convert from the `Top`, in place of `Pins`. Of its code, only its own file is watched.
+    `top_level` makes another component to convert in place of `Pins`. The cache key covers its own source file, but
+    not what that imports.
     """
-    wrapper: list[str | bytes] = [wrap.__qualname__, Path(inspect.getfile(wrap)).read_bytes()] if wrap else []
+    extra = (top_level.__qualname__, Path(inspect.getfile(top_level)).read_bytes()) if top_level else ()
     try:
-        inputs: list[str | bytes] = [_fingerprint(schedule), *_generator(), *wrapper]
+        inputs: list[str | bytes] = [_fingerprint(schedule), *_generating_code(), *extra]
     except RecursionError:
         # Pickle recurses along chains of operations. The simulator's build is still found by its Verilog.
-        return _elaborate(schedule, wrap)
+        return _elaborate(schedule, top_level)
 
     def write(folder: Path) -> None:
-        (folder / "top.v").write_text(_elaborate(schedule, wrap), encoding="utf-8")
+        (folder / "top.v").write_text(_elaborate(schedule, top_level), encoding="utf-8")
 
     return (cached("verilog", inputs, write) / "top.v").read_text(encoding="utf-8")
 
 
-def _elaborate(schedule: Schedule, wrap: Callable[[Any], Any] | None) -> str:
-    # A run that finds its Verilog in the cache need not import the gateware.
+def _elaborate(schedule: Schedule, top_level: Callable[[Schedule], Any] | None) -> str:
+    # A run that finds its Verilog in the cache need not import these.
     from stallscope.gateware.pins import Pins
-    from stallscope.gateware.top import Top
     from stallscope.toolchain.verilog import to_verilog
 
-    return to_verilog((wrap or Pins)(Top(schedule, preload=False)), name=TOP_MODULE)
+    return to_verilog(top_level(schedule) if top_level else Pins(schedule, preload=False), name=TOP_MODULE)
 
 
 def _fingerprint(schedule: Schedule) -> bytes:
@@ -68,7 +68,7 @@ def _fingerprint(schedule: Schedule) -> bytes:
     return pickled.getvalue()
 
 
-def _generator() -> Iterator[str | bytes]:
+def _generating_code() -> Iterator[str | bytes]:
     """All the code that turns a schedule into Verilog."""
     yield from (sys.version, metadata.version("amaranth"))
     yield Path(__file__).read_bytes()

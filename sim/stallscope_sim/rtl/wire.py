@@ -11,7 +11,7 @@ import struct
 SOCKET_VARIABLE = "STALLSCOPE_SOCKET"
 HALF_PERIOD_VARIABLE = "STALLSCOPE_HALF_PERIOD_PS"
 PORTS_VARIABLE = "STALLSCOPE_PORTS"
-"""The stream ports' prefixes, parted by spaces. Requests name a port by its position among them."""
+"""The stream ports' prefixes, separated by spaces. Requests name a port by its position among them."""
 
 REQUEST = struct.Struct("<IIIQ")
 """Operation, target, operand, and the size of the data that follows."""

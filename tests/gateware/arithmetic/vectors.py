@@ -23,13 +23,13 @@ def results(unit, inputs):
     seen = []
 
     async def testbench(ctx):
-        for operands in [*inputs, *inputs[:1] * unit.latency]:
+        for operands in [*inputs, *inputs[:1] * unit._latency]:
             ctx.set(unit.i.payload, dict(zip("ab", operands, strict=True)) if isinstance(operands, tuple) else operands)
             seen.append(ctx.get(Value.cast(unit.o.payload)))
             await ctx.tick()
 
     simulate(unit, testbench)
-    return seen[unit.latency :]
+    return seen[unit._latency :]
 
 
 def mismatches(unit, inputs, expected):

@@ -27,12 +27,14 @@ def test_a_refusal_is_told_once_and_every_answer_has_a_crc_of_its_own():
     async def testbench(ctx):
         ctx.set(bridge.o.ready, 1)
         for commands, expected in exchanges:
-            answer = []
+            answer, clocks = [], []
             for clock in range(8 * len(commands) + 40):
                 ctx.set(bridge.i.valid, clock % 8 == 0 and clock < 8 * len(commands))
                 ctx.set(bridge.i.payload, commands[clock // 8 % len(commands)])
                 answer += [ctx.get(bridge.o.payload)] * ctx.get(bridge.o.valid)
+                clocks += [clock] * ctx.get(bridge.o.valid)
                 await ctx.tick()
+            assert 0 < clocks[0] - 8 * (len(commands) - 1) <= 8
             assert answer == [*expected, *crc_hqx(bytes(commands + expected), 0).to_bytes(2, "big")]
 
     simulate(m, testbench)

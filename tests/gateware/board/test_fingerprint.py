@@ -1,15 +1,14 @@
 import runpy
 
-from stallscope.builder import finalize
 from stallscope.gateware.board.board_map import BoardMap
-from stallscope.schedule import build_schedule
 from tests.board.rig import DESIGNS
+from tests.support.observing import schedule_of
 
 
 def test_only_what_the_gateware_depends_on_changes_the_fingerprint(tmp_path):
     def fingerprints(old="", new="", **parameters):
         (path := tmp_path / f"copy{len(list(tmp_path.iterdir()))}.py").write_text(DESIGNS.read_text().replace(old, new))
-        layout = BoardMap(build_schedule(finalize(runpy.run_path(str(path))["design"](**parameters)).network))
+        layout = BoardMap(schedule_of(runpy.run_path(str(path))["design"](**parameters)))
         return layout.identity.reset, layout.data.reset
 
     design, data = fingerprints()

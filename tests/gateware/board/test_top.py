@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 import stallscope as ss
-from stallscope.builder import finalize
 from stallscope.gateware.board.top import BoardTop
-from stallscope.schedule import build_schedule
 from stallscope_sim import run
 from tests.gateware.bench import simulate
+from tests.support.observing import schedule_of
 
 
 @pytest.mark.parametrize(("words", "verdict"), [(2, "finished"), (9, "deadlock")])
@@ -27,7 +26,7 @@ def test_autorun_kernels_alone_have_hung_if_a_writer_is_blocked(words, verdict):
         ss.fence()
         kept.read()
 
-    top = BoardTop(build_schedule(finalize(d).network), [], clocks_per_bit=4)
+    top = BoardTop(schedule_of(d), [], clocks_per_bit=4)
 
     async def testbench(ctx):
         await ctx.tick().repeat(2048)

@@ -1,7 +1,7 @@
 import pytest
 
 from stallscope.gateware.board.uart import Receiver, Transmitter
-from tests.gateware.bench import simulate
+from tests.gateware.bench import simulate, trace
 
 BYTES = [0x00, 0xFF, 0x55, 0x81, 0x7E]
 
@@ -31,6 +31,12 @@ def stretched(bits, clocks):
 @pytest.mark.parametrize("error", [-0.03, 0, 0.03])
 def test_bytes_that_follow_at_once_are_received_at_a_rate_that_is_a_little_off(error):
     assert received(stretched([bit for byte in BYTES for bit in frame(byte)], 26 * (1 + error)), 26) == BYTES
+
+
+def test_a_byte_is_shown_for_one_cycle_near_the_middle_of_its_stop_bit():
+    valid = trace(Receiver(20), {"rx": stretched([*frame(0x42), 1], 20)}, ["o.valid"])["o.valid"]
+    # The synchronizer and the output's register add three clocks.
+    assert [clock for clock, shown in enumerate(valid) if shown] == [9 * 20 + 10 + 3]
 
 
 def test_a_glitch_or_a_break_gives_nothing():

@@ -15,37 +15,39 @@ class DivideByConstant(Unit):
     """The quotient or else the `remainder` of the operand and `divisor`, just as `Divide` gives them.
 
     There are three stages up to 32 bits and four up to 64, one more for a remainder, and one at either end for the
-    signs; `Unit` gives the timing.
+    signs.
+
+    Capacity and latency: `latency`. Rate: one input a cycle. Combinational paths: none.
     """
 
     def __init__(self, bits: int, signed: bool, divisor: int, *, remainder: bool, latency: int) -> None:
-        self.bits = whole_number("DivideByConstant bits", bits, least=1)
-        self.signed, self.divisor, self.remainder = signed, divisor or 1, remainder
-        self._reciprocal, self._places = _reciprocal(abs(self.divisor), 1 << bits - 1 if signed else (1 << bits) - 1)
+        self._bits = whole_number("DivideByConstant bits", bits, least=1)
+        self._signed, self._divisor, self._remainder = signed, divisor or 1, remainder
+        self._reciprocal, self._places = _reciprocal(abs(self._divisor), 1 << bits - 1 if signed else (1 << bits) - 1)
         super().__init__(bits, bits, latency=latency)
 
-    def stages(self) -> Sequence[Stage]:
+    def _stages(self) -> Sequence[Stage]:
         def factors(t: Terms) -> tuple[Value, Value]:
             return t.operand, Const(self._reciprocal)
 
         reciprocal_bits = self._reciprocal.bit_length()
-        *stages, last = product_stages(self.bits, reciprocal_bits, self.bits + reciprocal_bits, factors)
+        *stages, last = product_stages(self._bits, reciprocal_bits, self._bits + reciprocal_bits, factors)
 
         def finish_quotient(t: Terms) -> None:
             last(t)
-            t.result = t.result[self._places :] | Const(0, self.bits)
+            t.result = t.result[self._places :] | Const(0, self._bits)
 
-        stages += [finish_quotient, *[self._subtract_multiple] * self.remainder]
-        return [self._remove_sign, *stages, self._restore_sign] if self.signed else stages
+        stages += [finish_quotient, *[self._subtract_multiple] * self._remainder]
+        return [self._remove_sign, *stages, self._restore_sign] if self._signed else stages
 
     def _remove_sign(self, t: Terms) -> None:
-        t.negative = t.operand[-1] ^ (self.divisor < 0 and not self.remainder)
+        t.negative = t.operand[-1] ^ (self._divisor < 0 and not self._remainder)
         t.operand = negated_if(t.operand[-1], t.operand)
 
     def _subtract_multiple(self, t: Terms) -> None:
         """The remainder is less than the divisor, so only that many low bits need be computed."""
-        width = abs(self.divisor).bit_length()
-        t.result = (t.operand[:width] - t.result[:width] * abs(self.divisor))[:width] | Const(0, self.bits)
+        width = abs(self._divisor).bit_length()
+        t.result = (t.operand[:width] - t.result[:width] * abs(self._divisor))[:width] | Const(0, self._bits)
 
     def _restore_sign(self, t: Terms) -> None:
         t.result = negated_if(t.negative, t.result)

@@ -18,14 +18,16 @@ class FloatAdd(Unit):
     """`a + b`, or `a - b` with `subtract`, in IEEE 754 binary32: nearest even, with subnormals.
 
     A NaN operand is returned with its quiet bit set and its sign unchanged, `a` before `b`. An invalid operation gives
-    0xFFC00000. There are six stages; `Unit` gives the timing.
+    0xFFC00000. There are six stages.
+
+    Capacity and latency: `latency`. Rate: one input a cycle. Combinational paths: none.
     """
 
     def __init__(self, subtract: bool = False, *, latency: int) -> None:
-        self.subtract = subtract
+        self._subtracts = subtract
         super().__init__(pair(32), 32, latency=latency)
 
-    def stages(self) -> Sequence[Stage]:
+    def _stages(self) -> Sequence[Stage]:
         return [self._order, _align, _add, _count_zeros, _normalize, round_and_pack]
 
     def _order(self, t: Terms) -> None:
@@ -33,7 +35,7 @@ class FloatAdd(Unit):
         a, b = Float(t.a), Float(t.b)
         t.a_nan, t.b_nan = a.is_nan, b.is_nan
         t.a_scale, t.b_scale = a.scale, b.scale
-        t.b_sign = b.sign ^ ~t.b_nan if self.subtract else b.sign
+        t.b_sign = b.sign ^ ~t.b_nan if self._subtracts else b.sign
         t.opposed = a.sign ^ t.b_sign
         t.swap = (b.magnitude > a.magnitude) & ~t.a_nan
 

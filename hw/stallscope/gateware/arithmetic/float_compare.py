@@ -12,13 +12,15 @@ from stallscope.gateware.arithmetic.unit import Stage, Terms, Unit, pair
 class FloatCompare(Unit):
     """`less` is `a < b` and `equal` is `a == b`, in IEEE 754 binary32.
 
-    Both are false if either operand is NaN, and -0 equals +0. There is one stage; `Unit` gives the timing.
+    Both are false if either operand is NaN, and -0 equals +0. There is one stage.
+
+    Capacity and latency: `latency`. Rate: one input a cycle. Combinational paths: none.
     """
 
     def __init__(self, *, latency: int) -> None:
         super().__init__(pair(32), data.StructLayout({"less": 1, "equal": 1}), latency=latency)
 
-    def stages(self) -> Sequence[Stage]:
+    def _stages(self) -> Sequence[Stage]:
         return [_compare]
 
 

@@ -24,13 +24,15 @@ class FloatDivide(Unit):
     """`a / b` in IEEE 754 binary32: nearest even, with subnormals.
 
     A NaN operand is returned with its quiet bit set, `a` before `b`. An invalid operation gives 0xFFC00000. There are
-    17 stages, of which 13 find two bits of the quotient each; `Unit` gives the timing.
+    17 stages, of which 13 find two bits of the quotient each.
+
+    Capacity and latency: `latency`. Rate: one input a cycle. Combinational paths: none.
     """
 
     def __init__(self, *, latency: int) -> None:
         super().__init__(pair(32), 32, latency=latency)
 
-    def stages(self) -> Sequence[Stage]:
+    def _stages(self) -> Sequence[Stage]:
         middle = [_subtract_twice] * (_QUOTIENT_BITS // 2 - 2)
         return [_classify, _normalize, _subtract_first, *middle, _subtract_last, _align, round_and_pack]
 

@@ -23,40 +23,46 @@ class FloatMultiply(Unit):
     """`a * b` in IEEE 754 binary32: nearest even, with subnormals.
 
     A NaN operand is returned with its quiet bit set, `a` before `b`. An invalid operation gives 0xFFC00000. There are
-    five stages; `Unit` gives the timing.
+    five stages.
+
+    Capacity and latency: `latency`. Rate: one input a cycle. Combinational paths: none.
     """
 
     def __init__(self, *, latency: int) -> None:
         super().__init__(pair(32), 32, latency=latency)
 
-    def stages(self) -> Sequence[Stage]:
+    def _stages(self) -> Sequence[Stage]:
         return [_multiply_halves, _sum_and_plan_shift, _shift, _normalize, round_and_pack]
 
 
 def _multiply_halves(t: Terms) -> None:
-    """Four products that each fit a DSP block, and beside them all that the operands alone decide."""
+    """Four products that each fit a DSP block, and meanwhile the operands' exponents and classes."""
     a, b = Float(t.a), Float(t.b)
     t.a_significand, t.b_significand = a.significand, b.significand
+    t.a_sign, t.b_sign = a.sign, b.sign
+    t.a_nan, t.b_nan = a.is_nan, b.is_nan
     a_low, a_high = t.a_significand[:_HALF], t.a_significand[_HALF:]
     b_low, b_high = t.b_significand[:_HALF], t.b_significand[_HALF:]
     t.outer = Cat(a_low * b_low, a_high * b_high)
     t.low_high, t.high_low = a_low * b_high, a_high * b_low
 
     # The product has the leading zeros of its subnormal operand, or one more. With two subnormals it rounds to zero.
-    t.unnormalized = Mux(a.is_tiny, t.a_significand, t.b_significand)
-    t.zeros = leading_zeros(t.unnormalized)
+    # Counting in both before choosing makes the shorter path.
+    t.a_zeros, t.b_zeros = (leading_zeros(Cat(each[:-1], 0)) for each in (t.a_significand, t.b_significand))
+    t.zeros = Mux(a.is_tiny, t.a_zeros, Mux(b.is_tiny, t.b_zeros, 0))
     # How far the product can move left before its top bit is at the least normal exponent.
     t.headroom = a.scale + b.scale - BIAS
 
-    t.a_nan, t.b_nan = a.is_nan, b.is_nan
     t.special = a.is_special | b.is_special
     t.invalid = t.special & (a.is_zero | b.is_zero)
-    t.nan = t.a_nan | t.b_nan | t.invalid
-    t.sign = Mux(t.a_nan, a.sign, Mux(t.b_nan, b.sign, (a.sign ^ b.sign) | t.invalid))
-    t.special_fraction = Mux(t.a_nan, a.fraction, Mux(t.b_nan, b.fraction, 0))
 
 
 def _sum_and_plan_shift(t: Terms) -> None:
+    # The NaN is not chosen in the first stage: operands often come late in that cycle, straight from a channel.
+    t.nan = t.a_nan | t.b_nan | t.invalid
+    t.sign = Mux(t.a_nan, t.a_sign, Mux(t.b_nan, t.b_sign, (t.a_sign ^ t.b_sign) | t.invalid))
+    t.special_fraction = Mux(t.a_nan, t.a_significand[:-1], Mux(t.b_nan, t.b_significand[:-1], 0))
+
     upper = t.outer[_HALF:] + t.low_high + t.high_low
     t.product = Cat(t.outer[:_HALF], upper)[: 2 * SIGNIFICAND_BITS]
 

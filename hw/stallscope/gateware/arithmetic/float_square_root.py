@@ -15,13 +15,15 @@ class FloatSquareRoot(Unit):
     """The square root in IEEE 754 binary32: nearest even, with subnormals.
 
     A NaN is returned with its quiet bit set, -0 stays, and any other negative number gives 0xFFC00000. There are 16
-    stages, of which 12 find two bits of the root each; `Unit` gives the timing.
+    stages, of which 12 find two bits of the root each.
+
+    Capacity and latency: `latency`. Rate: one input a cycle. Combinational paths: none.
     """
 
     def __init__(self, *, latency: int) -> None:
         super().__init__(32, 32, latency=latency)
 
-    def stages(self) -> Sequence[Stage]:
+    def _stages(self) -> Sequence[Stage]:
         return [_classify, _normalize, _first_bit, *[_two_bits] * (_ROOT_BITS // 2), _finish]
 
 

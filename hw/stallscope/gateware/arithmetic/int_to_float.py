@@ -13,28 +13,30 @@ from stallscope.gateware.arithmetic.unit import Stage, Terms, Unit
 class IntToFloat(Unit):
     """The IEEE 754 binary32 nearest to an integer of any width, ties to even. Overflow gives infinity.
 
-    There are four stages; `Unit` gives the timing.
+    There are four stages.
+
+    Capacity and latency: `latency`. Rate: one input a cycle. Combinational paths: none.
     """
 
     def __init__(self, bits: int, signed: bool, *, latency: int) -> None:
-        self.bits = whole_number("IntToFloat bits", bits, least=1)
-        self.signed = signed
+        self._bits = whole_number("IntToFloat bits", bits, least=1)
+        self._signed = signed
         super().__init__(bits, 32, latency=latency)
 
-    def stages(self) -> Sequence[Stage]:
+    def _stages(self) -> Sequence[Stage]:
         return [self._split_sign, self._count_zeros, self._normalize, round_and_pack]
 
     def _split_sign(self, t: Terms) -> None:
-        t.sign = t.operand[-1] if self.signed else 0
-        t.magnitude = negated_if(t.sign, t.operand) if self.signed else t.operand
+        t.sign = t.operand[-1] if self._signed else 0
+        t.magnitude = negated_if(t.sign, t.operand) if self._signed else t.operand
 
     def _count_zeros(self, t: Terms) -> None:
         t.shift = leading_zeros(t.magnitude)
 
     def _normalize(self, t: Terms) -> None:
-        t.significand = (t.magnitude << t.shift)[: self.bits]
-        if self.bits < LEAST_ROUNDING_BITS:
-            t.significand = Cat(Const(0, LEAST_ROUNDING_BITS - self.bits), t.significand)
-        largest_exponent = BIAS + self.bits - 1
+        t.significand = (t.magnitude << t.shift)[: self._bits]
+        if self._bits < LEAST_ROUNDING_BITS:
+            t.significand = Cat(Const(0, LEAST_ROUNDING_BITS - self._bits), t.significand)
+        largest_exponent = BIAS + self._bits - 1
         t.exponent = (largest_exponent - t.shift)[: max(largest_exponent.bit_length(), 8)]
         t.nan = 0

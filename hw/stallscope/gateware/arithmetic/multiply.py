@@ -15,19 +15,21 @@ class Multiply(Unit):
     """The low `bits` bits of `a * b`, which are the same for signed and unsigned operands.
 
     One stage multiplies 16-bit limbs and each further one halves the rows left to add: one stage up to 16 bits, three
-    up to 32 and four up to 64. `Unit` gives the timing.
+    up to 32 and four up to 64.
+
+    Capacity and latency: `latency`. Rate: one input a cycle. Combinational paths: none.
     """
 
     def __init__(self, bits: int, *, latency: int) -> None:
-        self.bits = whole_number("Multiply bits", bits, least=1)
+        self._bits = whole_number("Multiply bits", bits, least=1)
         super().__init__(pair(bits), bits, latency=latency)
 
-    def stages(self) -> Sequence[Stage]:
-        return product_stages(self.bits, self.bits, self.bits, lambda t: (t.a, t.b))
+    def _stages(self) -> Sequence[Stage]:
+        return product_stages(self._bits, self._bits, self._bits, lambda t: (t.a, t.b))
 
 
 def product_stages(a_bits: int, b_bits: int, bits: int, factors: Callable[[Terms], tuple[Value, Value]]) -> list[Stage]:
-    """They leave the low `bits` bits of the product of two unsigned factors in `result`."""
+    """The stages that leave the low `bits` bits of the product of two unsigned factors in `result`."""
     # A row is one limb of `a` times every other limb of `b`: those products do not overlap, so they need no adder.
     rows = [
         (a_start, b_start)
@@ -64,5 +66,5 @@ def _add_pairs(offsets: list[int], t: Terms) -> None:
 
 
 def _row(number: int) -> str:
-    """All rows end up added into the first."""
+    """The name of a row's term. All rows are finally added into the first, which is therefore the result."""
     return f"row{number}" if number else "result"

@@ -59,11 +59,12 @@ def pair(bits: int) -> data.StructLayout:
 
 
 class Unit(wiring.Component):
-    """A pipeline that never stalls.
+    """An arithmetic pipeline that never stalls.
 
-    Capacity and rate: one input in every cycle, so `latency` are under way.
+    Capacity: `latency` inputs.
     Latency: the result for the payload of cycle t is on `o.payload` in t + `latency`. It is computed whether or not
     `i.valid` was set, which only travels alongside.
+    Rate: one input a cycle.
     Combinational paths: none. The outputs come straight from registers.
 
     A subclass lists its stages, each about as much logic as fits in a cycle. The first finds the term `operand`, or
@@ -75,7 +76,7 @@ class Unit(wiring.Component):
     o: stream.Interface
 
     def __init__(self, operands: ShapeLike, result: ShapeLike, *, latency: int) -> None:
-        self.latency = whole_number(f"{type(self).__name__} latency", latency, least=1)
+        self._latency = whole_number(f"{type(self).__name__} latency", latency, least=1)
         super().__init__(
             {
                 "i": In(stream.Signature(operands, always_ready=True)),
@@ -83,7 +84,7 @@ class Unit(wiring.Component):
             }
         )
 
-    def stages(self) -> Sequence[Stage]:
+    def _stages(self) -> Sequence[Stage]:
         raise NotImplementedError
 
     def elaborate(self, platform: Any) -> Module:
@@ -95,16 +96,16 @@ class Unit(wiring.Component):
         else:
             terms.operand = payload
 
-        stages = self.stages()
-        cycles = min(self.latency, len(stages))
+        stages = self._stages()
+        cycles = min(self._latency, len(stages))
         for number, stage in enumerate(stages, start=1):
             # Rounded so that late stages share first: the first stage already shares with the logic that feeds it.
             terms.advance_to((number * cycles - 1) // len(stages))
             stage(terms)
 
-        terms.advance_to(self.latency)
+        terms.advance_to(self._latency)
         m.d.comb += [
             Value.cast(self.o.payload).eq(terms.result),
-            self.o.valid.eq(delayed(m, self.i.valid, self.latency, name="valid")),
+            self.o.valid.eq(delayed(m, self.i.valid, self._latency, name="valid")),
         ]
         return m

@@ -1,12 +1,12 @@
-"""A board's address space: the top level's, and what stands in for the far ends of the design's ports."""
+"""A board's address space: the top level's, and the registers and rings that serve the design's ports."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stallscope.gateware.board.fingerprint import data_fingerprint, design_fingerprint
 from stallscope.gateware.ports import StreamPort, stream_ports
 from stallscope.gateware.register_map import (
-    CYCLE_BITS,
+    COUNTER_BITS,
     WORD_BITS,
     WORD_BYTES,
     Access,
@@ -14,9 +14,9 @@ from stallscope.gateware.register_map import (
     Register,
     RegisterMap,
     Window,
-    pack_groups,
     power_of_two,
 )
+from stallscope.schedule.layout import group_bits
 from stallscope.schedule.plan import KernelPlan, Schedule
 
 RING_BITS = 8
@@ -38,7 +38,7 @@ class Recording:
 
 @dataclass(frozen=True, slots=True)
 class FirstLaunch:
-    """One that a board makes by itself, in cycle 0."""
+    """A launch that a board makes by itself after power-up, in cycle 0."""
 
     kernel: int
     arguments: Sequence[int] = ()
@@ -46,10 +46,13 @@ class FirstLaunch:
 
 
 class BoardMap(RegisterMap):
-    """`identity` is the design's fingerprint, and `control` is clear at reset. The options only give reset values."""
+    """Here `identity` is the design's fingerprint, and `control` is clear at reset.
+
+    `counter_bits` and `launches` change only reset values, so a host finds the same addresses without knowing them.
+    """
 
     def __init__(
-        self, schedule: Schedule, *, counter_bits: int = CYCLE_BITS, launches: Sequence[FirstLaunch] = ()
+        self, schedule: Schedule, *, counter_bits: int = COUNTER_BITS, launches: Sequence[FirstLaunch] = ()
     ) -> None:
         self._most_cycles = (1 << counter_bits) - 1
         super().__init__(schedule)
@@ -61,28 +64,29 @@ class BoardMap(RegisterMap):
             self.recordings[port.channel] = Recording(port, count, taken, window, stride)
         for launch in launches:
             kernel = self.kernels[launch.kernel]
-            groups = self._with_reset(kernel.groups, pack_groups(launch.groups))
+            groups = self._with_reset(kernel.groups, group_bits(launch.groups))
             arguments = tuple(map(self._with_reset, kernel.arguments, launch.arguments))
             self.kernels[launch.kernel] = KernelRegisters(kernel.start, groups, arguments)
         self.control = self._with_reset(self.control, 0)
         self.last_cycle = self._with_reset(self.last_cycle, self._most_cycles - 1)
         self.identity = self._with_reset(self.identity, design_fingerprint(schedule, self.registers))
 
-    def _add_more(self, schedule: Schedule) -> None:
+    def _add_board_registers(self, schedule: Schedule) -> None:
         self.data = self._add("board.data", WORD_BITS, reset=data_fingerprint(schedule))
-        self.most_cycles = self._add("board.most_cycles", CYCLE_BITS, reset=self._most_cycles)
-        """No counter overflows in so many."""
+        """The fingerprint of the data and arguments that the bitstream was built with."""
+        self.most_cycles = self._add("board.most_cycles", COUNTER_BITS, reset=self._most_cycles)
+        """The longest run in which no counter overflows."""
         self.unattended = self._add("board.unattended", 1)
         """The counters are those of the run that began at power-up."""
         self.used = self._add("board.used", 1)
         """The design has run or been written to since power-up, so its RAMs may have changed."""
         self.keep = self._add("board.keep", 1, Access.READ_WRITE)
-        """Pause the design while the host has half a ring to fetch."""
+        """While set, the design pauses whenever an output port's ring is half full of words not yet fetched."""
         self.sent: dict[int, Register] = {}
         """By channel: the words that an input port has taken."""
         self._outputs: list[tuple[StreamPort, Register, Register]] = []
         for port in stream_ports(schedule):
-            count = self._add(f"board.{port.name}.count", CYCLE_BITS)
+            count = self._add(f"board.{port.name}.count", COUNTER_BITS)
             if port.is_input:
                 self.sent[port.channel] = count
             else:
@@ -93,8 +97,6 @@ class BoardMap(RegisterMap):
         return Access.READ_WRITE if plan.kernel.ndrange else Access.READ
 
     def _with_reset(self, register: Register, reset: int) -> Register:
-        changed = Register(
-            register.name, register.address, register.bits, register.access, reset % (1 << register.bits)
-        )
+        changed = replace(register, reset=reset % (1 << register.bits))
         self.registers[self.registers.index(register)] = changed
         return changed

@@ -17,10 +17,11 @@ class Bridge(wiring.Component):
     """Takes commands from `i`, and answers on `o`. Addresses wrap at `address_bits`.
 
     Capacity: none. Bytes must come at least eight cycles apart, and those that come during an answer are dropped.
-    Rate: that of `o`.
+    Latency: an answer starts within eight cycles of its command.
+    Rate: that of `o`, with a pause before each word.
     Combinational paths: none.
 
-    `reset` is set for one cycle by that command.
+    `reset` is set for one cycle by the command RESET.
     """
 
     i: Any

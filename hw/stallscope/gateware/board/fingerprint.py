@@ -19,7 +19,10 @@ _LEFT_OUT: dict[type, str] = {Buffer: "data", Network: "starts", Value: "serial"
 
 
 def design_fingerprint(schedule: Schedule, registers: Iterable[Register]) -> int:
-    """Covers all but what `data_fingerprint` does, and where the source lies. Another release may differ in timing."""
+    """A hash of the design, leaving out source locations and what `data_fingerprint` covers.
+
+    It includes the timing and the addresses, since another release may schedule the same design differently.
+    """
     timing = [
         [(plan.depth, plan.rate, plan.latency) for plan in schedule.channels],
         [(pipeline.ii, pipeline.latency) for unit in schedule.units for pipeline in unit.pipelines],
@@ -29,12 +32,15 @@ def design_fingerprint(schedule: Schedule, registers: Iterable[Register]) -> int
 
 
 def data_fingerprint(schedule: Schedule) -> int:
-    """Covers what a host can change on a board: the buffers' data, and the launches' arguments."""
+    """A hash of what a host can change on a board: the buffers' data, and the launches' arguments."""
     return _digest(_walk([schedule.network.starts, *(buffer.data for buffer in schedule.network.buffers)]))
 
 
 def _walk(root: object) -> Iterator[bytes]:
-    """Without recursion, as chains of operations are long. What is compared by identity is spelled out once."""
+    """Serializes an object graph, without recursion because chains of operations are long.
+
+    An object that compares by identity is written once, and afterwards referred to by its number.
+    """
     waiting, numbers = [root], dict[int, int]()
     while waiting:
         thing = waiting.pop()

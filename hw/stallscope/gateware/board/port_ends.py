@@ -1,4 +1,4 @@
-"""The far ends of a design's ports, which do on a board what they do in a run."""
+"""What feeds a design's input ports and drains its output ports on a board, as an engine does in a run."""
 
 from typing import Any
 
@@ -14,9 +14,10 @@ from stallscope.gateware.word_bus import WORD_BUS, Request
 
 
 class Player(wiring.Component):
-    """Offers the rows of `data` from a ROM, and has `count` of them taken.
+    """Offers the rows of `data` from a ROM, each once. `count` is the number that have been taken.
 
-    Latency: `o` must not be read in the first cycle after a reset. Rate: one word a cycle. Combinational paths: none.
+    Capacity: all of `data`. Latency: `o` must not be read in the first cycle after a reset.
+    Rate: one word a cycle. Combinational paths: none.
     """
 
     o: Any
@@ -46,6 +47,7 @@ class Recorder(wiring.Component):
     """Takes every word, and shows the latest in the recording's window, which is read-only.
 
     Capacity: RING_WORDS. `half_full` is set a cycle after `count` is half that many ahead of `taken`.
+    Latency: `count` includes a word from the next cycle on.
     Rate: one word a cycle on either side. Combinational paths: none.
     """
 

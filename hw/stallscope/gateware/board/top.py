@@ -14,9 +14,8 @@ from stallscope.gateware.board.board_map import BoardMap, FirstLaunch
 from stallscope.gateware.board.bridge import Bridge
 from stallscope.gateware.board.port_ends import Player, Recorder
 from stallscope.gateware.board.uart import Receiver, Transmitter
-from stallscope.gateware.counters import COUNTER_BITS
 from stallscope.gateware.delay import delayed
-from stallscope.gateware.register_map import WORD_BYTES, Status
+from stallscope.gateware.register_map import COUNTER_BITS, WORD_BYTES, Status
 from stallscope.gateware.system import System, SystemWires
 from stallscope.gateware.word_bus import WORD_BUS
 from stallscope.schedule.plan import Schedule
@@ -34,7 +33,7 @@ class BoardTop(wiring.Component):
     has `finished` or `hung`; a failed check counts as a hang. With `launches` of None, it waits for a host instead.
     `compact` suits small devices: narrow bank RAM, and counters of COMPACT_COUNTER_BITS.
 
-    It needs no reset. Combinational paths: none.
+    Capacity, latency and rate: as the schedule says. Combinational paths: none. It needs no reset.
     """
 
     rx: Signal
@@ -73,7 +72,7 @@ class BoardTop(wiring.Component):
 
 
 class _Design(wiring.Component):
-    """All that the bridge can reset."""
+    """The part of a `BoardTop` that the command RESET resets: all but the UART, the bridge and the power-up timer."""
 
     bus: Any
     go: Signal
@@ -105,7 +104,7 @@ class _Design(wiring.Component):
             values[layout.unattended].eq(wires.unattended),
             values[layout.used].eq(self.used),
         ]
-        self._judge(m, wires, input_remains)
+        self._drive_lights(m, wires, input_remains)
         return m
 
     def _record(self, m: Module, wires: SystemWires, channel: int, recorder: Recorder) -> None:
@@ -132,7 +131,8 @@ class _Design(wiring.Component):
         ]
         return Value.cast(player.o.valid) | wires.values[self.layout.channels[channel]["fill"]].any()
 
-    def _judge(self, m: Module, wires: SystemWires, input_remains: list[Value]) -> None:
+    def _drive_lights(self, m: Module, wires: SystemWires, input_remains: list[Value]) -> None:
+        """Sets `finished` or `hung` once the design has stopped, by the same rules as a run's verdict."""
         layout, values = self.layout, wires.values
         status = delayed(m, values[layout.status], 1, name="status")
         running, busy, quiet, fault = (status[flag.bit_length() - 1] for flag in Status)

@@ -16,7 +16,7 @@ class Receiver(wiring.Component):
     """Samples each bit in its middle. A glitch, or a byte with no stop bit, gives nothing.
 
     Capacity: none; a byte is on `o` for one cycle. Latency: it comes in the middle of the stop bit.
-    Combinational paths: none. `rx` may be asynchronous.
+    Rate: bytes may follow each other with no gap. Combinational paths: none. `rx` may be asynchronous.
     """
 
     rx: Signal
@@ -47,7 +47,11 @@ class Receiver(wiring.Component):
 
 
 class Transmitter(wiring.Component):
-    """Capacity: one byte. Rate: one every ten bits and a clock. Combinational paths: none."""
+    """Sends each byte of `i` on `tx`, lowest bit first.
+
+    Capacity: one byte. Latency: the start bit begins in the cycle after the transfer.
+    Rate: a byte every ten bits and one clock. Combinational paths: none.
+    """
 
     i: Any
     tx: Signal

@@ -1,4 +1,4 @@
-"""Amaranth's netlist is private and has no stubs. It is the reason why Amaranth's minor version is pinned."""
+"""Amaranth's netlist is private and has no stubs. Using it is the reason why Amaranth's minor version is pinned."""
 
 from collections.abc import Sequence
 from importlib import import_module

@@ -31,7 +31,7 @@ class Choices:
         return fields[0] if len(fields) == 1 else f"{{{joined(fields[::-1], ', ')}}}"
 
     def condition(self, net: int) -> str:
-        """One bit, which needs no brackets."""
+        """An expression of one bit, simple enough to need no brackets."""
         if net not in self._conditions:
             position, bit = driver(net)
             cell = self._cells[position]

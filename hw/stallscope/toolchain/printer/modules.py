@@ -8,14 +8,11 @@ from .choices import Choices
 from .memories import Memories, clocked, in_simulation
 from .names import Scope, escaped
 from .operators import Operators
-from .wires import Wires, attribute_text, bit_range, literal, setting
-
-# Only the top level's ports can be signed, for its user's sake. Expressions never read them, but unsigned copies.
-_SIGNED = "wire signed"
+from .wires import Wires, attribute_text, bit_range, literal
 
 
 def print_modules(netlist: Any, port_order: Sequence[str]) -> Iterator[str]:
-    """The top level comes first. Its ports that `port_order` does not list, the clock and the reset, lead."""
+    """Each module's text, the top level first. Its clock and reset come before the ports in `port_order`."""
     if netlist.io_ports:
         raise NotImplementedError("an IOPort cannot be printed; use a member of the component's signature")
     reads = (cell for cell in netlist.cells if isinstance(cell, nir.AsyncReadPort))
@@ -31,7 +28,7 @@ class _Module:
         self._children: list[_Module] = [child for child in children if child._source.cells or child._children]
         self._name = escaped(".".join(self._source.name))
 
-        # Lint takes a wire that has the name of its own instance to hide that.
+        # The module's own instance name is taken, since lint warns of a wire that shadows it.
         is_top, ports = self._source.parent is None, self._source.ports
         scope = Scope([self._source.name[-1], *(ports if is_top else ())])
         self._wires = Wires(scope)
@@ -45,17 +42,16 @@ class _Module:
                 spelled = escaped(name) if is_top else scope.claim("port" if name.startswith("port$") else name)
                 self._ports[spelled] = tuple(nets), flow is nir.ModuleNetFlow.Input
 
+        # The named wires and output ports that no cell drives directly. Each gets an assignment at the end.
         self._undriven = {name: nets for name, (nets, is_input) in self._ports.items() if not is_input}
         self._attributes: dict[Nets, dict[str, Any]] = {}
         self._kinds: dict[str, str] = {}
         for signal, name in self._source.signal_names.items():
             nets = tuple(netlist.signals[signal])
-            if is_top and name in ports and signal.shape().signed:
-                self._kinds[escaped(name)] = _SIGNED
             self._attributes.setdefault(nets, {}).update(signal.attrs)
             if nets and name not in ports:
                 self._undriven[scope.claim(name)] = nets
-        self._first_names = {nets: name for name, nets in reversed(self._undriven.items()) if name not in self._kinds}
+        self._first_names = {nets: name for name, nets in reversed(self._undriven.items())}
         self._operators, self._choices = Operators(self._wires, self._cells), Choices(self._wires, self._cells)
         self._memories = Memories(self._wires, self._cells)
 
@@ -67,11 +63,11 @@ class _Module:
     def text(self, addressing: Container[int]) -> str:
         """`addressing` has the cells that drive the address of an asynchronous read."""
         wires = self._wires
-        results = self._house_all()
+        results = self._declare_all()
         for position in self._source.cells:
             self._cell(position, results.get(position), position in addressing)
         for instance, child in zip(self._instances, self._children, strict=True):
-            self._instantiate(child._name, instance, {name: nets for name, (nets, _) in child._ports.items()})
+            self._instantiate(child, instance)
         for name, nets in self._undriven.items():
             if name not in self._ports:
                 wires.declarations.append(f"wire {bit_range(len(nets))}{name};")
@@ -84,36 +80,33 @@ class _Module:
         body = "".join(f"  {line}\n" for line in (*wires.declarations, *wires.statements))
         return f"module {self._name} (\n{ports}\n);\n{body}endmodule\n"
 
-    def _house_all(self) -> dict[int, str]:
-        """Gives every net a wire to be read from. Returns those of the cells."""
+    def _declare_all(self) -> dict[int, str]:
+        """Gives every net a wire to be read from. Returns the wire of each cell's output."""
         for name, (nets, is_input) in self._ports.items():
             if is_input:
-                self._wires.house(self._wires.temporary(len(nets), name) if name in self._kinds else name, nets)
+                self._wires.bind(name, nets)
         for child in self._children:
             for nets, is_input in child._ports.values():
                 if not is_input:
-                    self._house(nets)
+                    self._declare(nets)
         results = {}
         for position in self._source.cells:
             cell = self._cells[position]
             if isinstance(cell, nir.Memory) and cell.width:
                 self._memories.declare(position)
-            elif isinstance(cell, nir.Instance):
-                for start, width in cell.ports_o.values():
-                    self._house(outputs(position, width, start))
             elif width := _output_width(cell):
                 is_register = isinstance(cell, nir.FlipFlop | nir.SyncReadPort)
-                results[position] = self._house(outputs(position, width), "reg" if is_register else "wire")
+                results[position] = self._declare(outputs(position, width), "reg" if is_register else "wire")
         return results
 
-    def _house(self, nets: Nets, kind: str = "wire") -> str:
+    def _declare(self, nets: Nets, kind: str = "wire") -> str:
         name = self._first_names.get(nets) or self._wires.scope.claim("_r" if kind == "reg" else "_w")
         self._undriven.pop(name, None)
         self._kinds[name] = kind
         if name not in self._ports:
             attributes = attribute_text(self._attributes.get(nets, {}))
             self._wires.declarations.append(f"{attributes}{kind} {bit_range(len(nets))}{name};")
-        self._wires.house(name, nets)
+        self._wires.bind(name, nets)
         return name
 
     def _cell(self, position: int, result: str | None, is_address: bool) -> None:
@@ -129,8 +122,6 @@ class _Module:
                 self._memories.write_port(cell)
         elif isinstance(cell, nir.AsyncProperty):
             self._property(cell)
-        elif isinstance(cell, nir.Instance):
-            self._foreign_instance(cell, position)
         elif result is None:
             return
         elif isinstance(cell, nir.FlipFlop):
@@ -156,24 +147,15 @@ class _Module:
         wires.statements += [*(in_simulation(start) if is_address and not cell.init else [start]), process]
 
     def _property(self, cell: Any) -> None:
-        """Its message, as a label, is what a prover calls it."""
+        """An assertion, assumption or cover. Its message becomes its label, by which a prover reports it."""
         chunks = cell.format.chunks if cell.format else ()
         label = self._wires.scope.claim("".join(chunk for chunk in chunks if isinstance(chunk, str)) or cell.kind)
         check = f"if ({self._choices.condition(cell.en)}) {label}: {cell.kind}({self._wires.text((cell.test,))});"
         self._wires.statements += ["`ifdef FORMAL", f"always @* {check}", "`endif"]
 
-    def _foreign_instance(self, cell: Any, position: int) -> None:
-        settings = ", ".join(f".{escaped(name)}({setting(value)})" for name, value in cell.parameters.items())
-        results = {name: outputs(position, width, start) for name, (start, width) in cell.ports_o.items()}
-        self._instantiate(
-            attribute_text(cell.attributes) + escaped(cell.type) + (f" #({settings})" if settings else ""),
-            self._wires.scope.claim(cell.name),
-            {escaped(name): nets for name, nets in (cell.ports_i | results).items()},
-        )
-
-    def _instantiate(self, module: str, instance: str, ports: dict[str, Nets]) -> None:
-        connections = ",\n".join(f"    .{name}({self._wires.text(nets)})" for name, nets in ports.items())
-        self._wires.statements.append(f"{module} {instance} (\n{connections}\n  );")
+    def _instantiate(self, child: "_Module", instance: str) -> None:
+        connections = ",\n".join(f"    .{name}({self._wires.text(nets)})" for name, (nets, _) in child._ports.items())
+        self._wires.statements.append(f"{child._name} {instance} (\n{connections}\n  );")
 
 
 def _output_width(cell: Any) -> int:

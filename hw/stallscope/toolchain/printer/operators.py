@@ -26,8 +26,7 @@ class Operators:
         if symbol[1:] in ("//", "%"):
             return self._division(a, symbol, b)
         if symbol[0] == "u" and (self._may_be_extreme(a) or self._may_be_extreme(b)):
-            # A design may well ask whether an unsigned value is below zero. Lint minds that, but not the same question
-            # of signed values.
+            # Lint warns of an unsigned comparison whose result is constant, such as `x < 0`, but not of a signed one.
             return self._signed((*a, 0), symbol[1:], (*b, 0))
         # The bits are the same either way, but synthesis narrows only a signed operation to its operands' true width.
         narrows = symbol in "+-*" and len(a) <= _WIDEST_SIGNED_PRODUCT and any(map(_is_sign_extended, (a, b)))

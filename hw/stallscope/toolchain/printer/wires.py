@@ -4,8 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from amaranth import Const
-
 from .amaranth_internals import Nets, constant_of
 from .names import Scope
 
@@ -23,7 +21,7 @@ def literal(number: int, width: int) -> str:
 
 
 def bit_range(width: int) -> str:
-    """As in a declaration."""
+    """What stands before the name in a declaration."""
     return f"[{width - 1}:0] " if width > 1 else ""
 
 
@@ -39,17 +37,14 @@ def joined(terms: Sequence[str], separator: str) -> str:
     return f"{separator.rstrip()}\n    ".join(separator.join(line) for line in lines)
 
 
-def setting(value: Any) -> str:
-    """The value of an attribute or a parameter."""
+def _attribute_value(value: Any) -> str:
     if isinstance(value, str):
         return '"' + value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
-    if isinstance(value, Const):
-        return literal(value.value, len(value))
-    return repr(value if isinstance(value, float) else int(value))
+    return str(int(value))
 
 
 def attribute_text(attributes: Mapping[str, Any]) -> str:
-    listed = [f"{name} = {setting(value)}" for name, value in attributes.items() if "." not in name]
+    listed = [f"{name} = {_attribute_value(value)}" for name, value in attributes.items() if "." not in name]
     return f"(* {', '.join(listed)} *) " if listed else ""
 
 
@@ -60,11 +55,12 @@ class Wires:
         self.scope = scope
         self.declarations: list[str] = []
         self.statements: list[str] = []
-        self._homes: dict[int, tuple[str, int, int]] = {}
+        self._locations: dict[int, tuple[str, int, int]] = {}
+        """By net: the wire that it is read from, its bit there, and that wire's width."""
 
-    def house(self, name: str, nets: Nets) -> None:
+    def bind(self, name: str, nets: Nets) -> None:
         """From now on these nets are read from `name`."""
-        self._homes.update((net, (name, bit, len(nets))) for bit, net in enumerate(nets))
+        self._locations.update((net, (name, bit, len(nets))) for bit, net in enumerate(nets))
 
     def temporary(self, width: int, expression: str, stem: str = "_t") -> str:
         name = self.scope.claim(stem)
@@ -91,12 +87,12 @@ class Wires:
 
     def _piece(self, nets: Nets, start: int) -> tuple[int, str]:
         """The longest repetition of one bit, or else the longest slice of one wire, and its length."""
-        name, bit, width = self._homes[nets[start]]
+        name, bit, width = self._locations[nets[start]]
         length, most = 1, len(nets) - start
         while length < min(most, _LONGEST_PIECE) and nets[start + length] == nets[start]:
             length += 1
         if length > 1:
             return length, f"{{{length}{{{name}{selection(bit, bit + 1, width)}}}}}"
-        while length < most and self._homes[nets[start + length]] == (name, bit + length, width):
+        while length < most and self._locations[nets[start + length]] == (name, bit + length, width):
             length += 1
         return length, name + selection(bit, bit + length, width)

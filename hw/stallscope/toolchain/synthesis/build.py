@@ -21,7 +21,7 @@ WORK_FOLDER = "work"
 NETLIST = "top.json"
 
 _REPORT, _PACKING_REPORT = "report.json", "packing.json"
-# How the lines begin with which the tools start on something long.
+# By the start of a line that a tool prints: the long phase that it then begins.
 _MILESTONES = {
     "Preparing to run": "compiling the tool, which happens only once",
     "Info: Running main analytical placer": "placing",
@@ -39,7 +39,7 @@ class Bitstream:
 
 
 class Build:
-    """Checks at once all that needs no tool to run. Each step is told to `announce` as it begins."""
+    """The constructor makes every check that needs no tool. `announce` is called with each step as it begins."""
 
     def __init__(
         self,
@@ -60,39 +60,32 @@ class Build:
         self._shell = Shell(target, max_mhz)
         self._top = BoardTop(schedule, launches, clocks_per_bit=self._shell.clocks_per_bit, compact=family.compact)
         self._arguments: dict[str, list[str]] = {}
-        self.work = folder / WORK_FOLDER
+        self._work = folder / WORK_FOLDER
 
-    def run(self, seed: int = 1) -> Bitstream:
+    def run(self) -> Bitstream:
         """An older bitstream is replaced only by one that meets its timing."""
         self.synthesize()
-        report = self.place_and_route(seed)
+        report = self.place_and_route(seed=1)
         self._check_timing(report)
         self._step(self._packer, "packing the bitstream")
         name = f"top.{self._target.die.family.bitstream_suffix}"
-        path = (self.work / name).replace(self._folder / name)
+        path = (self._work / name).replace(self._folder / name)
         return Bitstream(path, report, self._shell.mhz, self._shell.uart_pins)
 
     def synthesize(self) -> None:
-        """Leaves the NETLIST in `work`, and refuses one that does not fit."""
+        """Leaves the NETLIST in the WORK_FOLDER, and refuses one that does not fit."""
         self._announce("writing the Verilog")
         self._write_sources()
         self._step(self._yosys, "synthesizing")
-        self._step(self._nextpnr, "checking that it fits", "--pack-only", "--report", _PACKING_REPORT)
-        report = read_report(self.work / _PACKING_REPORT)
-        check_after_packing(self._schedule, self._target, report, self.work / NETLIST)
+        packing = [*_without_output(self._arguments[self._nextpnr.name]), "--pack-only", "--report", _PACKING_REPORT]
+        self._step(self._nextpnr, "checking that it fits", packing)
+        report = read_report(self._work / _PACKING_REPORT)
+        check_after_packing(self._schedule, self._target, report, self._work / NETLIST)
 
-    def place_and_route(self, seed: int, *options: str) -> Report:
-        self._step(
-            self._nextpnr,
-            "loading the netlist",
-            "--seed",
-            str(seed),
-            "--timing-allow-fail",
-            "--report",
-            _REPORT,
-            *options,
-        )
-        return read_report(self.work / _REPORT)
+    def place_and_route(self, seed: int) -> Report:
+        options = ["--seed", str(seed), "--timing-allow-fail", "--report", _REPORT]
+        self._step(self._nextpnr, "loading the netlist", [*self._arguments[self._nextpnr.name], *options])
+        return read_report(self._work / _REPORT)
 
     def _write_sources(self) -> None:
         """The platform knows the tools' options for its device, and writes Yosys's script."""
@@ -109,16 +102,14 @@ class Build:
         self._arguments[self._nextpnr.name] += ["--freq", str(self._shell.mhz)]
         files = {name: content for name, content in files.items() if not name.startswith(("build_top.", "top.debug"))}
         try:
-            self.work.mkdir(parents=True, exist_ok=True)
+            self._work.mkdir(parents=True, exist_ok=True)
             for name, content in files.items():
-                (self.work / name).write_bytes(content.encode() if isinstance(content, str) else content)
+                (self._work / name).write_bytes(content.encode() if isinstance(content, str) else content)
         except OSError as error:
-            raise StallscopeError(f"cannot write to {self.work}: {error.strerror}; choose another folder") from None
+            raise StallscopeError(f"cannot write to {self._work}: {error.strerror}; choose another folder") from None
 
-    def _step(self, tool: FpgaTool, step: str, *options: str) -> None:
-        arguments = self._arguments[tool.name]
-        if "--pack-only" in options:
-            arguments = _without_output(arguments)
+    def _step(self, tool: FpgaTool, step: str, arguments: Sequence[str] = ()) -> None:
+        """With no `arguments`, the tool gets those that the platform gave it."""
 
         def watch(line: str) -> None:
             for start, milestone in _MILESTONES.items():
@@ -126,7 +117,7 @@ class Build:
                     self._announce(f"{milestone} ({tool.name})")
 
         self._announce(f"{step} ({tool.name})")
-        tool.run([*arguments, *options], self.work, watch=watch)
+        tool.run(arguments or self._arguments[tool.name], self._work, watch=watch)
 
     def _check_timing(self, report: Report) -> None:
         for clock in report.clocks:
@@ -136,7 +127,7 @@ class Build:
                     f"timing is missed: the design reaches {clock.achieved_mhz:.1f} MHz of the "
                     f"{clock.required_mhz:.4g} it needs{f', and its slowest path lies in {part}' if part else ''}; "
                     f"slow the clock with --max-mhz {int(clock.achieved_mhz * 0.9) or 1}, or see that path in "
-                    f"{self.work / self._nextpnr.name}.log",
+                    f"{self._work / self._nextpnr.name}.log",
                     part.where if part else None,
                 )
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stallscope.design.errors import Source, StallscopeError
-from stallscope.design.resources import Array
+from stallscope.design.resources import Array, Channel
 from stallscope.design.statements import Load
 from stallscope.gateware.board.top import COMPACT_COUNTER_BITS
 from stallscope.schedule.plan import Schedule
@@ -34,29 +34,30 @@ _LEAST_SITE_FLIP_FLOPS = 3 * COMPACT_COUNTER_BITS
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    """Something of the user's that takes room."""
+    """A kernel, buffer, channel or other part of the user's design that takes room on the device."""
 
     kind: str
     name: str
     where: Source
+    change: str = "smaller"
+    """What the user should make it."""
 
     def __str__(self) -> str:
         return f"{self.kind} '{self.name}'"
 
     @property
     def remedy(self) -> str:
-        change = {"channel": "shallower", "kernel": "simpler"}.get(self.kind, "smaller")
-        return f"make it {change}, or choose a larger target"
+        return f"make it {self.change}, or choose a larger target"
 
 
 def check_before_synthesis(schedule: Schedule, target: Target) -> None:
-    """By bounds that no synthesis could beat, so that a design far too large costs no wait."""
+    """Uses lower bounds on the area, so that a design that is far too large is refused at once."""
     die, stored = target.die, Counter[Part]()
     for part, bits in _stored_bits(schedule):
         stored[part] += bits
     block_bits = die.block_rams * die.family.block_bits
     # Where there is LUT RAM, it holds less than 16 bits for every flip-flop.
-    if stored.total() > block_bits + die.flip_flops * (1 if die.family.compact else 16):
+    if stored.total() > block_bits + die.flip_flops * (16 if die.family.has_lut_ram else 1):
         part, bits = stored.most_common(1)[0]
         raise StallscopeError(
             f"{part} takes {bits // 8:,} of the {stored.total() // 8:,} bytes that the design keeps on chip, but "
@@ -91,7 +92,7 @@ def check_after_packing(schedule: Schedule, target: Target, report: Report, netl
 
 
 def part_of(schedule: Schedule, cell: str) -> Part | None:
-    """Yosys names a cell after a wire beside it, so one on a border may go to its neighbour."""
+    """Goes by the cell's name. Yosys takes that from an adjacent wire, which may be a neighbouring part's."""
     if not (found := _PART.search(cell)):
         return None
     block, number = found[1], int(found[2])
@@ -103,15 +104,27 @@ def part_of(schedule: Schedule, cell: str) -> Part | None:
         placed = [each for buffer, each in schedule.memory.placements.items() if buffer.bank == number]
         buffer = max(placed, key=lambda each: each.buffer.count * each.stride).buffer
         return Part("buffer", buffer.name, buffer.where)
-    if block in ("channel", "channel_counters", "player", "recorder"):
-        channel = schedule.channels[number].channel
-        return Part("the data of link" if block == "player" else "channel", channel.name, channel.where)
+    if block in ("channel", "channel_counters"):
+        return _channel(schedule.channels[number].channel)
+    if block == "player":
+        return _link_data(schedule.channels[number].channel)
+    if block == "recorder":
+        link = schedule.channels[number].channel
+        return Part("output port", link.name, link.where, "narrower")
     return None
+
+
+def _channel(channel: Channel) -> Part:
+    return Part("channel", channel.name, channel.where, "shallower")
+
+
+def _link_data(link: Channel) -> Part:
+    return Part("the data of link", link.name, link.where)
 
 
 def _kernel(schedule: Schedule, unit: int) -> Part:
     kernel = schedule.units[unit].kernel
-    return Part("kernel", kernel.name, kernel.where)
+    return Part("kernel", kernel.name, kernel.where, "simpler")
 
 
 def _stored_bits(schedule: Schedule) -> Iterator[tuple[Part, int]]:
@@ -119,9 +132,9 @@ def _stored_bits(schedule: Schedule) -> Iterator[tuple[Part, int]]:
         yield Part("buffer", buffer.name, buffer.where), 8 * buffer.count * placed.stride
     for plan in schedule.channels:
         channel = plan.channel
-        yield Part("channel", channel.name, channel.where), plan.capacity * channel.type.bits
+        yield _channel(channel), plan.capacity * channel.type.bits
         if plan.writer is None and channel.data is not None:
-            yield Part("the data of link", channel.name, channel.where), len(channel.data) * channel.type.bits
+            yield _link_data(channel), len(channel.data) * channel.type.bits
     for unit in schedule.units:
         nodes = (node for pipeline in unit.pipelines for node in pipeline.times)
         for array in {node.memory for node in nodes if isinstance(node, Load) and isinstance(node.memory, Array)}:

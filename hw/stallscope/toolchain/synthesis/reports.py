@@ -7,6 +7,8 @@ from pathlib import Path
 
 @dataclass(frozen=True, slots=True)
 class Use:
+    """How many cells of one type the design takes, and how many the device has."""
+
     used: int
     available: int
 
@@ -25,11 +27,11 @@ class Report:
     cells: dict[str, Use]
     """By nextpnr's cell type; only those in use."""
     clocks: tuple[Clock, ...]
-    """None before routing."""
+    """Empty before routing."""
 
     @property
     def fmax_mhz(self) -> float:
-        """A divider's own few flip-flops are always faster than the design behind them."""
+        """Of the slowest clock, which is the design's: any other drives only a small clock divider."""
         return min(clock.achieved_mhz for clock in self.clocks)
 
 

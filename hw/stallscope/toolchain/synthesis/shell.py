@@ -41,7 +41,7 @@ class Shell(Elaboratable):
         try:
             self._leds = _request_leds(platform)
         except ResourceError:
-            self._leds = []  # Its LED lies on a pin of the UART.
+            self._leds = []  # The board's LED shares a pin with the UART.
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

@@ -28,17 +28,18 @@ class Family:
     constraints_suffix: str
     bitstream_suffix: str
     block_bits: int
+    has_lut_ram: bool
     compact: bool
-    """See `BoardTop`."""
+    """Its devices are small, so they get a `BoardTop` with narrow bank RAM and short counters."""
 
 
-ICE40 = Family("ice40", "icepack", "pcf", "bin", 4096, compact=True)
-ECP5 = Family("ecp5", "ecppack", "lpf", "bit", 18432, compact=False)
+ICE40 = Family("ice40", "icepack", "pcf", "bin", 4096, has_lut_ram=False, compact=True)
+ECP5 = Family("ecp5", "ecppack", "lpf", "bit", 18432, has_lut_ram=True, compact=False)
 
 
 @dataclass(frozen=True, slots=True)
 class Die:
-    """As much of it as nextpnr uses, which for the smaller grades is more than their data sheets give."""
+    """A device's resources as nextpnr counts them, which for the smaller grades is more than their data sheets say."""
 
     family: Family
     block_rams: int
@@ -66,7 +67,7 @@ _DIES = {
 class Target:
     name: str
     platform: Any
-    """Amaranth lets a platform build only once."""
+    """An Amaranth platform. It can build only once, so a `Target` cannot be reused."""
     die: Die
     constraints: Path | None
     """The file that takes the place of the constraints that the platform would give."""
@@ -83,13 +84,24 @@ def find_target(name: str) -> Target:
     die = next((die for pattern, die in _DIES.items() if re.fullmatch(pattern, platform.device)), None)
     if die is None:
         raise StallscopeError(f"{name} has a {platform.device}; choose a board with an iCE40 or an ECP5")
+    if platform.toolchain not in ("IceStorm", "Trellis"):
+        raise StallscopeError(
+            f"{name} builds with {platform.toolchain}, but only Yosys and nextpnr are supported; "
+            "name a subclass that leaves the toolchain at its default"
+        )
     if platform.default_clk is None:
         raise StallscopeError(f"{name} has no default_clk; name a subclass that sets one")
-    constraints = constraints_folder() / f"{name}.{die.family.constraints_suffix}" if name in NAMED_TARGETS else None
+    try:
+        _ = platform.default_clk_frequency
+    except Exception as error:
+        raise StallscopeError(
+            f"the frequency of {name}'s default_clk is unknown ({error}); name a resource that has a Clock"
+        ) from None
+    constraints = _constraints_folder() / f"{name}.{die.family.constraints_suffix}" if name in NAMED_TARGETS else None
     return Target(name, platform, die, constraints)
 
 
-def constraints_folder() -> Path:
+def _constraints_folder() -> Path:
     """It lies inside the package in a wheel, and at the top of a checkout."""
     package = Path(__file__).resolve().parents[2]
     return package / "constraints" if (package / "constraints").is_dir() else package.parents[1] / "constraints"

@@ -1,6 +1,6 @@
-"""Programs that run a module of cocotb tests on Icarus or Verilator.
+"""Builds an Icarus or Verilator simulator that runs a module of cocotb tests.
 
-cocotb's own runner blocks until the simulator ends, hands it no socket, and builds through make.
+cocotb's own runner is not used: it blocks until the simulator ends, passes no socket, and builds through make.
 """
 
 import os
@@ -13,14 +13,14 @@ from cocotb_tools import config
 from stallscope.design.errors import StallscopeError
 from stallscope.toolchain.tools import Tool
 from stallscope_sim.engine.cache import cached
-from stallscope_sim.rtl.program import TOP_MODULE, Program, run_build_step
+from stallscope_sim.rtl.building import TOP_MODULE, BuiltSimulator, run_build_step
 from stallscope_sim.rtl.verilator import build_executable
 
 RESULTS_FILE = "results.xml"
-"""The JUnit file that a program leaves in its working folder."""
+"""The JUnit file that a simulator leaves in its working folder."""
 
 
-def cocotb_on_icarus(iverilog: Tool, verilog: str, test_module: str, wave_format: str | None = None) -> Program:
+def cocotb_on_icarus(iverilog: Tool, verilog: str, test_module: str, wave_format: str | None = None) -> BuiltSimulator:
     waves = wave_format and f"waves.{wave_format}"
     dump = f'initial begin $dumpfile("{waves}"); $dumpvars(0, {TOP_MODULE}); end' if waves else ""
     source = f"`timescale 1ps/1ps\n{verilog}\nmodule waves; {dump} endmodule\n"
@@ -34,10 +34,12 @@ def cocotb_on_icarus(iverilog: Tool, verilog: str, test_module: str, wave_format
     compiled = cached("icarus", [str(iverilog), *arguments, source], build) / "simulator.vvp"
     vvp = iverilog.path.with_name("vvp")
     command = [str(vvp), "-n", "-m", config.lib_entry("vpi", "icarus"), str(compiled), f"-{wave_format or 'none'}"]
-    return Program(command, _environment(test_module), waves)
+    return BuiltSimulator(command, _environment(test_module), waves)
 
 
-def cocotb_on_verilator(verilator: Tool, verilog: str, test_module: str, wave_format: str | None = None) -> Program:
+def cocotb_on_verilator(
+    verilator: Tool, verilog: str, test_module: str, wave_format: str | None = None
+) -> BuiltSimulator:
     """Tests see the top module's signals alone, which leaves Verilator free to optimise the rest."""
     sources = {
         "top.v": verilog,
@@ -49,7 +51,7 @@ def cocotb_on_verilator(verilator: Tool, verilog: str, test_module: str, wave_fo
     executable = build_executable(verilator, sources, wave_format=wave_format, options=["--vpi"], libraries=libraries)
     waves = wave_format and f"waves.{wave_format}"
     command = [str(executable), *(["--trace", "--trace-file", waves] if waves else [])]
-    return Program(command, {**_environment(test_module), "COCOTB_TRUST_INERTIAL_WRITES": "1"}, waves)
+    return BuiltSimulator(command, {**_environment(test_module), "COCOTB_TRUST_INERTIAL_WRITES": "1"}, waves)
 
 
 def _environment(test_module: str) -> dict[str, str]:

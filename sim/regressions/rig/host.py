@@ -15,14 +15,15 @@ from regressions.rig.probe import WIRES_PER_CHANNEL
 from regressions.rig.signals import reset, start_clock
 from regressions.rig.tally import Tally
 from stallscope.design.resources import Buffer
-from stallscope.gateware.register_map import Control, Register, RegisterMap, Status, pack_groups
+from stallscope.gateware.register_map import Control, Register, RegisterMap, Status
 from stallscope.schedule import launch_arguments
+from stallscope.schedule.layout import group_bits
 
 _CLOCKS_BETWEEN_POLLS = 32
 _MOST_CYCLES = 20_000
 
 
-class Board:
+class Host:
     """`tallies` holds what was seen on each channel's wires in the `cycles` that the design has run."""
 
     def __init__(self, dut: Any) -> None:
@@ -40,12 +41,12 @@ class Board:
     @classmethod
     async def power_up(cls, dut: Any) -> Self:
         """Resets the design, and holds it before its cycle 0."""
-        board = cls(dut)
-        start_clock(dut.clk, board.schedule.network.clock_mhz)
+        host = cls(dut)
+        start_clock(dut.clk, host.schedule.network.clock_mhz)
         await reset(dut)
-        cocotb.start_soon(board._watch())
-        await board._set(board._map.control, 0)
-        return board
+        cocotb.start_soon(host._watch())
+        await host._set(host._map.control, 0)
+        return host
 
     async def _watch(self) -> None:
         edge = RisingEdge(self._dut.clk)
@@ -64,7 +65,7 @@ class Board:
         arguments = launch_arguments(self.schedule, kernel, values, local_size=(items, 1, 1))
         for register, bits in zip(registers.arguments, arguments, strict=True):
             await self._set(register, bits)
-        await self._set(registers.groups, pack_groups((1, 1, 1)))
+        await self._set(registers.groups, group_bits((1, 1, 1)))
         await self._set(registers.start, 1)
 
     async def run(self) -> str:

@@ -1,4 +1,4 @@
-"""A built simulator, and the running of the steps that build one."""
+"""What the builds of all simulators share."""
 
 import shlex
 import subprocess
@@ -11,11 +11,11 @@ from stallscope.toolchain.tools import Tool
 
 TOP_MODULE = "top"
 
-WAVE_FORMATS = ("vcd", "fst")
-
 
 @dataclass(frozen=True, slots=True)
-class Program:
+class BuiltSimulator:
+    """How to start a simulator that has been built."""
+
     command: Sequence[str]
     environment: Mapping[str, str]
     waves: str | None = None

@@ -1,0 +1,182 @@
+# amaranth: UnusedElaboratable=no
+"""What all blocks share: a docstring that states their timing, and exactly the combinational paths that it names.
+
+Capacity, latency and rate are checked in each block's own tests.
+"""
+
+import functools
+import importlib
+import inspect
+import pkgutil
+import re
+from fractions import Fraction
+
+import pytest
+from amaranth import Signal, Value
+from amaranth.lib import wiring
+
+import stallscope as ss
+from stallscope import gateware
+from stallscope.gateware import arithmetic
+from stallscope.gateware.arbiter import RoundRobin
+from stallscope.gateware.arithmetic.unit import Unit
+from stallscope.gateware.axi_lite import AxiLiteSlave
+from stallscope.gateware.bank import Bank
+from stallscope.gateware.bank_ram import BankRam, NarrowBankRam
+from stallscope.gateware.board.board_map import BoardMap
+from stallscope.gateware.board.bridge import Bridge
+from stallscope.gateware.board.port_ends import Player, Recorder
+from stallscope.gateware.board.top import BoardTop
+from stallscope.gateware.board.uart import Receiver, Transmitter
+from stallscope.gateware.coalescer import LoadCoalescer, StoreCoalescer
+from stallscope.gateware.compute_unit import ComputeUnit
+from stallscope.gateware.core import Core
+from stallscope.gateware.counters import SITE_PROBE, ChannelCounters, SiteCounters, UnitCounters
+from stallscope.gateware.delay import PulseDelay
+from stallscope.gateware.pins import Pins
+from stallscope.gateware.queue import Queue
+from stallscope.gateware.register_file import RegisterFile
+from stallscope.gateware.register_map import Access, Register, Window
+from stallscope.gateware.run_control import RunControl
+from stallscope.gateware.top import Top
+from stallscope.toolchain.printer.amaranth_internals import driver, ir
+from tests.support.observing import schedule_of
+
+
+@functools.cache
+def relay():
+    """Everything between its ports has depth 0 and no latency, and so passes its wires straight through."""
+    d = ss.Design()
+    rx, between, tx = d.link("rx", ss.u8), d.channel("between", ss.u8), d.link("tx", ss.u8)
+
+    @d.kernel(autorun=True)
+    def first():
+        between.write(rx.read() + 1)
+
+    @d.kernel(autorun=True)
+    def second():
+        _ = tx.try_write(between.read())
+
+    return schedule_of(d)
+
+
+def combinational_paths(block):
+    """For each output that has any, the inputs that reach it through no register. Both are dotted names."""
+    ports, is_input = {}, {}
+    for path, member, value in block.signature.flatten(block):
+        if isinstance(wire := Value.cast(value), Signal):
+            name = ".".join(map(str, path))
+            is_input[name] = member.flow is wiring.In
+            ports[name] = wire, ir.PortDirection["Input" if is_input[name] else "Output"]
+    netlist = ir.build_netlist(ir.Fragment.get(block, None), ports=ports)
+    inputs = {net: name for name, (wire, _) in ports.items() if is_input[name] for net in netlist.signals[wire]}
+
+    @functools.cache
+    def sources(net):
+        if net in inputs:
+            return {inputs[net]}
+        cell, bit = driver(net)
+        return {name for edge, _ in netlist.cells[cell].comb_edges_to(bit) for name in sources(edge)}
+
+    outputs = {name: netlist.signals[wire] for name, (wire, _) in ports.items() if not is_input[name]}
+    paths = {name: sorted({source for net in nets for source in sources(net)}) for name, nets in outputs.items()}
+    return {name: " ".join(found) for name, found in paths.items() if found}
+
+
+BACKWARD = {"i.ready": "o.ready"}
+THROUGH = BACKWARD | {"o.valid": "i.valid", "o.payload": "i.payload"}
+ROWS = {"row_bits": 2, "row_bytes": 64}
+WINDOW, HOST = Window(0, 128), "bus.address bus.read bus.write"
+
+# Each block, with the inputs that reach each of its outputs.
+BLOCKS = {
+    **{f"channel-{depth}": (lambda depth=depth: gateware.Channel(4, depth), THROUGH) for depth in (0, 1, 3, 64)},
+    **{
+        f"queue-{storage}": (lambda storage=storage: Queue(4, 3, storage=storage), BACKWARD)
+        for storage in ("registers", "lut_ram", "block_ram")
+    },
+    "link": (lambda: gateware.Link(4, rate=Fraction(2, 3)), THROUGH),
+    "link-with-latency": (lambda: gateware.Link(4, rate=Fraction(2, 3), latency=1), BACKWARD),
+    "short-delay": (lambda: PulseDelay(1), {}),
+    "long-delay": (lambda: PulseDelay(200), {}),
+    "round-robin": (lambda: RoundRobin(3), {"grants": "requests"}),
+    "dispatcher": (lambda: gateware.Dispatcher(2), dict.fromkeys(["o.0.valid", "o.1.valid"], "o.0.ready o.1.ready")),
+    "bank": (
+        lambda: Bank([1, 1], **ROWS),
+        dict.fromkeys(["ports.0.ready", "ports.1.ready", "busy"], "ports.0.valid ports.1.valid")
+        | {
+            f"ram.{wire}": "ports.0.payload ports.0.valid ports.1.payload ports.1.valid"
+            for wire in ("row", "read", "write_mask", "write_data")
+        },
+    ),
+    "bank-ram": (lambda: BankRam(WINDOW, 64), {"hold": HOST}),
+    "narrow-bank-ram": (lambda: NarrowBankRam(WINDOW, 64), {"hold": f"{HOST} enable read write_mask"}),
+    "load-coalescer": (
+        lambda: LoadCoalescer(8, stride=16, **ROWS),
+        {
+            "i.ready": "afresh i.payload request.ready",
+            "request.valid": "afresh i.payload i.valid",
+            "request.payload": "i.payload",
+            "element": "row_data",
+        },
+    ),
+    "store-coalescer": (
+        lambda: StoreCoalescer(8, stride=16, **ROWS),
+        {"request.valid": "flush i.payload i.valid"}
+        | dict.fromkeys(["i.ready", "flushed"], "flush i.payload i.valid request.ready"),
+    ),
+    "site-counters": (SiteCounters, {}),
+    "channel-counters": (lambda: ChannelCounters(3), {"fill": "level", "max_fill": "level"}),
+    "unit-counters": (UnitCounters, {"running": "unit_running"}),
+    "compute-unit": (
+        lambda: ComputeUnit(relay(), 0),
+        {"active": "i0.valid o1.ready", "finishing": "o1.ready"}
+        | {f"site{n}.{state}": wire for n, wire in enumerate(["i0.valid", "o1.ready"]) for state in SITE_PROBE.members},
+    ),
+    "core": (lambda: Core(relay()), {"active": "port0.valid port2.ready"}),
+    "register-file": (lambda: RegisterFile([Register("setting", 0, 64, Access.READ_WRITE)]), {}),
+    "run-control": (RunControl, {"running": "control"}),
+    "axi-lite-slave": (AxiLiteSlave, {}),
+    "top": (lambda: Top(relay()), {}),
+    "pins": (lambda: Pins(relay(), counters=False), {}),
+    "receiver": (lambda: Receiver(4), {}),
+    "transmitter": (lambda: Transmitter(4), {}),
+    "bridge": (lambda: Bridge(4), {}),
+    "player": (lambda: Player(8, []), {}),
+    "recorder": (lambda: Recorder(*BoardMap(relay()).recordings.values(), 32), {}),
+    "board-top": (lambda: BoardTop(relay(), [], clocks_per_bit=4), {}),
+}
+
+
+def components():
+    for module in pkgutil.walk_packages(gateware.__path__, f"{gateware.__name__}."):
+        for name, member in vars(importlib.import_module(module.name)).items():
+            is_block = isinstance(member, type) and issubclass(member, wiring.Component)
+            if is_block and member.__module__ == module.name and not name.startswith("_"):
+                yield member
+
+
+def test_every_docstring_states_capacity_latency_rate_and_paths():
+    for block in components():
+        for topic in ("capacity", "latency", "rate", "combinational path"):
+            assert re.search(rf"\b{topic}[^:.]*:", block.__doc__, re.IGNORECASE), f"{block.__name__}: {topic}"
+
+
+def test_every_block_has_its_paths_checked():
+    """Those of the arithmetic units are checked in arithmetic/test_unit.py."""
+    checked = {type(build()) for build, _ in BLOCKS.values()}
+    assert set(components()) - checked == {Unit, *(getattr(arithmetic, name) for name in arithmetic.__all__)}
+
+
+@pytest.mark.parametrize("name", BLOCKS)
+def test_combinational_paths(name):
+    build, paths = BLOCKS[name]
+    assert combinational_paths(build()) == paths
+
+
+def test_a_public_block_shows_nothing_but_its_ports():
+    samples = {"shape": 8, "depth": 2, "bits": 8, "signed": True, "latency": 1, "units": 2, "schedule": relay()}
+    for kind in (Top, *(getattr(gateware, name) for name in gateware.__all__)):
+        block = kind(**{name: samples[name] for name in inspect.signature(kind).parameters if name in samples})
+        shown = {name for name in dir(block) if not name.startswith("_")}
+        assert shown == {*block.signature.members, "elaborate", "metadata", "signature"}, kind
