@@ -6,12 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from stallscope.builder import Design, finalize
+from stallscope.python.signatures import checks_arguments
 
 from .bottleneck import find_bottleneck, measure_relief
 from .engine.result import Result
 from .simulation import Interrupted, Simulation
 
 
+@checks_arguments
 def run(
     design: Design,
     *,

@@ -3,7 +3,6 @@ import signal
 
 import pytest
 
-import stallscope_sim
 from stallscope.builder import finalize
 from stallscope_sim.remedies import diagnose
 from stallscope_sim.simulation import Interrupted, Simulation
@@ -56,9 +55,11 @@ def test_a_launch_that_comes_after_the_blocked_call_is_not_called_missing():
     assert hang.cause == "not-launched" and "the host launches take too late" in hang.notes[0]
 
 
-def test_a_fix_for_non_blocking_accesses_holds_in_the_pipeline_too():
-    (depth,) = diagnosed(designs.lossy()).hang.fix.depths.values()
-    verdicts = [stallscope_sim.run(designs.lossy(), depths={"samples": each}).verdict for each in (depth, depth - 1)]
+@pytest.mark.parametrize("count", [40, 4_000])
+def test_a_fix_for_dropped_values_holds_in_the_pipeline_too_however_deep_it_is(count):
+    (depth,) = diagnosed(designs.lossy(count)).hang.fix.depths.values()
+    simulation = Simulation(finalize(designs.lossy(count)), values=False)
+    verdicts = [simulation.rerun({"samples": each}).verdict for each in (depth, depth - 1)]
     assert verdicts == ["finished", "deadlock"]
 
 

@@ -18,6 +18,7 @@ __attribute__((autorun, max_global_work_dim(0))) kernel void poll() {
     [
         ({"depths": [4]}, "a number for each name"),
         ({"depths": {0: 4}}, "a number for each name"),
+        ({"depth": {}}, "depths"),
         ({"seed": "7"}, "seed must be a whole number"),
     ],
 )

@@ -44,8 +44,11 @@ class Workloads:
         plan, pace = account.plan, pace_of(account)
         reason = f"Its own work takes {share_of_run(account.work, self._result)}{pace.why}"
         if len(plan.kernel.units) > 1:
-            used = sum(each.profile.launches > 0 for each in self._accounts if each.plan.kernel is plan.kernel)
-            reason += f" It uses {used} of its {len(plan.kernel.units)} compute units."
+            units = [each for each in self._accounts if each.plan.kernel is plan.kernel]
+            used = [each for each in units if each.profile.launches]
+            reason += f" It uses {len(used)} of its {len(units)} compute units."
+            if any(each.work < MOSTLY * account.work for each in used):
+                reason += f" The busiest is {account.name}."
         named = Bottleneck("kernel", plan.kernel.name, plan.number, reason=reason, where=pace.where)
         return Workload(Finding(named, pace.limitation), account.work, min(sum(account.steps.values()), account.work))
 

@@ -6,7 +6,7 @@ from stallscope_sim.engine.result import Relief, Result, Thing
 from stallscope_sim.simulation import Simulation
 
 from .finding import Finding, Limitation
-from .relieved_designs import UNCHANGEABLE, design_without
+from .relieved_designs import NEEDS_REWRITE, design_without
 from .search import find_bottleneck
 
 
@@ -27,11 +27,11 @@ def measure_relief(simulation: Simulation, result: Result, finding: Finding, see
         )
         after = relieved.rerun(seed=seed)
     except StallscopeError as error:
-        return Relief(f"with {changed.change}, the re-run fails: {error}" if changed.keeps_values else UNCHANGEABLE)
+        return Relief(f"with {changed.change}, the re-run fails: {error}" if changed.keeps_values else NEEDS_REWRITE)
     if not changed.keeps_values and (
         _counts(after) != _counts(result) or _paces(relieved.schedule) == _paces(simulation.schedule)
     ):
-        return Relief(UNCHANGEABLE)
+        return Relief(NEEDS_REWRITE)
     if after.verdict != "finished":
         outcome = "takes over twice as long" if after.verdict == "limit" else "hangs"
         return Relief(f"with {changed.change}, the re-run {outcome}")

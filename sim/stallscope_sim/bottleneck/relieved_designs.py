@@ -16,7 +16,7 @@ from .kernel_pace import longest_dependence
 from .loads import bank_name, buffers_behind
 from .program_edits import with_banks, with_links, with_statements, without_host_computing
 
-UNCHANGEABLE = "the kernel cannot be made faster without changing its results"
+NEEDS_REWRITE = "only a change to the kernel's code would make it faster"
 _MOST_NEW_BANKS = 32
 _FASTER = 1_000_000
 
@@ -127,7 +127,7 @@ def _faster_kernels(program: Program, names: Collection[str], simulation: Simula
         return RelievedDesign(change, with_statements(program, names, independent), keeps_values=False)
     if has_hints:
         return RelievedDesign(f"no requested II or latency in {named}", with_statements(program, names, unhinted))
-    return UNCHANGEABLE
+    return NEEDS_REWRITE
 
 
 def _steering_values(statements: Collection[Statement]) -> set[Value]:

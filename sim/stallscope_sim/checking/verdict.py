@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from stallscope.builder import Design, finalize
 from stallscope.design.errors import Notice, StallscopeError
+from stallscope.python.signatures import checks_arguments
 from stallscope_sim.engine.result import Result
 from stallscope_sim.remedies import diagnose
 from stallscope_sim.simulation import SEEDS as SEEDS
@@ -15,6 +16,7 @@ from .result import CheckInterrupted, CheckResult, CheckVerdict
 from .storage import storage_notes
 
 
+@checks_arguments
 def check(
     design: Design,
     *,

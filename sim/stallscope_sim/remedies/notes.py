@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from stallscope.schedule.actions import is_blocking
-from stallscope.schedule.plan import ProfiledSite, Schedule
+from stallscope.schedule.plan import Schedule
 from stallscope_sim.engine.hang import Cause, Hang
 from stallscope_sim.engine.result import CommandRecord, Result, Thing
 from stallscope_sim.engine.wording import counted
+from stallscope_sim.sizing.evidence import dropping_sites
 from stallscope_sim.sizing.trials import Missed
 
 _MOST_QUOTED = 4
@@ -44,7 +44,7 @@ def hidden_mistakes(schedule: Schedule, cause: Cause, hung: Result, cured: Resul
             f"{counted(transfers(cured, 'write', name), 'write')} and {counted(transfers(cured, 'read', name), 'read')}"
             f"{f', and values stay unread in {others} more of these channels' if others else ''}. {remedy} instead."
         )
-    elif refused := [each for each in schedule.sites if each.target in grown and _may_drop(each)]:
+    elif refused := [each for each in dropping_sites(schedule) if each.target in grown]:
         notes.append(
             f"The write of {refused[0].target} on line {refused[0].where.line} does not wait for room. If its value "
             "is then dropped, a deeper channel only hides the loss; use a blocking write instead."
@@ -75,10 +75,6 @@ def _launched_too_late(hung: Result, cured: Result) -> CommandRecord | None:
         if len(after) > len(before):
             return after[len(before)]
     return None
-
-
-def _may_drop(site: ProfiledSite) -> bool:
-    return site.op == "write" and not is_blocking(site.site)
 
 
 def _at_fault(hang: Hang) -> set[tuple[Thing, Thing]]:

@@ -2,10 +2,16 @@
 
 from stallscope.schedule import Schedule
 from stallscope.schedule.actions import is_blocking
+from stallscope.schedule.plan import ProfiledSite
 from stallscope_sim.engine.hang import Hang
 from stallscope_sim.engine.result import Result, Thing
 
 from .space import Depths
+
+
+def dropping_sites(schedule: Schedule) -> list[ProfiledSite]:
+    """The non-blocking writes. Each loses its value when the channel is full, unless the kernel tries again."""
+    return [each for each in schedule.sites if each.op == "write" and not is_blocking(each.site)]
 
 
 class Evidence:
@@ -18,11 +24,12 @@ class Evidence:
             for plan in schedule.channels
             if plan.reader is not None and plan.writer is not None
         }
+        tries = dropping_sites(schedule)
+        self._may_drop = {each.target for each in tries}
+        self._dropped_by_autorun = {each.target for each in tries if schedule.units[each.unit].kernel.autorun}
         # An input port and a non-blocking write are turned away without any stall being counted.
-        self._refusing_without_stall = {plan.channel.name for plan in schedule.channels if plan.writer is None}
-        self._refusing_without_stall |= {
-            each.target for each in schedule.sites if each.op == "write" and not is_blocking(each.site)
-        }
+        ports = {plan.channel.name for plan in schedule.channels if plan.writer is None}
+        self._refusing_without_stall = ports | self._may_drop
 
     def used(self, result: Result) -> Depths:
         """The peak fills. With these as depths, the run would have been the very same."""
@@ -39,11 +46,13 @@ class Evidence:
         ]
 
     def blocking(self, result: Result) -> list[str]:
-        """The full channels that a hang waits on. One that an autorun kernel filled in passing is not among them."""
+        """The channels whose depth may be to blame for a hang: those that it waits for room in, and those that may
+        have dropped a value. One that an autorun kernel filled in passing, off the wait chain, is not among them."""
         if not (result.hang and result.hang.chain):
             return self.refusing(result)
-        awaited = self.awaiting_room(result.hang)
-        return [name for name in self.refusing(result) if name in awaited]
+        on_chain = {wait.who.name for wait in result.hang.chain if wait.who.kind in ("channel", "link")}
+        suspects = self.awaiting_room(result.hang) | (self._may_drop - (self._dropped_by_autorun - on_chain))
+        return [name for name in self.refusing(result) if name in suspects]
 
     def awaiting_room(self, hang: Hang) -> set[str]:
         """The channels that, in the wait chain, wait for their reader to make room."""

@@ -8,6 +8,7 @@ from stallscope.schedule.plan import ChannelPlan
 from stallscope_sim.engine.hang import Hang, Wait
 from stallscope_sim.engine.wording import counted, unit_name
 
+from .evidence import dropping_sites
 from .search import Answer
 from .space import Space
 from .trials import Missed
@@ -15,19 +16,20 @@ from .trials import Missed
 _MOST_WAITS, _MOST_NAMES = 4, 5
 _HIDDEN = {
     "count": "that writer and reader disagree on the count",
-    "not-launched": "that a kernel is never launched",
+    "not-launched": "that a kernel is launched too late or never",
     "host": "that the host holds a command back",
 }
 
 
 def reasons_for(answer: Answer, schedule: Schedule, space: Space) -> dict[str, str]:
-    reasons = {}
+    reasons, dropping = {}, {site.target for site in dropping_sites(schedule)}
     for plan in schedule.channels:
         name = plan.channel.name
         if name in answer.misses:
             unit = None if plan.writer is None else schedule.units[plan.writer]
             writer = f"kernel {unit_name(unit.kernel, unit.number)}" if unit else "the port"
-            reasons[name] = f"at depth {answer.depths[name] - 1:,}, {_failure(answer.misses[name], name, writer)}"
+            failure = _failure(answer.misses[name], name, writer, may_drop=name in dropping)
+            reasons[name] = f"at depth {answer.depths[name] - 1:,}, {failure}"
         else:
             reasons[name] = "pinned" if space.floor[name] == space.ceiling[name] else _needs_nothing(plan)
     return reasons
@@ -48,7 +50,7 @@ def why_hopeless(missed: Missed, space: Space) -> str:
     return f"No depth helps. The design {_hangs(missed)} {limit}{f': {detail}' if detail else ''}."
 
 
-def _failure(missed: Missed, name: str, writer: str) -> str:
+def _failure(missed: Missed, name: str, writer: str, *, may_drop: bool) -> str:
     if missed.error:
         place = f" {_place(missed.error.where)}" if missed.error.where else ""
         return f"the run fails{missed.condition.timing}: {missed.error.message}{place}"
@@ -59,6 +61,8 @@ def _failure(missed: Missed, name: str, writer: str) -> str:
     waits = " while ".join(map(_placed, _waits_at(missed.hang, name))) if missed.hang else ""
     hidden = _HIDDEN.get(missed.hang.cause) if missed.hang else None
     warning = f". The depth only hides {hidden}" if hidden else ""
+    if may_drop:
+        warning = ". Its write does not wait for room, so it may drop what does not fit"
     return f"the design {_hangs(missed)}{f': {waits}' if waits else ''}{warning}"
 
 

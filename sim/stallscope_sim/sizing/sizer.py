@@ -10,6 +10,7 @@ import numpy as np
 from stallscope.builder import Design, finalize
 from stallscope.design.errors import StallscopeError
 from stallscope.design.spelling import no_such
+from stallscope.python.signatures import checks_arguments
 from stallscope_sim.engine.activity import Activity
 from stallscope_sim.simulation import SEEDS, Simulation, checked_depths
 
@@ -25,6 +26,7 @@ from .trials import FINISHES, SAFE, Condition, Goal, Met, Missed, Trials
 _MOST_JITTER_EFFORT = 1_000_000_000
 
 
+@checks_arguments
 def size(
     design: Design,
     *,
