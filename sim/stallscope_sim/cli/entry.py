@@ -109,7 +109,7 @@ def _report(error: StallscopeError, json_path: str | None) -> None:
         with suppress(StallscopeError):  # The error may be that this very path cannot be written.
             write_text(json_path, error_json(error))
     if json_path != "-":
-        from stallscope_sim.report.page import shown
+        from stallscope_sim.report.formatting import position_text as shown
 
         print(f"{shown(error.where) if error.where else 'stallscope'}: error: {error.message}", file=sys.stderr)
         if error.where and (line := linecache.getline(error.where.file, error.where.line).strip()):

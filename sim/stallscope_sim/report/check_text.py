@@ -6,7 +6,7 @@ from stallscope_sim.checking import CheckResult
 from stallscope_sim.checking.verdict import SEEDS
 
 from .hang_text import print_hang
-from .page import Page
+from .printer import Printer
 
 _VERDICTS = {
     "safe": (
@@ -34,15 +34,15 @@ _VERDICTS = {
 
 
 def print_check(result: CheckResult, stream: TextIO, *, everything: bool = False) -> None:
-    page = Page(stream, everything)
-    page.warnings(result.warnings)
+    printer = Printer(stream, everything)
+    printer.warnings(result.warnings)
     words, style = _VERDICTS[result.verdict]
     if result.hang:
-        print_hang(page, result.hang)
+        print_hang(printer, result.hang)
         if result.hang.seed is not None:
             words += f" under jitter, though a plain run finishes. Replay it: stallscope run --seed {result.hang.seed}"
         elif result.verdict != "fragile":
             words += " in a plain run."
     if result.verdict == "safe" and any(notice.code.startswith("reorder") for notice in result.warnings):
         words += " That takes the accesses in the order written: see the reorder warnings."
-    page.say(words, style)
+    printer.say(words, style)

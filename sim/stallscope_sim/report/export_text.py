@@ -1,26 +1,24 @@
 """What `stallscope verilog` tells a person: the files, and what the hardware expects of its surroundings."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TextIO
 
 from stallscope.design.errors import Notice
 from stallscope.toolchain.export import Export
 from stallscope_sim.engine.wording import counted
 
-from .page import Page
+from .formatting import short_path
+from .printer import Printer
 
 _MOST_NAMES = 8
 
 
 def print_export(exported: Export, folder: str, warnings: Sequence[Notice], stream: TextIO) -> None:
-    page, described = Page(stream, everything=True), exported.registers
-    page.warnings(warnings)
-    shown = os.path.relpath(folder) if Path(folder).is_relative_to(Path.cwd()) else folder
-    page.say(f"Wrote {', '.join(exported.files)} to {shown}.", "bold")
-    page.say(f"Module {described['top']} keeps the design's rates with a clock of {described['clock_mhz']:g} MHz.")
-    page.say(
+    printer, described = Printer(stream, everything=True), exported.registers
+    printer.warnings(warnings)
+    printer.say(f"Wrote {', '.join(exported.files)} to {short_path(folder)}.", "bold")
+    printer.say(f"Module {described['top']} keeps the design's rates with a clock of {described['clock_mhz']:g} MHz.")
+    printer.say(
         f"AXI4-Lite: {counted(len(described['registers']), 'register')}, {described['address_bits']} address bits."
     )
     kernels, buffers = described["kernels"], described["buffers"]
@@ -33,6 +31,7 @@ def print_export(exported: Export, folder: str, warnings: Sequence[Notice], stre
     ):
         if names:
             rest = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-            page.say(f"{title}: {', '.join(names[:_MOST_NAMES])}{rest}.")
+            printer.say(f"{title}: {', '.join(names[:_MOST_NAMES])}{rest}.")
     if buffers:
-        page.say(f"The buffers take {sum(each['count'] * each['stride'] for each in buffers):,} bytes of on-chip RAM.")
+        size = sum(each["count"] * each["stride"] for each in buffers)
+        printer.say(f"The buffers take {counted(size, 'byte')} of on-chip RAM.")

@@ -9,6 +9,11 @@ def depth_flags(depths: Mapping[str, int]) -> list[str]:
     return [shlex.join(["--depth", f"{name}={depth}"]) for name, depth in depths.items()]
 
 
+def parameter_flags(parameters: Mapping[str, object]) -> str:
+    """The -D options that repeat a point of a sweep, quoted for a shell."""
+    return " ".join(shlex.join(["-D", f"{name}={value_text(value)}"]) for name, value in parameters.items())
+
+
 def value_text(value: object) -> str:
-    """As -D takes it."""
+    """A parameter's value, written as -D takes it."""
     return str(value).lower() if isinstance(value, bool) else str(value)

@@ -9,7 +9,7 @@ from stallscope.design.errors import Source
 from stallscope_sim.engine.hang import Hang
 
 from .flags import depth_flags
-from .page import MOST_ROWS, Page
+from .printer import Printer
 
 _CAUSES = {
     "host": "a queue, an event or a blocking call of the host is part of the wait.",
@@ -23,15 +23,15 @@ FIX_FOUND = "With these depths it finished, pipelined and in strict order. None 
 _FLAGS_WIDTH = 74
 
 
-def print_hang(page: Page, hang: Hang) -> None:
-    _print_chain(page, hang)
-    page.say(f"Cause ({hang.cause}): {cause_text(hang)}")
+def print_hang(printer: Printer, hang: Hang) -> None:
+    _print_chain(printer, hang)
+    printer.say(f"Cause ({hang.cause}): {cause_text(hang)}")
     for note in hang.notes:
-        page.say(note)
+        printer.say(note)
     if hang.fix:
-        page.say(FIX_FOUND, "bold")
-        _print_flags(page, hang.fix.depths)
-    page.say()
+        printer.say(FIX_FOUND, "bold")
+        _print_flags(printer, hang.fix.depths)
+    printer.say()
 
 
 def cause_text(hang: Hang) -> str:
@@ -39,31 +39,27 @@ def cause_text(hang: Hang) -> str:
     return _ENDLESS if endless else _CAUSES[hang.cause]
 
 
-def _print_chain(page: Page, hang: Hang) -> None:
-    page.say("Who waits for what (* marks the cause):", "bold")
-    waits = [hang.chain[at] for at in page.highest([wait.at_fault for wait in hang.chain], MOST_ROWS)]
+def _print_chain(printer: Printer, hang: Hang) -> None:
+    printer.say("Who waits for what (* marks the cause):", "bold")
+    waits = [hang.chain[at] for at in printer.kept_rows([wait.at_fault for wait in hang.chain])]
     places = [f"{Path(wait.where.file).name}:{wait.where.line}" for wait in waits]
     width = max(map(len, places), default=0)
     quoted: set[Source] = set()
     for wait, place in zip(waits, places, strict=True):
-        page.say(wait.reason, "" if wait.at_fault else "dim", f"{'*' if wait.at_fault else ' '} {place:{width}}  ")
+        printer.say(wait.reason, "" if wait.at_fault else "dim", f"{'*' if wait.at_fault else ' '} {place:{width}}  ")
         # A channel's declaration says nothing that the wait has not.
         if wait.who.kind not in ("channel", "link") and wait.where not in quoted:
             quoted.add(wait.where)
-            if line := _excerpt(wait.where):
-                page.say(line, "cyan" if wait.at_fault else "dim", "    | ")
-    page.mention_rest(len(hang.chain) - len(waits), "waits")
-    page.say()
+            if line := linecache.getline(wait.where.file, wait.where.line).strip():
+                printer.say(line, "cyan" if wait.at_fault else "dim", "    | ")
+    printer.mention_rest(len(hang.chain) - len(waits), "waits")
+    printer.say()
 
 
-def _excerpt(where: Source) -> str:
-    line = linecache.getline(where.file, where.line).strip()
-    return "".join(character if character.isprintable() else " " for character in line)
-
-
-def _print_flags(page: Page, depths: Mapping[str, int]) -> None:
-    """So that they can be pasted into a shell. No line ends between an option and its value."""
+def _print_flags(printer: Printer, depths: Mapping[str, int]) -> None:
+    """As continued lines that can be pasted into a shell."""
+    # A NUL stands in for the space between an option and its value, so that no line ends there.
     flags = " ".join(flag.replace(" ", "\0") for flag in depth_flags(depths))
     lines = textwrap.wrap(flags, _FLAGS_WIDTH, break_long_words=False, break_on_hyphens=False)
     for number, line in enumerate(lines, 1):
-        page.say(line.replace("\0", " ") + (" \\" if number < len(lines) else ""), lead="  ")
+        printer.say(line.replace("\0", " ") + (" \\" if number < len(lines) else ""), lead="  ")

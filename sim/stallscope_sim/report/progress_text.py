@@ -10,7 +10,7 @@ from rich.text import Text
 from stallscope_sim.engine.activity import Activity
 from stallscope_sim.engine.wording import counted
 
-from .tables import abridged
+from .formatting import abridged
 
 _BAR_WIDTH, _LEAST_BAR_WIDTH = 20, 6
 

@@ -8,7 +8,7 @@ from stallscope_sim.engine.wording import counted
 from stallscope_sim.sizing import Sizing
 
 from .flags import depth_flags
-from .page import MOST_ROWS, Page
+from .printer import Printer
 from .tables import Listing, Row
 
 _GOALS = {"safe": "Safe in strict order", "rate": "Safe in strict order and fast enough"}
@@ -16,20 +16,20 @@ _STYLES = {"finished": "bold green", "deadlock": "bold red", "livelock": "bold r
 
 
 def print_sizing(sizing: Sizing, schedule: Schedule, stream: TextIO, *, everything: bool = False) -> None:
-    page = Page(stream, everything)
+    printer = Printer(stream, everything)
     if sizing.depths is None:
-        page.say(sizing.note, _STYLES[sizing.verdict])
+        printer.say(sizing.note, _STYLES[sizing.verdict])
         return
-    page.table(_listing(sizing.depths, schedule))
-    _print_reasons(page, sizing, sizing.depths, schedule)
+    printer.table(_listing(sizing.depths, schedule))
+    _print_reasons(printer, sizing, sizing.depths, schedule)
     declared = sum(plan.channel.depth * plan.channel.type.bits for plan in schedule.channels)
     bits = f"{counted(sizing.total_bits or 0, 'bit')}, where the design declares {declared:,}"
-    page.say(f"{_GOALS[sizing.goal]} with {bits}.", _STYLES[sizing.verdict])
+    printer.say(f"{_GOALS[sizing.goal]} with {bits}.", _STYLES[sizing.verdict])
     if sizing.cycles is not None:
         unbounded = sizing.unbounded_cycles
         against = f", against {unbounded:,} with unbounded channels" if unbounded is not None else ""
-        page.say(f"The run takes {counted(sizing.cycles, 'cycle')}{against}.")
-    page.say(sizing.note)
+        printer.say(f"The run takes {counted(sizing.cycles, 'cycle')}{against}.")
+    printer.say(sizing.note)
     if sizing.depths:
         print(f"\n{' '.join(depth_flags(_by_array(sizing.depths, schedule)))}", file=stream)
 
@@ -45,17 +45,17 @@ def _by_array(depths: Mapping[str, int], schedule: Schedule) -> dict[str, int]:
     return settings
 
 
-def _print_reasons(page: Page, sizing: Sizing, depths: Mapping[str, int], schedule: Schedule) -> None:
-    """A depth of 0 speaks for itself."""
+def _print_reasons(printer: Printer, sizing: Sizing, depths: Mapping[str, int], schedule: Schedule) -> None:
+    """Why each depth cannot be less. A depth of 0 needs no reason."""
     if sizing.verdict != "finished":
         return
     deep = [plan.channel for plan in schedule.channels if depths[plan.channel.name]]
-    kept = page.highest([depths[channel.name] * channel.type.bits for channel in deep], MOST_ROWS)
+    kept = printer.kept_rows([depths[channel.name] * channel.type.bits for channel in deep])
     for name in (deep[position].name for position in kept):
-        page.say(f"{name}: {sizing.reasons[name]}.", lead="- ")
-    page.mention_rest(len(deep) - len(kept), "reasons")
+        printer.say(f"{name}: {sizing.reasons[name]}.", lead="- ")
+    printer.mention_rest(len(deep) - len(kept), "reasons")
     if kept:
-        page.say()
+        printer.say()
 
 
 def _listing(depths: Mapping[str, int], schedule: Schedule) -> Listing:

@@ -4,10 +4,10 @@ import csv
 import io
 from collections.abc import Iterator
 
-from stallscope_sim.sweeps import Point, Sweep
+from stallscope_sim.sweeps import Sweep
 
-from .flags import depth_flags
 from .json_text import FORMAT, error_members, object_text, result_members
+from .sweep_table import problem_text
 
 _COLUMNS = ("verdict", "cycles", "seconds", "mb_per_s", "bottleneck", "best", "problem")
 
@@ -35,18 +35,9 @@ def sweep_csv(sweep: Sweep, names: list[str]) -> Iterator[str]:
         result = point.result
         figures = (result.verdict, result.cycles, result.seconds) if result else ("error", None, None)
         limit = f"{result.bottleneck.kind} {result.bottleneck.name}" if result and result.bottleneck else None
-        row = [*point.parameters.values(), *figures, point.mb_per_s, limit, point is best, problem_of(point)]
+        row = [*point.parameters.values(), *figures, point.mb_per_s, limit, point is best, problem_text(point)]
         writer.writerow(map(_cell, row))
     yield text.getvalue()
-
-
-def problem_of(point: Point) -> str | None:
-    if point.error:
-        return str(point.error)
-    if not point.result or not (hang := point.result.hang):
-        return None
-    fix = f"; finishes with {' '.join(depth_flags(hang.fix.depths))}" if hang.fix else ""
-    return f"cause: {hang.cause}{fix}"
 
 
 def _cell(value: object) -> object:

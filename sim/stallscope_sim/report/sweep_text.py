@@ -1,6 +1,6 @@
 """A sweep for people: its progress, and its table."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
@@ -10,11 +10,11 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from stallscope_sim.engine.wording import counted
 from stallscope_sim.sweeps import Point, Sweep
 
-from .bottleneck_text import thing_text
-from .flags import value_text
-from .page import Page, shown
-from .sweep_files import problem_of
-from .tables import Listing, Row, duration
+from .flags import parameter_flags
+from .formatting import bandwidth, position_text
+from .printer import Printer
+from .sweep_table import FIGURE_HEADINGS, point_cells, problem_text, tie_note
+from .tables import Listing, Row
 
 
 @contextmanager
@@ -38,40 +38,31 @@ def progress_bar(total: int, stream: TextIO) -> Iterator[Callable[[], object]]:
 
 
 def print_sweep(sweep: Sweep, names: list[str], total: int, stream: TextIO) -> None:
-    page, best = Page(stream, everything=True), sweep.best
+    """`names` are the parameters, and `total` the number of points had there been no Ctrl-C."""
+    printer, best = Printer(stream, everything=True), sweep.best
     rows = [
         Row(("*" if point is best else "", *point_cells(point)), notable=point.mb_per_s is None)
         for point in sweep.points
     ]
-    headings = ("", *names, "Verdict", "Cycles", "Time", "MB/s", "Bottleneck")
-    page.table(Listing(headings, (len(names) + 1, len(headings) - 1), rows, ""))
+    headings = ("", *names, *FIGURE_HEADINGS)
+    printer.table(Listing(headings, (len(names) + 1, len(headings) - 1), rows, ""))
 
-    troubled = [point for point in sweep.points if problem_of(point)]
-    for point in troubled:
-        page.say(f"{flags_of(point.parameters)}:", "yellow")
-        error = point.error
-        page.say(
-            f"{shown(error.where)}: {error.message}" if error and error.where else problem_of(point) or "", lead="  "
-        )
-    if troubled:
-        page.say()
+    problems = [(point, problem) for point in sweep.points if (problem := problem_text(point, position_text))]
+    for point, problem in problems:
+        printer.say(f"{_name(point)}:", "yellow")
+        printer.say(problem, lead="  ")
+    if problems:
+        printer.say()
     if len(sweep.points) < total:
-        page.say(f"Interrupted after {len(sweep.points):,} of {counted(total, 'point')}.", "bold yellow")
+        printer.say(f"Interrupted after {len(sweep.points):,} of {counted(total, 'point')}.", "bold yellow")
     if best:
-        rate = best.mb_per_s or 0
-        measure = f"at {rate:{',.0f' if rate >= 10 else '.2g'}} MB/s" if rate else "in the least time"
-        page.say(f"Best (*): {flags_of(best.parameters)}, {measure}.", "bold green")
+        measure = f"at {bandwidth(best.mb_per_s)} MB/s" if best.mb_per_s else "in the least time"
+        printer.say(f"Best (*): {_name(best)}, {measure}.", "bold green")
+        if note := tie_note(sweep):
+            printer.say(note)
     else:
-        page.say("No point finished.", "bold red")
+        printer.say("No point finished.", "bold red")
 
 
-def point_cells(point: Point) -> tuple[str, ...]:
-    values, result, rate = tuple(map(value_text, point.parameters.values())), point.result, point.mb_per_s
-    if result is None:
-        return (*values, "error", "", "", "", "")
-    time, limit = duration(result.seconds * 1e6), thing_text(result.bottleneck) if result.bottleneck else ""
-    return (*values, result.verdict, f"{result.cycles:,}", time, "" if rate is None else f"{rate:,.1f}", limit)
-
-
-def flags_of(parameters: Mapping[str, object]) -> str:
-    return " ".join(f"-D {name}={value_text(value)}" for name, value in parameters.items()) or "the defaults"
+def _name(point: Point) -> str:
+    return parameter_flags(point.parameters) or "the defaults"

@@ -1,5 +1,6 @@
-"""The tables of the terminal report. Every cell is plain text, so no name is ever read as markup."""
+"""The tables of a run's report. Every cell is plain text, so no name is ever read as markup."""
 
+import heapq
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -7,6 +8,8 @@ from dataclasses import dataclass, field
 
 from stallscope_sim.engine.result import KernelProfile, Result
 from stallscope_sim.engine.wording import counted
+
+from .formatting import bandwidth, duration, unit_names
 
 _NOTABLE_STALL_PCT = 5
 _MOST_REASONS = 4
@@ -18,26 +21,31 @@ class Row:
     rank: float = 0
     """When a table is cut short, the rows of the highest rank stay."""
     notable: bool = False
+    """Whether it is highlighted."""
 
 
 @dataclass(frozen=True)
 class Listing:
     headings: tuple[str, ...]
     text_columns: tuple[int, ...]
-    """The others hold figures, which are set flush right and never wrapped."""
+    """By index. The other columns hold figures, which are right-aligned and never wrapped."""
     rows: list[Row]
     ranking: str
-    """Completes "the 30 rows ..."."""
+    """Describes the rows of the highest rank, as in "that stall most"."""
     notes: list[str] = field(default_factory=list)
 
 
+def highest_ranked(ranks: Sequence[float], most: int) -> list[int]:
+    """The indices of the `most` highest ranks, in ascending order."""
+    return sorted(heapq.nlargest(most, range(len(ranks)), ranks.__getitem__))
+
+
 def site_listing(result: Result) -> Listing:
-    units = Counter(kernel.name for kernel in result.kernels)
-    rows = []
+    rows, names = [], unit_names(result)
     for site in result.sites:
-        name = f"{site.kernel}[{site.unit}]" if units[site.kernel] > 1 else site.kernel
-        figures = (f"{site.transfers:,}", f"{site.stall_pct:.1f}", f"{site.occupancy_pct:.1f}", _rate(site.mb_per_s))
-        cells = (name, str(site.where.line), f"{site.op} {site.target}", *figures)
+        access = (names[site.kernel, site.unit], str(site.where.line), f"{site.op} {site.target}")
+        shares = (f"{site.stall_pct:.1f}", f"{site.occupancy_pct:.1f}")
+        cells = (*access, f"{site.transfers:,}", *shares, bandwidth(site.mb_per_s))
         rows.append(Row(cells, site.stall_pct, site.stall_pct >= _NOTABLE_STALL_PCT))
     headings = ("Kernel", "Line", "Access", "Transfers", "Stall%", "Occupancy%", "MB/s")
     return Listing(headings, (0, 2), rows, "that stall most")
@@ -83,28 +91,9 @@ def usage_listing(result: Result) -> Listing:
     notes = []
     if len({usage.of.kind for usage in timeline.usage}) > 1:
         share = f"{100 * timeline.overlap_us / (timeline.end_us or 1):.1f}%"
-        notes.append(f"Transfers and kernels overlap for {duration(timeline.overlap_us)}, {share} of the run.")
+        overlap = f"overlap for {duration(timeline.overlap_us)}, {share} of the run"
+        notes.append(f"Transfers and kernels {overlap if timeline.overlap_us else 'never overlap'}.")
     return Listing(("Timeline", "Busy", "Busy%", "Idle", "Reason"), (0, 4), rows, "that are busiest", notes)
-
-
-def duration(us: float) -> str:
-    for unit, size in (("s", 1e6), ("ms", 1e3), ("us", 1)):
-        if us >= size:
-            return f"{us / size:,.2f} {unit}"
-    return f"{us * 1e3:.0f} ns"
-
-
-def abridged(number: float) -> str:
-    """To three digits, as in 12.5 M."""
-    number = float(f"{number:.3g}")
-    for prefix, size in (("P", 1e15), ("T", 1e12), ("G", 1e9), ("M", 1e6), ("k", 1e3)):
-        if abs(number) >= size:
-            return f"{number / size:g} {prefix}"
-    return f"{number:g}"
-
-
-def _rate(mb_per_s: float) -> str:
-    return f"{mb_per_s:,.0f}" if mb_per_s >= 10 or not mb_per_s else f"{mb_per_s:.2f}"
 
 
 def _alike_units(kernels: Sequence[KernelProfile]) -> Iterator[tuple[str, KernelProfile]]:

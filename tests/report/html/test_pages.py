@@ -11,7 +11,7 @@ import stallscope as ss
 from examples import double_buffering
 from stallscope.builder import finalize
 from stallscope_sim.engine.protocol import ChannelCounters, Counters, SiteCounters, UnitCounters
-from stallscope_sim.engine.result import Bottleneck, Gap, History, Result, Thing, Timeline
+from stallscope_sim.engine.result import Bottleneck, Gap, GapKind, History, Result, Thing, Timeline
 from stallscope_sim.engine.sampling import FillHistory
 from stallscope_sim.profile.figures import channel_profiles, kernel_profiles, site_profiles
 from stallscope_sim.report.html import RunReport, layout
@@ -111,7 +111,7 @@ def test_a_sweep_is_plotted_against_its_parameters(page_of):
 
 
 def test_a_layout_that_fails_costs_only_the_graph(page_of, monkeypatch):
-    monkeypatch.setattr(layout, "_PROGRAM", "raise SystemExit('out of luck')")
+    monkeypatch.setattr(layout, "_SCRIPT", "raise SystemExit('out of luck')")
     page = page_of("run", "link", "-D", "n=5")
     assert "out of luck" in page.each("#design")[0] and page.rows(".source .access")
 
@@ -209,7 +209,11 @@ def test_many_commands_are_summed_up_with_a_close_up(open_page, tmp_path):
     result, count = simulation.run(keep_history=True), 50_000
     launch = next(command for command in result.commands if command.kind == "launch")
     commands = tuple(dataclasses.replace(launch, start_us=4.0 * k, end_us=4.0 * k + 3) for k in range(count))
-    gaps = {Thing("kernel", "add"): [Gap(4.0 * k + 3, 4.0 * k + 4, {"host computing": 1}) for k in range(count)]}
+    gaps = {
+        Thing("kernel", "add"): [
+            Gap(4.0 * k + 3, 4.0 * k + 4, {"host computing": 1}, GapKind.NOT_QUEUED) for k in range(count)
+        ]
+    }
     result = dataclasses.replace(
         result,
         commands=commands,

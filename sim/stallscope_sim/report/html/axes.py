@@ -4,15 +4,18 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from stallscope_sim.report.formatting import time_unit
+
 from .markup import Content, tag
 
 
 @dataclass(frozen=True)
 class Scale:
+    """Maps the values from `low` to `high` linearly onto the coordinates from `first` to `last`."""
+
     low: float
     high: float
     first: float
-    """Where `low` is drawn."""
     last: float
 
     def __call__(self, value: float) -> float:
@@ -27,18 +30,14 @@ def round_step(span: float, most: int) -> float:
 
 
 def ticks(low: float, high: float, step: float) -> list[tuple[float, str]]:
-    """With labels that have just the digits to tell them apart."""
+    """The multiples of `step` in the range, each labelled with just enough digits to tell them apart."""
     digits = max(-math.floor(math.log10(step) + 1e-9), 0)
     multiples = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
     return [(multiple * step, f"{multiple * step:,.{digits}f}") for multiple in multiples]
 
 
-def time_unit(us: float) -> tuple[str, float]:
-    return next((unit for unit in (("s", 1e6), ("ms", 1e3), ("us", 1.0)) if us >= unit[1]), ("ns", 1e-3))
-
-
 def time_axis(scale: Scale, top: float, bottom: float) -> Content:
-    """Of a scale in microseconds."""
+    """`scale` is in microseconds."""
     return _axis(scale, top, bottom, *time_unit(scale.high), least_step=0)
 
 

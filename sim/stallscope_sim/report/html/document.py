@@ -1,30 +1,33 @@
 """The frame of a page, and the parts that its sections share."""
 
 import bisect
-import heapq
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
+from typing import Literal, TypeAlias
 
 from markupsafe import Markup
 
-from stallscope_sim.report.tables import Listing
+from stallscope_sim.report.tables import Listing, highest_ranked
 
 from .markup import Content, tag
 
 WIDTH = 1040
-"""Of a drawing, in CSS pixels."""
-CHARACTER = 7.25
-"""The width of a character in a drawing's names."""
+"""The width of a drawing, in CSS pixels."""
 
 _STALL_BOUNDS = (1, 10, 30, 60)
 _MOST_ROWS = 1500
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
+Mood: TypeAlias = Literal["good", "bad", "open"]
+"""The CSS class that colours a verdict."""
+
 
 @dataclass(frozen=True)
 class Heading:
+    """The design's file and the options that it ran with."""
+
     name: str
     options: str
 
@@ -36,6 +39,7 @@ class Section:
 
 
 def document(heading: Heading, outcome: str, lead: Content, sections: Sequence[Section | None]) -> str:
+    """The whole page. `outcome` goes into its title, and `lead` above the sections."""
     present = {section.title.lower().replace(" ", "-"): section for section in sections if section}
     head = tag(
         "head",
@@ -54,8 +58,8 @@ def document(heading: Heading, outcome: str, lead: Content, sections: Sequence[S
     return f"<!DOCTYPE html>\n{tag('html', head, tag('body', header, tag('main', lead, body)), lang='en')}\n"
 
 
-def card(mood: str, title: str, subtitle: str, *content: Content) -> Markup:
-    """`mood` is good, bad or open."""
+def card(mood: Mood, title: str, subtitle: str, *content: Content) -> Markup:
+    """The box at the top of a page."""
     return tag(f"section.card.{mood}", tag("h1", title, " ", tag("small", subtitle)), content, id="verdict")
 
 
@@ -69,27 +73,22 @@ def folded(summary: str, *content: Content, is_open: bool = False) -> Markup:
 
 def table(listing: Listing) -> Markup:
     rows, text = listing.rows, listing.text_columns
-    kept = sorted(heapq.nlargest(_MOST_ROWS, range(len(rows)), lambda position: rows[position].rank))
+    kept = highest_ranked([row.rank for row in rows], _MOST_ROWS)
 
     def cells(name: str, texts: Sequence[str]) -> Content:
         return (tag(name if column in text else f"{name}.n", cell) for column, cell in enumerate(texts))
 
     body = (tag("tr.notable" if rows[at].notable else "tr", cells("td", rows[at].cells)) for at in kept)
-    cut = (
-        note(f"Of {len(rows):,} rows, these are the {len(kept):,} {listing.ranking}.")
-        if len(kept) < len(rows)
-        else None
-    )
     return tag(
         "div.scroll",
         tag("table.figures", tag("thead", tag("tr", cells("th", listing.headings))), tag("tbody", body)),
-        cut,
+        note(f"Of {len(rows):,} rows, these are the {len(kept):,} {listing.ranking}.") if rows[_MOST_ROWS:] else None,
         map(note, listing.notes[:_MOST_ROWS]),
     )
 
 
 def drawing(label: str, height: float, *content: Content) -> Markup:
-    """As wide as the page."""
+    """An SVG as wide as the page. `label` is for screen readers."""
     svg = tag("svg.chart", content, viewBox=f"0 0 {WIDTH} {height:.0f}", role="img", aria_label=label)
     return tag("div.scroll", svg)
 
@@ -98,12 +97,12 @@ def stall_class(percent: float) -> str:
     return f"s{bisect.bisect_right(_STALL_BOUNDS, percent)}"
 
 
-def key(*entries: tuple[str, str]) -> Markup:
-    """A legend, from the class of each swatch and what it means."""
+def legend(*entries: tuple[str, str]) -> Markup:
+    """Each entry is the CSS class of a swatch, or "" for none, and its meaning."""
     return tag("p.key", (tag("span", tag(f"i.{style}") if style else None, meaning) for style, meaning in entries))
 
 
-def stall_key() -> list[tuple[str, str]]:
+def stall_legend() -> list[tuple[str, str]]:
     between = (f"{low}\u2013{high}" for low, high in itertools.pairwise(_STALL_BOUNDS))
     names = [f"under {_STALL_BOUNDS[0]}", *between, f"{_STALL_BOUNDS[-1]} or more"]
     return [("", "Stall%"), *((f"s{level}", name) for level, name in enumerate(names))]

@@ -31,13 +31,13 @@ def _encoding(data: bytes, is_python: bool) -> str:
 
 
 def _guessed(data: bytes) -> str:
-    """Only comments and strings are at stake, and they are often too short for statistics alone."""
+    """Rules come before charset-normalizer, because a file's few comments are often too short for its statistics."""
     runs = re.findall(rb"[\x80-\xff]+", data)
     has_long_runs = 3 * sum(len(run) for run in runs if len(run) > 2) > sum(map(len, runs))
     if not has_long_runs:
         return "cp1252"  # Accents stand alone among ASCII letters.
     with suppress(UnicodeError):
-        # Chinese is by far the commonest, and other scripts read as it only with rare characters, or with kana.
+        # Chinese text is nearly all from GB 2312's rows of common characters and punctuation. Other scripts are not.
         chinese = [each.encode("gb2312")[0] for each in data.decode("gbk") if not each.isascii()]
         if sum(0xB0 <= row <= 0xD7 or row in (0xA1, 0xA3) for row in chinese) >= 0.9 * len(chinese):
             return "gb18030"

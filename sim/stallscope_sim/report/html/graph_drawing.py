@@ -1,4 +1,4 @@
-"""Draws the design's graph. One that is wider than the page goes on in further rows, like text."""
+"""Draws the design's graph. One that is wider than the page is wrapped into rows."""
 
 import itertools
 import math
@@ -7,66 +7,31 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from stallscope.schedule.plan import Schedule
-from stallscope_sim.engine.result import Result
-from stallscope_sim.report.bottleneck_text import thing_text
-
-from .document import CHARACTER, WIDTH, Section, key, note, stall_class, stall_key
-from .graph import Edge, Graph, Node, design_graph
-from .layout import Connection, LayoutError, Point, Route, lay_out
+from .document import WIDTH, note, stall_class
+from .graph import Edge, Graph, Node
+from .layout import XY, Connection, Route, lay_out
 from .markup import Content, number, shortened, tag, tip
-from .source import Sources
+from .sources import Sources
 
-_MOST_DETAILED, _CLOSE_UP, _MOST_DRAWN = (32, 48), (7, 16), (600, 1500)
-"""In nodes and edges."""
-_FANS = 24, 4
-_MOST_SHRUNK, _MARGIN, _LINE, _SMALL_CHARACTER, _ARROW_ROOM = 1.25, 8, 14, 6.2, 18
-
-
-def graph_section(schedule: Schedule, result: Result, sources: Sources) -> Section | None:
-    graph = design_graph(schedule, result).bundled(3)
-    if not graph.nodes:
-        return None
-    is_marked = any(node.marked for node in graph.nodes) or any(edge.marked for edge in graph.edges)
-    mark = [("marked", "cause of the hang" if result.hang else "bottleneck")] if is_marked else []
-    content: list[Content] = [key(*stall_key(), *mark)]
-    try:
-        content += _drawings(graph, sources, mark[0][1] if mark else "worst stall")
-    except LayoutError as error:
-        return Section("Design", note(f"The graph could not be laid out: {error}."))
-    words = "A kernel has the colour of its access that stalls most, and a channel that of its worse end."
-    if result.bottleneck and not is_marked:
-        words += f" The bottleneck, {thing_text(result.bottleneck)}, lies outside the kernels: see the timeline."
-    return Section("Design", [*content, note(words)])
+_MOST_SHRUNK = 1.25
+"""A graph up to this much wider than the page is scaled down. A wider one is cut into rows."""
+# In pixels. The widths of characters are those of the fonts in report.css.
+_MARGIN, _LINE_HEIGHT, _ARROW_ROOM = 8, 14, 18
+_NAME_CHARACTER, _DETAIL_CHARACTER = 7.25, 6.2
 
 
-def _drawings(graph: Graph, sources: Sources, trouble: str) -> Iterator[Content]:
-    if len(graph.nodes) <= _MOST_DETAILED[0] and len(graph.edges) <= _MOST_DETAILED[1]:
-        yield _Drawing(graph, sources, detailed=True).rows()
-        return
-    yield tag("h3", f"Around the {trouble}")
-    yield _Drawing(graph.around_trouble(*_CLOSE_UP), sources, detailed=True).rows()
-    channels = graph.without_memory().bundled(1)
-    whole = channels.without_fans(*_FANS)
-    part = whole.around_trouble(*_MOST_DRAWN)
-    if (len(part.nodes), len(part.edges)) == (len(whole.nodes), len(whole.edges)):
-        yield tag("h3", "All kernels")
-    else:
-        drawn = (
-            f"{len(part.nodes):,} of {len(whole.nodes):,} nodes and {len(part.edges):,} of {len(whole.edges):,} edges"
-        )
-        yield tag("h3", f"The {drawn} nearest to the {trouble}")
-    yield _Drawing(part, sources, detailed=False).rows()
-    if left_out := len(channels.edges) - len(whole.edges):
-        yield note(f"Of kernels with over {_FANS[0]} channels, {left_out:,} are left out. Those that stall most stay.")
+def draw_graph(graph: Graph, sources: Sources, *, detailed: bool) -> Markup:
+    """Only a `detailed` drawing has figures in its nodes and labels on its edges. Raises `LayoutError`."""
+    return _Drawing(graph, sources, detailed=detailed).rows()
 
 
 @dataclass(frozen=True)
 class _Box:
-    centre: Point
-    size: Point
+    centre: XY
+    size: XY
 
-    def span(self, axis: int) -> Point:
+    def span(self, axis: int) -> tuple[float, float]:
+        """Its least and greatest x, for axis 0, or y, for axis 1."""
         return self.centre[axis] - self.size[axis] / 2, self.centre[axis] + self.size[axis] / 2
 
     def reaches_into(self, left: float, right: float) -> bool:
@@ -93,22 +58,22 @@ class _Drawing:
         cuts = self._cuts()
         rows = [self._row(left, right) for left, right in itertools.pairwise(cuts)]
         if len(rows) > 1:
-            return tag("div.graph.wrapped", rows, note("Each row goes on where the one above ends."))
+            return tag("div.graph.wrapped", rows, note("Each row continues where the one above ends."))
         return tag("div.graph", rows)
 
     def _name(self, name: str) -> str:
         return shortened(name, 28 if self._detailed else 16)
 
-    def _node_size(self, node: Node) -> Point:
+    def _node_size(self, node: Node) -> XY:
         if not (self._detailed and node.detail):
-            return len(self._name(node.name)) * CHARACTER + 14, 24
-        return max(len(self._name(node.name)) * CHARACTER, len(node.detail) * _SMALL_CHARACTER) + 22, 44
+            return len(self._name(node.name)) * _NAME_CHARACTER + 14, 24
+        return max(len(self._name(node.name)) * _NAME_CHARACTER, len(node.detail) * _DETAIL_CHARACTER) + 22, 44
 
-    def _label_size(self, edge: Edge) -> Point | None:
+    def _label_size(self, edge: Edge) -> XY | None:
         if not (self._detailed and (edge.name or edge.detail)):
             return None
-        width = max(len(self._name(edge.name)) * CHARACTER, len(edge.detail) * _SMALL_CHARACTER)
-        return width + 4, _LINE * (bool(edge.name) + bool(edge.detail)) + 8
+        width = max(len(self._name(edge.name)) * _NAME_CHARACTER, len(edge.detail) * _DETAIL_CHARACTER)
+        return width + 4, _LINE_HEIGHT * (bool(edge.name) + bool(edge.detail)) + 8
 
     def _cuts(self) -> list[float]:
         """Where each row starts, and the last ends. A row starts with the arrows into its first nodes."""
@@ -143,9 +108,9 @@ class _Drawing:
 
     def _label(self, edge: Edge, box: _Box) -> Markup:
         lines = [(style, text) for style, text in (("name", self._name(edge.name)), ("small", edge.detail)) if text]
-        top = box.span(1)[0] + _LINE - 1
+        top = box.span(1)[0] + _LINE_HEIGHT - 1
         texts = (
-            tag(f"text.middle.{style}", text, x=box.centre[0], y=top + _LINE * row)
+            tag(f"text.middle.{style}", text, x=box.centre[0], y=top + _LINE_HEIGHT * row)
             for row, (style, text) in enumerate(lines)
         )
         return tag(f"g.label.{'marked' * edge.marked}", tip(*edge.tip), texts)
@@ -164,7 +129,7 @@ class _Drawing:
         return tag("a", shape, href=target) if target else shape
 
 
-def _arrow(edge: Edge, pieces: list[list[Point]], route: Route) -> Markup:
+def _arrow(edge: Edge, pieces: list[list[XY]], route: Route) -> Markup:
     path = "".join(f"M{_listed(piece[:1])}C{_listed(piece[1:])}" for piece in pieces)
     (x, y), (tip_x, tip_y) = route.curve[-1], route.tip
     across = 4.5 / (math.dist((x, y), route.tip) or 1)
@@ -177,7 +142,8 @@ def _arrow(edge: Edge, pieces: list[list[Point]], route: Route) -> Markup:
     )
 
 
-def _along(piece: list[Point]) -> Iterator[Point]:
+def _along(piece: list[XY]) -> Iterator[XY]:
+    """Points on a cubic Bézier piece, to find how high and low it goes."""
     for step in range(17):
         t = step / 16
         weights = (1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t**3
@@ -185,5 +151,5 @@ def _along(piece: list[Point]) -> Iterator[Point]:
         yield x, y
 
 
-def _listed(points: list[Point]) -> str:
+def _listed(points: list[XY]) -> str:
     return " ".join(f"{number(x)},{number(y)}" for x, y in points)

@@ -6,10 +6,11 @@ from stallscope_sim.report.tables import channel_listing, kernel_listing, site_l
 
 from .document import Heading, Section, document, folded, table
 from .fill import fill_section
-from .graph_drawing import graph_section
-from .source import Sources
+from .graph_section import graph_section
+from .source_section import source_section
+from .sources import Sources
 from .timeline import timeline_section
-from .verdict import VERDICTS, verdict_card
+from .verdict import verdict_card, verdict_title
 
 _MOST_OPEN_ROWS = 30
 
@@ -25,12 +26,12 @@ class RunReport:
         sources.choose_lines(result)
         sections = [
             graph_section(schedule, result, sources),
-            sources.section(result),
+            source_section(result, sources),
             fill_section(schedule, result, history) if history else None,
             timeline_section(result, history) if history else None,
             _tables(result),
         ]
-        return document(self._heading, VERDICTS[result.verdict][1].lower(), verdict_card(result, sources), sections)
+        return document(self._heading, verdict_title(result).lower(), verdict_card(result, sources), sections)
 
 
 def _tables(result: Result) -> Section | None:

@@ -4,19 +4,21 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 from markupsafe import Markup
 
-from stallscope_sim.report.flags import value_text
-from stallscope_sim.report.sweep_files import problem_of
-from stallscope_sim.report.sweep_text import flags_of
+from stallscope_sim.report.flags import parameter_flags, value_text
+from stallscope_sim.report.formatting import time_unit
+from stallscope_sim.report.sweep_table import problem_text
 from stallscope_sim.sweeps import Point
 
-from .axes import Scale, round_step, ticks, time_unit
+from .axes import Scale, round_step, ticks
 from .document import WIDTH, drawing, note
 from .markup import Content, number, shortened, tag, tip
 
 _TOP, _BOTTOM, _HEIGHT, _PANEL = 34, 270, 322, WIDTH // 2
+# SVG paths around the origin: a circle, a square, a triangle, a diamond, an inverted triangle and a plus.
 _MARKERS = (
     "m-4,0a4,4 0 1 0 8,0a4,4 0 1 0 -8,0",
     "m-3.5,-3.5h7v7h-7z",
@@ -26,6 +28,9 @@ _MARKERS = (
     "m-1.5,-4.5h3v3h3v3h-3v3h-3v-3h-3v-3h3z",
 )
 _CROSS = "m-4,-4l8,8m0,-8l-8,8"
+
+_Figure: TypeAlias = Callable[[Point], float | None]
+"""What a panel plots of a point. It is None for a point that did not finish."""
 
 
 class Plots:
@@ -50,7 +55,7 @@ class Plots:
         )
         words = "Each line is one setting of the other parameters, and the coloured one leads through the best point."
         return (
-            tag("p.key", self._key()),
+            tag("p.key", self._legend()),
             drawing(f"Throughput and time against {self._name}", _HEIGHT, panels),
             note(words) if self._is_crowded and self._best else None,
         )
@@ -59,7 +64,7 @@ class Plots:
         return self._places[value_text(point.parameters[self._name])]
 
     def _styled(self) -> Iterator[tuple[str, list[Point], str, str]]:
-        """Lines differ in shape as well as in colour. The one through the best point is drawn last."""
+        """Each line's label, points, CSS class and marker. The line through the best point is last, to lie on top."""
         lines = sorted(enumerate(self._lines.items()), key=lambda line: any(each is self._best for each in line[1][1]))
         for position, (label, points) in lines:
             if not self._is_crowded:
@@ -67,7 +72,7 @@ class Plots:
             else:
                 yield label, points, "c0" if any(each is self._best for each in points) else "crowd", _MARKERS[0]
 
-    def _key(self) -> Iterator[Content]:
+    def _legend(self) -> Iterator[Content]:
         def entry(shape: Markup, meaning: str) -> Markup:
             return tag("span", tag("svg", shape, viewBox="-10 -10 20 20"), meaning)
 
@@ -81,18 +86,23 @@ class Plots:
         if any(point.mb_per_s is None for point in self._points):
             yield entry(tag("path.failed", d=f"M0,0{_CROSS}"), "did not finish")
 
-    def _panel(self, left: float, title: str, figure: Callable[[Point], float | None]) -> Iterator[Content]:
+    def _panel(self, left: float, title: str, figure: _Figure) -> Iterator[Content]:
         highest = max((figure(point) or 0 for point in self._points), default=0) or 1
         step = round_step(highest, 6)
         y = Scale(0, math.ceil(highest / step) * step, _BOTTOM, _TOP)
         x = Scale(min(self._places.values()), max(self._places.values()), left + 96, left + _PANEL - 50)
         yield tag("text.axis", title, x=left + 70, y=_TOP - 16)
+        yield self._axes(left, x, y, step)
+        for _, points, style, marker in self._styled():
+            yield self._line(points, figure, x, y, style, marker)
+
+    def _axes(self, left: float, x: Scale, y: Scale, step: float) -> Iterator[Content]:
         for value, label in ticks(0, y.high, step):
             yield tag(
                 "line.grid" if value else "line.base", x1=left + 70, x2=left + _PANEL - 24, y1=y(value), y2=y(value)
             )
             yield tag("text.tick.end", label, x=left + 62, y=y(value) + 4)
-        free = -math.inf
+        free = -math.inf  # A label that would overlap the one before is left out.
         for text, place in sorted(self._places.items(), key=lambda item: item[1]):
             label = shortened(text, 14)
             if x(place) - 3.5 * len(label) > free:
@@ -100,25 +110,29 @@ class Plots:
                 yield tag("text.tick.middle", label, x=x(place), y=_BOTTOM + 20)
         yield tag("text.axis.middle", shortened(self._name, 50), x=(x.first + x.last) / 2, y=_BOTTOM + 42)
 
-        for _, points, style, marker in self._styled():
-            path, pen, markers = "", "M", []
-            for point in points:
-                height = figure(point)
-                across, up = x(self._place(point)), y(height or 0)
-                at, about = f"{number(across)},{number(up)}", tip(flags_of(point.parameters), _outcome(point))
-                if height is None:
-                    markers.append(tag("path.failed", about, d=f"M{at}{_CROSS}"))
-                    pen = "M"
-                    continue
-                path, pen = f"{path}{pen}{at}", "L"
-                if point is self._best:
-                    markers.append(tag("circle.best", cx=across, cy=up, r=9))
-                markers.append(tag(f"path.point.{style}", about, d=f"M{at}{marker}"))
-            yield tag(f"path.series.{style}", d=path) if path else None, markers
+    def _line(self, points: Sequence[Point], figure: _Figure, x: Scale, y: Scale, style: str, marker: str) -> Content:
+        """A point that did not finish is a cross on the axis, and breaks the line."""
+        path, pen, markers = "", "M", []
+        for point in points:
+            height = figure(point)
+            across, up = x(self._place(point)), y(height or 0)
+            at, about = f"{number(across)},{number(up)}", tip(parameter_flags(point.parameters), _outcome(point))
+            if height is None:
+                markers.append(tag("path.failed", about, d=f"M{at}{_CROSS}"))
+                pen = "M"
+                continue
+            path, pen = f"{path}{pen}{at}", "L"
+            if point is self._best:
+                markers.append(tag("circle.best", cx=across, cy=up, r=9))
+            markers.append(tag(f"path.point.{style}", about, d=f"M{at}{marker}"))
+        return tag(f"path.series.{style}", d=path) if path else None, markers
 
 
 def _places(values: Sequence[object]) -> dict[str, float]:
-    """Numbers lie on a linear or a logarithmic scale, whichever spreads them better, and all else in even steps."""
+    """The position of each value on the x axis, by its text.
+
+    Numbers lie on a linear or a logarithmic scale, whichever spreads them better, and other values in even steps.
+    """
     named = {value_text(value): value for value in values}
     numbers = {
         text: float(value)
@@ -142,11 +156,9 @@ def _us(point: Point) -> float | None:
 def _outcome(point: Point) -> str:
     if point.result and point.mb_per_s is not None:
         return f"{point.mb_per_s:,.1f} MB/s, {point.result.cycles:,} cycles"
-    return shortened(problem_text(point) or "stopped unfinished", 160)
+    return shortened(problem_without_folder(point) or "stopped unfinished", 160)
 
 
-def problem_text(point: Point) -> str:
-    """Without the folder of the file at fault."""
-    if (error := point.error) and error.where:
-        return f"{Path(error.where.file).name}:{error.where.line}: {error.message}"
-    return problem_of(point) or ""
+def problem_without_folder(point: Point) -> str:
+    """A page may be sent on, so it names a file without its folder."""
+    return problem_text(point, lambda where: f"{Path(where.file).name}:{where.line}") or ""

@@ -1,27 +1,27 @@
 """The host's timeline: what each thread, DMA engine and kernel did, and the reason for each gap."""
 
 import bisect
-import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from stallscope_sim.engine.result import CommandRecord, Gap, History, Result, Span, Thing
+from stallscope_sim.engine.result import CommandRecord, Gap, GapKind, History, Result, Span, SpanKind, Thing
 from stallscope_sim.engine.wording import counted
-from stallscope_sim.host.threads import COMPUTING, ENQUEUEING
-from stallscope_sim.report.bottleneck_text import thing_text
-from stallscope_sim.report.tables import duration, usage_listing
+from stallscope_sim.report.formatting import duration, thing_text
+from stallscope_sim.report.tables import usage_listing
 
 from .axes import Scale, time_axis
-from .document import WIDTH, Section, drawing, folded, key, note, table
-from .graph import marked_things
+from .document import WIDTH, Section, drawing, folded, legend, note, table
+from .marks import marked_things
 from .markup import Content, shortened, tag, tip
 
+# In pixels.
 _LEFT, _RIGHT, _TOP, _ROW, _GAP, _SMALL_CHARACTER = 170, WIDTH - 30, 24, 30, 6, 5.8
-_LANES_A_CHART, _MOST_LANES, _MOST_SHAPES, _CLOSE_UP_STRETCHES, _LEAST_COLUMN = 16, 240, 4000, 8, 6
-_KEY = {
+_LEAST_BAR, _LEAST_COLUMN = 3, 6
+_LANES_A_CHART, _MOST_LANES, _MOST_SHAPES, _CLOSE_UP_INTERVALS = 16, 240, 4000, 8
+_LEGEND = {
     "busy": "kernel or transfer",
     "working": "host computing or enqueueing",
     "blocked": "host in a call, or no more commands",
@@ -29,9 +29,19 @@ _KEY = {
     "waiting": "gap: waiting for an event or its queue",
     "held": "gap: held by the driver",
 }
+"""By CSS class."""
+_STYLES = {
+    SpanKind.LAUNCH: "busy",
+    SpanKind.WORKING: "working",
+    SpanKind.BLOCKED: "blocked",
+    GapKind.NO_MORE_COMMANDS: "blocked",
+    GapKind.NOT_QUEUED: "unqueued",
+    GapKind.WAITING: "waiting",
+    GapKind.HELD: "held",
+}
 
 
-class _Stretch(NamedTuple):
+class _Interval(NamedTuple):
     start: float
     end: float
     style: str
@@ -41,13 +51,15 @@ class _Stretch(NamedTuple):
 
 @dataclass(frozen=True)
 class _Lane:
+    """The row of one host thread, DMA engine or kernel."""
+
     of: Thing
-    stretches: list[_Stretch]
+    intervals: list[_Interval]
     """In the order of time, and without overlap."""
 
-    def within(self, start: float, end: float) -> list[_Stretch]:
-        first = bisect.bisect_right(self.stretches, start, key=lambda stretch: stretch.end)
-        return self.stretches[first : bisect.bisect_left(self.stretches, end, key=lambda stretch: stretch.start)]
+    def within(self, start: float, end: float) -> list[_Interval]:
+        first = bisect.bisect_right(self.intervals, start, key=lambda interval: interval.end)
+        return self.intervals[first : bisect.bisect_left(self.intervals, end, key=lambda interval: interval.start)]
 
 
 def timeline_section(result: Result, history: History) -> Section | None:
@@ -55,74 +67,73 @@ def timeline_section(result: Result, history: History) -> Section | None:
     if not (end and every_lane and (result.commands or any(lane.of.kind == "host" for lane in every_lane))):
         return None
     marked = {Thing(thing.kind, thing.name) for thing in marked_things(result)}
-    kept = sorted(every_lane, key=lambda lane: (lane.of not in marked, lane.of.kind != "dma", -len(lane.stretches)))
-    lanes, *others = (
-        [lane for lane in every_lane if lane.of in group]
-        for group in (
-            {lane.of for lane in kept[at : at + _LANES_A_CHART]} for at in range(0, _MOST_LANES, _LANES_A_CHART)
-        )
-        if group
-    )
-    styles = {stretch.style for lane in every_lane for stretch in lane.stretches}
-    content: list[Content] = [key(*(entry for entry in _KEY.items() if entry[0] in styles))]
+    lanes, *others = _grouped(every_lane, marked)
+    styles = {interval.style for lane in every_lane for interval in lane.intervals}
+    content: list[Content] = [legend(*((style, meaning) for style, meaning in _LEGEND.items() if style in styles))]
     content.append(_chart(lanes, 0, end, marked, _MOST_SHAPES // 2))
     if others:
         more = f"{counted(sum(map(len, others)), 'row')} with fewer commands, of {len(every_lane):,} in all"
         content.append(folded(more, (_chart(each, 0, end, marked, _MOST_SHAPES // len(others)) for each in others)))
-
-    densest = max(lanes, key=lambda lane: len(lane.stretches)).stretches
-    if len(densest) > 3 * _CLOSE_UP_STRETCHES:
-        first = len(densest) - _CLOSE_UP_STRETCHES if result.hang else len(densest) // 2
-        start, stop = densest[first].start, end if result.hang else densest[first + _CLOSE_UP_STRETCHES - 1].end
-        active = [lane for lane in lanes if lane.within(start, stop)]
-        content.append(tag("h3", f"{duration(stop - start)} from the {'end' if result.hang else 'middle'} of the run"))
-        content.append(_chart(active, start, stop, marked, _MOST_SHAPES // 4))
+    content += _close_up(lanes, marked, end if result.hang else None)
     if result.timeline.usage:
         usage = table(usage_listing(result))
         content.append(folded("Idle time by reason", usage) if others else usage)
     return Section("Timeline", content)
 
 
+def _grouped(lanes: Sequence[_Lane], marked: set[Thing]) -> list[list[_Lane]]:
+    """The lanes of each chart. Marked lanes go into the first, then DMA engines, then those with the most to show."""
+    ranked = sorted(lanes, key=lambda lane: (lane.of not in marked, lane.of.kind != "dma", -len(lane.intervals)))
+    starts = range(0, min(len(lanes), _MOST_LANES), _LANES_A_CHART)
+    groups = ({lane.of for lane in ranked[at : at + _LANES_A_CHART]} for at in starts)
+    return [[lane for lane in lanes if lane.of in group] for group in groups]
+
+
+def _close_up(lanes: Sequence[_Lane], marked: set[Thing], hang_us: float | None) -> Iterator[Content]:
+    """A few commands of a run that has many: the last before a hang, or else some from halfway through them."""
+    densest = max(lanes, key=lambda lane: len(lane.intervals)).intervals
+    if len(densest) <= 3 * _CLOSE_UP_INTERVALS:
+        return
+    if hang_us is None:
+        middle = len(densest) // 2
+        start, end = densest[middle].start, densest[middle + _CLOSE_UP_INTERVALS - 1].end
+        title = f"Close-up of {duration(end - start)}, starting at {duration(start)}"
+    else:
+        start, end = densest[-_CLOSE_UP_INTERVALS].start, hang_us
+        title = f"Close-up of the last {duration(end - start)}"
+    if active := [lane for lane in lanes if lane.within(start, end)]:
+        yield tag("h3", title)
+        yield _chart(active, start, end, marked, _MOST_SHAPES // 4)
+
+
 def _lanes(result: Result, history: History) -> list[_Lane]:
-    stretches: dict[Thing, list[_Stretch]] = defaultdict(list)
+    intervals: dict[Thing, list[_Interval]] = defaultdict(list)
     for span in result.timeline._spans:
-        style = "working" if span.name in (COMPUTING, ENQUEUEING) else "blocked" if span.of.kind == "host" else "busy"
-        stretches[span.of].append(_Stretch(span.start_us, span.end_us, style, span.name, span))
+        intervals[span.of].append(_Interval(span.start_us, span.end_us, _STYLES[span.kind], span.name, span))
     for thing, gaps in history.gaps.items():
-        reasons = (max(gap.idle_us, key=gap.idle_us.__getitem__) for gap in gaps)
-        stretches[thing] += (
-            _Stretch(gap.start_us, gap.end_us, _style_of(reason), reason, gap)
-            for gap, reason in zip(gaps, reasons, strict=True)
-        )
+        for gap in gaps:
+            main_reason = max(gap.idle_us, key=gap.idle_us.__getitem__)
+            intervals[thing].append(_Interval(gap.start_us, gap.end_us, _STYLES[gap.kind], main_reason, gap))
     for command in result.commands:
         if command.runs_on and command.start_us is not None:
             end = result.timeline.end_us if command.end_us is None else command.end_us
             if end > command.start_us:
                 label = f"{command.kind} {command.name}"
-                stretches[command.runs_on].append(_Stretch(command.start_us, end, "busy", label, command))
-    return [_Lane(thing, sorted(listed, key=lambda stretch: stretch.start)) for thing, listed in stretches.items()]
-
-
-def _style_of(reason: str) -> str:
-    if reason.startswith("host"):
-        return "unqueued"
-    if reason.startswith(("held", "queue not")):
-        return "held"
-    return "blocked" if reason.startswith("no more") else "waiting"
+                intervals[command.runs_on].append(_Interval(command.start_us, end, "busy", label, command))
+    return [_Lane(thing, sorted(listed, key=lambda interval: interval.start)) for thing, listed in intervals.items()]
 
 
 def _chart(lanes: Sequence[_Lane], start: float, end: float, marked: set[Thing], shapes_in_all: int) -> Content:
     x, most = Scale(start, end, _LEFT, _RIGHT), shapes_in_all // len(lanes)
     rows, is_summed = [], False
     for position, lane in enumerate(lanes):
-        top, stretches = _TOP + _GAP + position * (_ROW + _GAP), lane.within(start, end)
-        if len(stretches) <= min(most, (_RIGHT - _LEFT) // 3):
-            shapes: Content = [_bar(stretch, x, top) for stretch in stretches]
+        top, intervals = _TOP + _GAP + position * (_ROW + _GAP), lane.within(start, end)
+        if len(intervals) <= min(most, (_RIGHT - _LEFT) // _LEAST_BAR):
+            shapes: Content = [_bar(interval, x, top) for interval in intervals]
         else:
-            shapes, is_summed = (
-                list(_columns(stretches, x, top, min(most // 3, (_RIGHT - _LEFT) // _LEAST_COLUMN))),
-                True,
-            )
+            # A column takes about three shapes.
+            shapes = list(_columns(intervals, x, top, min(most // 3, (_RIGHT - _LEFT) // _LEAST_COLUMN)))
+            is_summed = True
         name = lane.of.name if lane.of.kind == "kernel" else thing_text(lane.of)
         label = tag("text.name.end", tip(name), shortened(name, 21), x=_LEFT - 14, y=top + _ROW / 2 + 4)
         rows.append(tag(f"g.lane.{'marked' * (lane.of in marked)}", label, shapes))
@@ -131,53 +142,54 @@ def _chart(lanes: Sequence[_Lane], start: float, end: float, marked: set[Thing],
     return drawing("The timeline", bottom, time_axis(x, _TOP, bottom), rows), note(words) if is_summed else None
 
 
-def _bar(stretch: _Stretch, x: Scale, top: float) -> Content:
-    left, right = x(max(stretch.start, x.low)), x(min(stretch.end, x.high))
-    lines = _fitted(stretch, int((right - left - 5) / _SMALL_CHARACTER))
+def _bar(interval: _Interval, x: Scale, top: float) -> Content:
+    left, right = x(max(interval.start, x.low)), x(min(interval.end, x.high))
+    lines = _fitted(interval, int((right - left - 5) / _SMALL_CHARACTER))
     first = top + _ROW / 2 + 9.5 - 6 * len(lines)
     return tag(
-        f"g.bar.{stretch.style}",
-        tip(*_about(stretch)),
+        f"g.bar.{interval.style}",
+        tip(*_about(interval)),
         tag("rect", x=left, y=top, width=max(right - left - (right - left > 3), 0.5), height=_ROW),
         (tag("text.small.middle", line, x=(left + right) / 2, y=first + 12 * row) for row, line in enumerate(lines)),
     )
 
 
-def _fitted(stretch: _Stretch, room: int) -> list[str]:
-    """The label in up to two lines of so many characters. A command's kind alone still says something."""
+def _fitted(interval: _Interval, room: int) -> list[str]:
+    """The label in up to two lines of `room` characters. Where that is very little, only a command's first word."""
     if room < 4:
         return []
-    for label in (stretch.label, re.sub(r"^queued | (a|an|kernel|for)(?= )", "", stretch.label)):
-        lines = textwrap.wrap(label, room, break_long_words=False)
-        if len(lines) <= 2 and all(len(line) <= room for line in lines):
-            return lines
+    lines = textwrap.wrap(interval.label, room, break_long_words=False)
+    if len(lines) <= 2 and all(len(line) <= room for line in lines):
+        return lines
     if room >= 8:
         return [shortened(line, room) for line in (lines[0], " ".join(lines[1:])) if line]
-    return lines[:1] if stretch.style == "busy" and len(lines[0]) <= room else []
+    return lines[:1] if interval.style == "busy" and len(lines[0]) <= room else []
 
 
-def _about(stretch: _Stretch) -> Iterator[str]:
-    origin = stretch.origin
+def _about(interval: _Interval) -> Iterator[str]:
+    """The lines of its tooltip."""
+    origin = interval.origin
     if isinstance(origin, Gap):
         yield from (f"idle for {duration(us)}: {reason}" for reason, us in origin.idle_us.items())
     else:
-        yield f"{stretch.label}: {duration(stretch.end - stretch.start)}, line {origin.where.line}"
+        yield f"{interval.label}: {duration(interval.end - interval.start)}, line {origin.where.line}"
     if isinstance(origin, CommandRecord):
         yield f"queue {origin.queue}{', never ended' if origin.end_us is None else ''}"
-    yield f"from {duration(stretch.start)}"
+    yield f"from {duration(interval.start)}"
 
 
-def _columns(stretches: Sequence[_Stretch], x: Scale, top: float, count: int) -> Iterator[Content]:
+def _columns(intervals: Sequence[_Interval], x: Scale, top: float, count: int) -> Iterator[Content]:
+    """Cuts the time into `count` columns, and stacks in each the share of it that each style takes."""
     length = (x.high - x.low) / count
     spent: list[dict[tuple[str, str], float]] = [defaultdict(float) for _ in range(count)]
-    for start, end, style, label, _ in stretches:
+    for start, end, style, label, _ in intervals:
         start, end = max(start - x.low, 0), min(end, x.high) - x.low
         for column in range(int(start / length), min(int(end / length) + 1, count)):
             spent[column][style, label] += min(end, (column + 1) * length) - max(start, column * length)
     width = (x.last - x.first) / count
     for column, times in enumerate(spent):
         base, parts = top + _ROW, []
-        for style in _KEY:
+        for style in _LEGEND:
             if (height := _ROW * sum(us for (own, _), us in times.items() if own == style) / length) >= 0.1:
                 base -= height
                 parts.append(tag(f"rect.{style}", x=x.first + column * width, y=base, width=width, height=height))

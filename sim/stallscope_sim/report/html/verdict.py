@@ -1,6 +1,5 @@
 """What a page leads with: the verdict, its cause and the fix."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from markupsafe import Markup
@@ -9,45 +8,51 @@ from stallscope.design.errors import Notice
 from stallscope_sim.engine.hang import Hang, Wait
 from stallscope_sim.engine.result import Result
 from stallscope_sim.engine.wording import counted
-from stallscope_sim.report.bottleneck_text import NO_BOTTLENECK, relief_text, thing_text
+from stallscope_sim.report.bottleneck_text import NO_BOTTLENECK, is_balanced, relief_text
 from stallscope_sim.report.flags import depth_flags
+from stallscope_sim.report.formatting import run_length, thing_text
 from stallscope_sim.report.hang_text import FIX_FOUND, cause_text
-from stallscope_sim.report.tables import duration
 
-from .document import card, folded, note
+from .document import Mood, card, folded, note
 from .markup import Content, tag
-from .source import Sources
+from .sources import Sources
 
-VERDICTS = {
+_VERDICTS: dict[str, tuple[Mood, str, str]] = {
     "finished": ("good", "Finished", "in"),
     "deadlock": ("bad", "Deadlock", "after"),
     "livelock": ("bad", "Livelock", "after"),
     "limit": ("open", "Stopped unfinished", "after"),
 }
-_FEW_WAITS, _MOST_WAITS, _FEW_WARNINGS, _MOST_WARNINGS = 12, 500, 3, 200
+# A few are shown, and the others folded.
+_FEW_WAITS, _MOST_WAITS = 12, 500
+_FEW_WARNINGS, _MOST_WARNINGS = 3, 200
+
+
+def verdict_title(result: Result) -> str:
+    _, title, _ = _VERDICTS[result.verdict]
+    return title
 
 
 def verdict_card(result: Result, sources: Sources) -> Markup:
-    mood, title, preposition = VERDICTS[result.verdict]
-    time = f"{duration(result.seconds * 1e6)} at {result.clock_mhz:g} MHz"
+    mood, title, preposition = _VERDICTS[result.verdict]
     return card(
         mood,
         title,
-        f"{preposition} {counted(result.cycles, 'cycle')}: {time} ({result.engine})",
+        f"{preposition} {run_length(result)}",
         _hang(result.hang, sources) if result.hang else _bottleneck(result, sources),
         _warnings(result.warnings, sources),
     )
 
 
 def _bottleneck(result: Result, sources: Sources) -> Iterator[Content]:
-    if named := result.bottleneck:
-        yield tag("p.lead", tag("b", f"Bottleneck: {thing_text(named)}"), " ", sources.place(named.where))
-        yield tag("p", named.reason)
-        if named.relief:
-            yield tag("p", relief_text(named, named.relief, result.cycles))
+    if bottleneck := result.bottleneck:
+        yield tag("p.lead", tag("b", f"Bottleneck: {thing_text(bottleneck)}"), " ", sources.place(bottleneck.where))
+        yield tag("p", bottleneck.reason)
+        if bottleneck.relief:
+            yield tag("p", relief_text(bottleneck, bottleneck.relief, result.cycles))
         elif result.verdict == "finished":
             yield note("Add ", tag("code", "--explain"), " to measure what relieving it gains.")
-    elif result.verdict == "finished" and any(site.transfers for site in result.sites):
+    elif is_balanced(result):
         yield tag("p.lead", NO_BOTTLENECK)
 
 
@@ -78,7 +83,7 @@ def _warnings(notices: Sequence[Notice], sources: Sources) -> Iterator[Content]:
     ]
     yield lines[:_FEW_WARNINGS]
     if rest := notices[_FEW_WARNINGS:]:
-        summary = f"{counted(len(rest), 'more warning')}: {', '.join(Counter(notice.code for notice in rest))}"
+        summary = f"{counted(len(rest), 'more warning')}: {', '.join(dict.fromkeys(notice.code for notice in rest))}"
         yield folded(summary, lines[_FEW_WARNINGS:], _rest(len(notices) - _MOST_WARNINGS))
 
 

@@ -1,29 +1,22 @@
-"""Text for people: wrapped prose, tables and warnings, cut short unless everything is asked for."""
+"""Prints wrapped prose, tables and warnings to a terminal or a pipe."""
 
-import heapq
 import textwrap
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TextIO
+from typing import Literal, TextIO
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from stallscope.design.errors import Notice, Source
+from stallscope.design.errors import Notice
 
-from .tables import Listing
+from .formatting import position_text, printable
+from .tables import Listing, highest_ranked
 
-MOST_ROWS, _MOST_NOTES = 40, 5
+_MOST_ROWS, _MOST_NOTES = 40, 5
 _PROSE_WIDTH, _PIPED_WIDTH = 80, 1000
-
-
-def shown(where: Source) -> str:
-    """The position as short as still finds the file."""
-    path = Path(where.file)
-    return f"{path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path}:{where.line}"
 
 
 class _Console(Console):
@@ -32,7 +25,9 @@ class _Console(Console):
         raise BrokenPipeError
 
 
-class Page:
+class Printer:
+    """Long lists are cut short, with a note that says so, unless `everything` is set."""
+
     def __init__(self, stream: TextIO, everything: bool) -> None:
         # In a pipe a row is never folded, so that it can be searched for.
         self._console = _Console(file=stream, width=None if stream.isatty() else _PIPED_WIDTH)
@@ -40,10 +35,11 @@ class Page:
         self._everything = everything
 
     def say(self, text: str = "", style: str = "", lead: str = "") -> None:
+        """Prints a paragraph. `lead` starts its first line, and the other lines are indented as far."""
         lines = textwrap.wrap(
-            text,
+            printable(text),
             self._width,
-            initial_indent=lead,
+            initial_indent=printable(lead),
             subsequent_indent=" " * len(lead),
             break_long_words=False,
             break_on_hyphens=False,
@@ -56,10 +52,11 @@ class Page:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
         for position, heading in enumerate(listing.headings):
             is_text = position in listing.text_columns
-            table.add_column(heading, justify="left" if is_text else "right", no_wrap=not is_text, overflow="fold")
-        kept = self.highest([row.rank for row in listing.rows], MOST_ROWS)
+            justify: Literal["left", "right"] = "left" if is_text else "right"
+            table.add_column(Text(printable(heading)), justify=justify, no_wrap=not is_text, overflow="fold")
+        kept = self.kept_rows([row.rank for row in listing.rows])
         for row in (listing.rows[position] for position in kept):
-            table.add_row(*map(Text, row.cells), style="yellow" if row.notable else None)
+            table.add_row(*(Text(printable(cell)) for cell in row.cells), style="yellow" if row.notable else None)
         self._console.print(table)
         if len(kept) < len(listing.rows):
             self.say(f"Of {len(listing.rows):,} rows, these are the {len(kept)} {listing.ranking}; see --all.", "dim")
@@ -74,16 +71,17 @@ class Page:
         for notice in notices:
             seen[notice.code] += 1
             if self._everything or seen[notice.code] <= _MOST_NOTES:
-                self.say(f"{f'{shown(notice.where)}: ' if notice.where else ''}warning: {notice.code}", "yellow")
+                position = f"{position_text(notice.where)}: " if notice.where else ""
+                self.say(f"{position}warning: {notice.code}", "yellow")
                 self.say(notice.message, lead="  ")
         for code, number in seen.items():
             self.mention_rest(0 if self._everything else number - _MOST_NOTES, f"{code} warnings")
         if notices:
             self.say()
 
-    def highest(self, ranks: Sequence[float], most: int) -> list[int]:
-        """Positions, in their own order."""
-        return sorted(heapq.nlargest(len(ranks) if self._everything else most, range(len(ranks)), ranks.__getitem__))
+    def kept_rows(self, ranks: Sequence[float]) -> list[int]:
+        """The indices of the rows to print, given the rank of each."""
+        return highest_ranked(ranks, len(ranks) if self._everything else _MOST_ROWS)
 
     def mention_rest(self, number: int, what: str) -> None:
         if number > 0:

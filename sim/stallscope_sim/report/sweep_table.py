@@ -1,0 +1,42 @@
+"""What is said of a sweep's points, in the terminal, the CSV and the page alike."""
+
+from collections.abc import Callable
+
+from stallscope.design.errors import Source
+from stallscope_sim.sweeps import Point, Sweep
+
+from .flags import depth_flags, value_text
+from .formatting import duration, thing_text
+
+FIGURE_HEADINGS = ("Verdict", "Cycles", "Time", "MB/s", "Bottleneck")
+
+
+def point_cells(point: Point) -> tuple[str, ...]:
+    """A cell for each parameter, and then one for each of `FIGURE_HEADINGS`."""
+    values, result, rate = tuple(map(value_text, point.parameters.values())), point.result, point.mb_per_s
+    if result is None:
+        return (*values, "error", "", "", "", "")
+    time, bottleneck = duration(result.seconds * 1e6), thing_text(result.bottleneck) if result.bottleneck else ""
+    return (*values, result.verdict, f"{result.cycles:,}", time, "" if rate is None else _rate(rate), bottleneck)
+
+
+def problem_text(point: Point, position_text: Callable[[Source], str] = str) -> str | None:
+    """The point's error, or the cause and fix of its hang."""
+    if error := point.error:
+        return f"{position_text(error.where)}: {error.message}" if error.where else error.message
+    if not point.result or not (hang := point.result.hang):
+        return None
+    fix = f"; finishes with {' '.join(depth_flags(hang.fix.depths))}" if hang.fix else ""
+    return f"cause: {hang.cause}{fix}"
+
+
+def tie_note(sweep: Sweep) -> str | None:
+    """Explains a best point whose figure is not the highest in the table."""
+    best, highest = sweep.best, max((point.mb_per_s or 0 for point in sweep.points), default=0)
+    if best and _rate(best.mb_per_s or 0) != _rate(highest):
+        return "Later points are faster by too little to count, so the first is taken."
+    return None
+
+
+def _rate(mb_per_s: float) -> str:
+    return f"{mb_per_s:,.1f}"
