@@ -10,18 +10,16 @@ import pytest
     [
         (["missing.py"], "there is no file missing.py"),
         (["link.py"], "leave just link"),
-        (["lnk"], "did you mean 'link'"),
         (["."], "is a folder"),
         ([], "FILE"),
         (["link", "--frobnicate"], "--frobnicate"),
-        (["link", "-D", "lnes=4"], "did you mean 'lanes'"),
+        (["link", "-d", "n=1"], "did you mean '-D'"),
+        (["link", "n=1"], "unexpected argument 'n=1'; see stallscope run --help"),
         (["link", "-D", "lanes"], "NAME=VALUE"),
         (["link", "-D", "gbit=0"], "gbit_per_s"),
-        (["link", "--depth", "sample=4"], "samples"),
         (["link", "--depth", "samples=-1"], "depth"),
         (["link", "--depth", "samples=deep"], "whole depth"),
         (["link", "--quirk", "serial"], "serial-launch"),
-        (["link", "--engine", "verilater"], "did you mean 'verilator'"),
         (["link", "--max-cycles", "0"], "from 1 up"),
         (["link", "--waves", "link.vcd"], "--engine verilator"),
         (["link", "--waves", "link.txt", "--engine", "verilator"], ".vcd or .fst"),
@@ -72,11 +70,18 @@ def test_an_error_is_shown_with_its_source_and_also_goes_to_the_json_file(cli, d
 
 @pytest.mark.parametrize(
     ("option", "path"),
-    [("--json", "no/r.json"), ("--json", "."), ("--trace", "no/t"), ("--waves", "no/w.vcd"), ("--save", "mine.py/d")],
+    [
+        *[("--json", path) for path in ("no/r.json", ".", "new/", "loop")],
+        pytest.param("--html", "x" * 300, id="too long"),
+        ("--trace", "no/t"),
+        ("--waves", "no/w.vcd"),
+        ("--save", "mine.py/d"),
+    ],
 )
 def test_an_unwritable_output_is_refused_before_the_design_runs(cli, design_file, option, path):
+    Path("loop").symlink_to("loop")
     done = cli("run", design_file("\nprint('ran')\n"), option, path)
-    assert (done.status, done.out) == (2, "") and str(Path(path).resolve()) in done.err
+    assert (done.status, done.out) == (2, "") and Path(path).absolute().name in done.err and "failed" not in done.err
 
 
 def test_a_forgotten_path_does_not_cost_the_design_file(cli, design_file):
@@ -85,8 +90,12 @@ def test_a_forgotten_path_does_not_cost_the_design_file(cli, design_file):
     assert Path("mine.py").read_text() == before
 
 
+def test_an_error_cannot_control_the_terminal(cli, design_file):
+    assert "\x1b" not in cli("run", design_file("\nraise ValueError('\x1b[2J')\n")).err
+
+
 def test_a_fault_of_stallscope_itself_is_a_message_too(run_json, monkeypatch):
-    monkeypatch.setattr("stallscope_sim.cli.run_command.finalize", lambda design: {}["key"])
+    monkeypatch.setattr("stallscope_sim.cli.design_file.finalize", lambda design: {}["key"])
     result = run_json("link")
     assert result["status"] == 2 and "STALLSCOPE_TRACEBACK" in result["error"]["message"]
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from stallscope_sim.cli.design_file import shipped_examples
+from stallscope_sim.cli.example_files import shipped_examples
 
 
 def test_each_example_gets_one_line(cli, monkeypatch):

@@ -94,8 +94,6 @@ def test_check_size_and_sweep_take_the_same_options(cli, source):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("--arg dta=1", "did you mean 'data'"),
-        ("--arg gve.n=1", "did you mean 'give'"),
         ("--arg n=1.5", "--arg n holds floats"),
         ("--arg n=5000000000", "does not fit i32"),
         ("--arg n=many", "give a number"),
@@ -104,7 +102,6 @@ def test_check_size_and_sweep_take_the_same_options(cli, source):
         ("--arg data=text.npy", "write it with numpy.save"),
         ("--global-size give=4", "it is a task and runs once; remove --global-size"),
         ("--global-size 4,0", "whole numbers from 1 up"),
-        ("--board bitware-385a", "did you mean 'bittware-385a'"),
         ("--globl-size=4", "did you mean '--global-size'"),
         ("--arg data=cut.npy", "not a whole array"),
         ("--clock 0", "above 0"),

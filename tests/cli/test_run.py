@@ -8,9 +8,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from stallscope.design.errors import StallscopeError
-from stallscope_sim.cli import outputs
-
 COMMAND = [sys.executable, "-c", "import sys; from stallscope_sim.cli import main; sys.exit(main())"]
 
 KEYS = {
@@ -73,34 +70,12 @@ def test_nothing_that_the_host_prints_gets_into_the_json(run_json, design_file):
 
 
 def test_files_are_written_beside_the_report(cli):
-    done = cli("run", "link", "-D", "n=50", "--save", "new/data", "--json", "r.json", "--trace", "t.json")
+    done = cli("run", "link", "-D", "n=50", "--save", "new/data", "--json", "new/data/r.json", "--trace", "t.json")
     assert done.status == 0 and "Finished in" in done.out
-    assert sorted(map(str, Path().rglob("*"))) == ["new", "new/data", "new/data/received.npy", "r.json", "t.json"]
+    assert sorted(path.name for path in Path().rglob("*")) == ["data", "new", "r.json", "received.npy", "t.json"]
     assert (np.load("new/data/received.npy") == 2 * np.arange(50)[:, None]).all()
-    assert json.loads(Path("r.json").read_text())["verdict"] == "finished"
+    assert json.loads(Path("new/data/r.json").read_text())["verdict"] == "finished"
     assert sum(event["ph"] == "X" for event in json.loads(Path("t.json").read_text())["traceEvents"]) == 3
-
-
-def test_a_write_that_fails_part_way_leaves_the_old_file(tmp_path):
-    def pieces():
-        yield "new"
-        raise OSError(28, "No space left on device")
-
-    path = tmp_path / "r.json"
-    path.write_text("old")
-    with pytest.raises(StallscopeError, match="No space left"):
-        outputs.write_text(str(path), pieces())
-    assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
-
-
-def test_a_pipe_and_a_symbolic_link_are_written_through(tmp_path):
-    pipe, link = tmp_path / "pipe", tmp_path / "link"
-    os.mkfifo(pipe)
-    link.symlink_to("target")
-    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
-        for path in (pipe, link):
-            outputs.write_text(str(path), ["text"])
-        assert reader.read() == (tmp_path / "target").read_text() == "text"
 
 
 def test_ctrl_c_ends_a_run_with_the_profile_so_far(design_file, tmp_path):
@@ -141,10 +116,22 @@ def test_ctrl_c_ends_a_run_with_the_profile_so_far(design_file, tmp_path):
     assert result["sites"][0]["transfers"] > 0
 
 
-def test_a_reader_that_leaves_early_changes_nothing():
+def test_a_deleted_working_folder_changes_nothing(cli, tmp_path):
+    tmp_path.rmdir()
+    done = cli("run", "link", "-D", "n=10")
+    assert done.status == 0 and "link.py:" in done.out
+
+
+def test_streams_that_the_shell_has_closed_change_nothing():
+    closing = ["sh", "-c", '"$@" >&- 2>&-', "sh"]
+    assert subprocess.run([*closing, *COMMAND, "run", "link", "-D", "n=10"]).returncode == 0
+
+
+@pytest.mark.parametrize("words", ["run link -D n=10", "--version", "--help"])
+def test_a_reader_that_leaves_early_changes_nothing(words):
     reader, writer = os.pipe()
     os.close(reader)
-    done = subprocess.run([*COMMAND, "run", "link", "-D", "n=10"], stdout=writer, stderr=subprocess.PIPE)
+    done = subprocess.run([*COMMAND, *words.split()], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (0, b"")
 

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -80,15 +81,14 @@ def test_names_that_are_keywords_or_alike_get_ports_and_registers_of_their_own(c
     assert verilog.isascii() and lint(verilog, Path("out")) == ""
 
 
-def test_the_files_are_the_same_from_any_folder_and_process(tmp_path):
-    source = (Path(__file__).parents[2] / "examples" / "integration" / "scale.py").read_text()
-    exports = []
-    for seed, folder in enumerate((tmp_path / "one", tmp_path / "two"), 1):
-        folder.mkdir()
-        (folder / "scale.py").write_text(source)
-        command = [Path(sys.executable).with_name("stallscope"), "verilog", folder / "scale.py", "-o", folder / "out"]
-        subprocess.run(command, env={**os.environ, "PYTHONHASHSEED": str(seed)}, check=True, capture_output=True)
-        exports.append({path.name: path.read_text() for path in (folder / "out").iterdir()})
+def test_the_files_are_the_same_from_any_folder_and_process(cli):
+    for folder in ("one", "two"):
+        os.mkdir(folder)
+        shutil.copy(Path(__file__).parents[2] / "examples" / "integration" / "scale.py", folder)
+    assert cli("verilog", "one/scale.py", "-o", "one/out").status == 0
+    command = [Path(sys.executable).with_name("stallscope"), "verilog", "scale.py", "-o", "out"]
+    subprocess.run(command, cwd="two", env={**os.environ, "PYTHONHASHSEED": "7"}, check=True, capture_output=True)
+    exports = [{path.name: path.read_text() for path in Path(folder, "out").iterdir()} for folder in ("one", "two")]
     assert exports[0] == exports[1]
     assert not any(re.search(r"/\w+/\w+", text) for text in exports[0].values())
 

@@ -17,9 +17,9 @@ from importlib import import_module
 from pathlib import Path
 
 from stallscope_sim.cli import main
-from stallscope_sim.cli.design_file import shipped_examples
 from stallscope_sim.cli.entry import _COMMANDS
-from stallscope_sim.cli.options import Parser
+from stallscope_sim.cli.example_files import shipped_examples
+from stallscope_sim.cli.parser import Parser
 from tests.docs.pages import CHECKOUT, blocks, commands
 
 FILES = Path(__file__).with_name("files")

@@ -62,18 +62,25 @@ def test_names_and_figures_appear_as_they_are(replicated):
     assert "\x1b" not in text and max(map(len, text.splitlines())) <= 80
 
 
+def test_a_name_cannot_control_the_terminal(replicated):
+    name = "a\x1b[2Jb\u202e"
+    site = dataclasses.replace(replicated.sites[0], target=name)
+    text = text_of(dataclasses.replace(replicated, sites=(site,), warnings=(Notice("leftover", name),)))
+    assert text.count("a\ufffd[2Jb\ufffd") == 2
+
+
 def test_a_narrow_terminal_folds_long_names_and_a_pipe_does_not(replicated, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     name = "a_kernel_with_a_name_that_goes_on_and_on_and_on"
-    site = dataclasses.replace(replicated.sites[0], kernel=name, target=name, transfers=123_456_789_012)
+    site = dataclasses.replace(replicated.sites[0], target=name * 2, transfers=123_456_789_012)
     result = dataclasses.replace(replicated, sites=(site,))
     shown = re.sub("\x1b\\[[0-9;]*m", "", text_of(result, Terminal()))
     assert max(map(len, shown.splitlines())) <= 80 and "123,456,789,012" in shown and "…" not in shown
-    assert f"write {name}" in text_of(result)
+    assert f"write {name * 2}" in text_of(result)
 
 
 def test_a_long_report_keeps_the_sites_that_stall_most_unless_all_are_asked_for(replicated):
-    sites = [dataclasses.replace(replicated.sites[0], kernel=f"stage{k}x", stall_pct=k % 100) for k in range(200)]
+    sites = [dataclasses.replace(replicated.sites[0], target=f"stage{k}x", stall_pct=k % 100) for k in range(200)]
     warnings = [Notice("leftover", f"warning {k}x") for k in range(30)]
     result = dataclasses.replace(replicated, sites=tuple(sites), warnings=tuple(warnings))
     text = text_of(result)

@@ -1,4 +1,9 @@
-"""The `stallscope` command."""
+"""The `stallscope` command.
+
+Start at `entry`, which parses the command line and reports every error. Each command is a module `NAME_command` with
+`configure(parser)` and `execute(arguments)`. The others are what commands share: options, loading a design file or a
+bare .cl file, the progress line, and checking and writing outputs.
+"""
 
 import atexit
 import gc
@@ -8,8 +13,9 @@ __all__ = ["main"]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Runs a command and returns its exit status. Without `argv`, the process is taken to do nothing else."""
     if argv is None:
-        # The process is ours. Searching what imports make for garbage, now and at exit, takes a fifth of a short run.
+        # Garbage collection during the imports and at exit would take a fifth of a short run.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
     from .entry import execute

@@ -14,7 +14,7 @@ from stallscope.design.errors import StallscopeError
 from stallscope.design.resources import Words
 from stallscope.design.types import Struct, Type, byte_size
 
-from .kernel_options import whole
+from .option_values import parse_whole
 
 
 def placeholder(type: Type) -> str:
@@ -38,14 +38,14 @@ def value_of(type: Type, name: str, text: str) -> object:
 
 
 def contents_of(type: Type, name: str, text: str, least: int) -> int | Words:
-    """A count of zeros, or the words of a file."""
+    """What a buffer or an input port starts with: a count of zeros, or the words of a file."""
     what = f"--arg {name}"
     if _is_file(text):
         words = c_words(type, _loaded(text, what), f"{text} ({what})")
         if len(words) < least:
             raise StallscopeError(f"{text} ({what}) is empty: give it at least one element")
         return words
-    if (count := whole(text)) is None:
+    if (count := parse_whole(text)) is None:
         raise StallscopeError(f"{what} is {text!r}: give a count of elements, or a file that ends in .npy")
     return limits.checked_count(count, f"the count of {what}", least, limits.BUFFER_BYTES // byte_size(type), None)
 
@@ -68,7 +68,8 @@ def _number(text: str, what: str) -> int | float:
     text = text.strip()
     if text in ("true", "false"):
         return int(text == "true")
-    if (number := whole(text)) is not None and not (number == 0 and text.startswith("-")):
+    # -0 is left to the float below, which keeps its sign.
+    if (number := parse_whole(text)) is not None and not (number == 0 and text.startswith("-")):
         return number
     with suppress(ValueError):
         return float(re.sub(r"(?<=[\d.])[fF]$", "", text))

@@ -2,51 +2,46 @@
 
 import argparse
 from contextlib import closing
+from functools import partial
 from typing import Any
 
-from stallscope.builder import Program, finalize
-from stallscope_sim.analysed_run import run_and_analyse
 from stallscope_sim.board import BoardEngine, SerialLine
-from stallscope_sim.engine.activity import Activity
 from stallscope_sim.engine.result import Result
-from stallscope_sim.simulation import Interrupted, Simulation
+from stallscope_sim.simulation import Simulation
 
-from .design_file import load_design
+from .design_file import load_simulation
 from .design_prints import prints_set_apart
 from .options import add_design_options
+from .output_checks import check_outputs
 from .progress import showing_progress
-from .run_outputs import add_report_options, begin_page, check_outputs, publish
-
-# Each reads all counters over the UART.
-_MOST_SAMPLES = 48
+from .run_report import add_report_options, publish, run_for_report
 
 
 class _BoardSimulation(Simulation):
     """Only the user's own run is on the board. The trials that find a hang's fix or a bottleneck are on the model."""
 
-    def __init__(self, program: Program, arguments: argparse.Namespace, activity: Activity | None) -> None:
-        super().__init__(
-            program,
-            depths=dict(arguments.depths),
-            quirks=arguments.quirks,
-            max_cycles=arguments.max_cycles,
-            values=bool(program.hosts or arguments.save),
-            activity=activity,
-        )
-        self._port = arguments.port
+    def __init__(self, *arguments: Any, port: str, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._port = port
 
     def run(self, *, keep_data: bool = False, keep_history: bool = False, **_: Any) -> Result:
         with closing(SerialLine(self._port)) as line:
             engine = BoardEngine(
                 line, self.schedule, has_host=bool(self.program.hosts), max_cycles=self.max_cycles, keep_data=keep_data
             )
-            self._notices += engine.notices
-            # Of a run that is over, only the final counters are left.
-            samples = _MOST_SAMPLES if keep_history and not engine.is_retelling else 0
-            return self._execute(self.schedule, lambda: engine, "board", engine.max_cycles, keep_data, samples)
+            return self.run_on(
+                engine,
+                "board",
+                notices=engine.notices,
+                max_cycles=engine.max_cycles,
+                keep_data=keep_data,
+                # Of a run that is already over, the board holds only the final counters.
+                keep_history=keep_history and not engine.is_retelling,
+            )
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s FILE --port DEVICE [options]"
     parser.description = (
         "Report on the bitstream from `stallscope synth` that a board holds, as `run` does on the model. "
         "Give the same FILE, -D and --depth as it was built with."
@@ -59,14 +54,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    check_outputs(arguments)
+    check_outputs(arguments, arguments.save)
     with prints_set_apart(arguments.json), showing_progress() as activity:
-        simulation = _BoardSimulation(finalize(load_design(arguments)), arguments, activity)
-        page, interrupted = begin_page(simulation, arguments), False
-        try:
-            result = run_and_analyse(
-                simulation, keep_data=bool(arguments.save), explain=arguments.explain, keep_history=bool(arguments.html)
-            )
-        except Interrupted as interrupt:
-            result, interrupted = interrupt.result, True
-    return publish(result, arguments, page, interrupted=interrupted)
+        simulation = load_simulation(arguments, activity, partial(_BoardSimulation, port=arguments.port))
+        outcome = run_for_report(simulation, arguments)
+    return publish(outcome, arguments)

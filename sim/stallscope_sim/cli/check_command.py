@@ -8,30 +8,32 @@ from stallscope_sim.checking.verdict import check_simulation
 from stallscope_sim.report.json_text import FORMAT, object_text
 
 from . import outputs
+from .design_file import load_simulation
 from .design_prints import prints_set_apart
-from .options import add_all_option, add_design_options, add_timing_only_option, positive_count
+from .options import add_all_option, add_design_options, add_max_cycles_option, add_timing_only_option
+from .output_checks import check_outputs
 from .progress import showing_progress
-from .run_command import simulation_of
 from .status import STATUS_OF_VERDICT
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.description = (
-        "Tell whether a design finishes under any timing, by running it pipelined, in strict order and, "
-        "if it has non-blocking accesses, under jitter."
+        "Tell whether a design finishes under any timing. It is run pipelined, then in strict order (one access at a "
+        "time, with nothing stored between) and, if it has non-blocking accesses, under jitter (random delays)."
     )
     parser.epilog = (
+        "Try: stallscope check skip_connection -D bypass=62\n\n"
         "Exit status: 0 safe or timing-dependent, 1 fragile or hangs, 2 bad input, 3 stopped by --max-cycles or Ctrl-C."
     )
     add_design_options(parser)
-    parser.add_argument("--max-cycles", type=positive_count, metavar="N", help="stop each run after this many cycles")
+    add_max_cycles_option(parser, "each run")
     add_timing_only_option(parser)
     add_all_option(parser)
     parser.set_defaults(execute=execute)
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    outputs.check_files({"--json": arguments.json})
+    check_outputs(arguments)
     with prints_set_apart(arguments.json):
         result = _check(arguments)
     if arguments.json:
@@ -48,6 +50,6 @@ def execute(arguments: argparse.Namespace) -> int:
 def _check(arguments: argparse.Namespace) -> CheckResult:
     with showing_progress() as activity:
         try:
-            return check_simulation(simulation_of(arguments, activity))
+            return check_simulation(load_simulation(arguments, activity))
         except CheckInterrupted as interrupt:
             return interrupt.result

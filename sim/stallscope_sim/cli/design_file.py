@@ -8,13 +8,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from stallscope.builder import Design
+from stallscope.builder import Design, finalize
 from stallscope.design.errors import Source, StallscopeError
 from stallscope.design.spelling import no_such
 from stallscope_sim.design_function import call_design
+from stallscope_sim.engine.activity import Activity
 from stallscope_sim.host.user_code import blame
+from stallscope_sim.simulation import Simulation
 
+from .example_files import shipped_examples
 from .kernel_options import KERNEL_OPTIONS, is_kernel_file
+from .options import settings_of
 
 _MODULE = "__design__"
 
@@ -32,7 +36,7 @@ class DesignFile:
         try:
             return cls(path, path.read_bytes())
         except OSError as error:
-            raise StallscopeError(f"cannot read {path}: {error.strerror}") from error
+            raise StallscopeError(f"cannot read {path}: {error.strerror}; check its permissions") from error
 
     def function(self) -> Callable[..., object]:
         """Runs the file, and gives its `design`."""
@@ -52,29 +56,39 @@ class DesignFile:
 
 
 def design_source(arguments: argparse.Namespace, *, launches: bool = True) -> Callable[[], Callable[..., object]]:
-    """What gives the `design` function that a command's options name. It can be pickled.
+    """A function that loads FILE and returns its `design` function. It can be pickled, for a sweep's workers.
 
-    A command that `launches` nothing needs no arguments for a bare OpenCL file, other than its buffers.
+    `launches` is false for a command that starts no kernel. A bare .cl file then needs only its buffers' arguments.
     """
     if is_kernel_file(arguments.file):
         from .kernel_file import KernelFile
 
         return KernelFile.from_options(_find(arguments.file), arguments, launches=launches).function
-    for flag, kept_as in KERNEL_OPTIONS.items():
-        if getattr(arguments, kept_as):
+    for flag, attribute in KERNEL_OPTIONS.items():
+        if getattr(arguments, attribute):
             raise StallscopeError(f"{flag} is for a bare .cl file; a design file settles that itself, so leave it out")
     return DesignFile.named(arguments.file).function
 
 
 def load_design(arguments: argparse.Namespace, *, launches: bool = True) -> Design:
-    return call_design(design_source(arguments, launches=launches)(), dict(arguments.settings))
+    settings = settings_of(arguments)
+    return call_design(design_source(arguments, launches=launches)(), settings)
 
 
-def shipped_examples() -> dict[str, Path]:
-    """They lie inside the package in a wheel, and at the top of a checkout."""
-    package = Path(__file__).parents[1]
-    folder = package / "examples" if (package / "examples").is_dir() else package.parents[1] / "examples"
-    return {path.stem: path for path in sorted(folder.glob("*.py"))}
+def load_simulation(
+    arguments: argparse.Namespace, activity: Activity | None, make: Callable[..., Simulation] = Simulation
+) -> Simulation:
+    """Values are computed only if a host function or --save can see them."""
+    program = finalize(load_design(arguments))
+    needs_values = bool(program.hosts or getattr(arguments, "save", None))
+    return make(
+        program,
+        depths=dict(arguments.depths),
+        quirks=arguments.quirks,
+        max_cycles=arguments.max_cycles,
+        values=needs_values and not getattr(arguments, "timing_only", False),
+        activity=activity,
+    )
 
 
 def _find(file: str) -> Path:

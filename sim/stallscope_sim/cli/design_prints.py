@@ -9,7 +9,7 @@ from typing import Any, TextIO, cast
 
 @contextmanager
 def prints_set_apart(json_path: str | None) -> Iterator[None]:
-    """They leave standard output if the JSON goes there. A line that they leave open is ended."""
+    """Sends prints to standard error if the JSON goes to standard output, and ends a line that they leave open."""
     with prints_to_stderr() if json_path == "-" else nullcontext():
         stream = _WatchedStream(sys.stdout)
         try:
@@ -21,7 +21,7 @@ def prints_set_apart(json_path: str | None) -> Iterator[None]:
 
 @contextmanager
 def prints_to_stderr() -> Iterator[None]:
-    """Covers child processes and native code too."""
+    """Redirects the file descriptor too, for the sake of child processes and native code."""
     sys.stdout.flush()
     stdout, saved = sys.stdout, os.dup(1)
     os.dup2(2, 1)
@@ -35,6 +35,8 @@ def prints_to_stderr() -> Iterator[None]:
 
 
 class _WatchedStream:
+    """Remembers whether the last text written ended its line."""
+
     def __init__(self, stream: TextIO) -> None:
         self._stream, self._is_mid_line = stream, False
 
@@ -46,7 +48,7 @@ class _WatchedStream:
 
     def end_line(self) -> None:
         if self._is_mid_line:
-            with suppress(OSError):  # The report meets the same fault, and tells of it.
+            with suppress(OSError):  # Printing the report will fail in the same way, and say so.
                 self._stream.write("\n")
 
     def __getattr__(self, name: str) -> Any:

@@ -16,6 +16,7 @@ from stallscope.toolchain import tools
 from stallscope.toolchain.fpga_tools import find_fpga_tool
 
 from . import outputs
+from .status import SUCCESS
 from .version import version_line
 
 _PATIENCE_SECONDS = 10
@@ -26,7 +27,7 @@ class _Need:
     name: str
     purpose: str
     find: Callable[[], str]
-    """Says what was found, or raises the error that the command which needs it would."""
+    """Describes what was found, or raises the same error as the command that needs it."""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -39,8 +40,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    outputs.write_text("-", (f"{line}\n" for line in _report()))
-    return 0
+    outputs.write_lines(_report())
+    return SUCCESS
 
 
 def _report() -> Iterator[str]:
@@ -84,12 +85,12 @@ def _compiler() -> str:
     try:
         verilator = tools.find_verilator()
     except StallscopeError:
-        verilator = tools.Tool(tools.CHECKOUT_TOOLS / "verilator", "")
+        verilator = None
     return _described(tools.find_compiler(verilator))
 
 
 def _fpga_tools(*names: str) -> str:
-    """Only the first has a version to tell. YoWASP's are not started, as their first run compiles for minutes."""
+    """All must be found, and the first is described. YoWASP's are not started: their first run takes minutes."""
     try:
         first, *_ = [find_fpga_tool(name) for name in names]
     except StallscopeError:

@@ -12,10 +12,14 @@ from importlib import import_module
 
 from stallscope.design.errors import StallscopeError
 from stallscope.design.spelling import no_such
+from stallscope_sim.report.formatting import position_text, printable
 from stallscope_sim.report.json_text import error_json
 
-from .options import Parser, add_json_option
+from .example_files import shipped_examples
+from .options import add_json_option
+from .output_checks import refuse_overwriting
 from .outputs import write_text
+from .parser import CommandParser, Parser
 from .status import BAD_INPUT, STOPPED
 from .version import ShowVersion
 
@@ -41,13 +45,11 @@ A design file is a program, and runs with your rights."""
 
 
 def execute(argv: Sequence[str] | None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    json_path = None
+    _prepare_standard_streams()
+    argv, json_path = sys.argv[1:] if argv is None else argv, None
     try:
         json_path = _json_destination(argv)
-        arguments = _parser(sys.argv[1:] if argv is None else argv).parse_args(argv)
+        arguments = _parser(argv).parse_args(argv)
         status: int = arguments.execute(arguments)
         return status
     except KeyboardInterrupt:
@@ -60,18 +62,27 @@ def execute(argv: Sequence[str] | None) -> int:
         return BAD_INPUT
 
 
+def _prepare_standard_streams() -> None:
+    """Printing must not fail on a character that the locale lacks, nor on a stream that the shell has closed."""
+    for name, descriptor in (("stdout", 1), ("stderr", 2)):
+        if getattr(sys, name) is None:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+            setattr(sys, name, os.fdopen(descriptor, "w", closefd=False))
+        if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
 def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
     """Only the command that is named is imported, to start sooner."""
-    if not argv or not (argv[0] in _COMMANDS or argv[0].startswith("-")):
+    if not argv or not (argv[0] in _COMMANDS or argv[0] in ("-h", "--help", "--version")):
         raise _no_command(argv)
     parser = Parser(
         prog="stallscope",
         description="Find the stalls and deadlocks of an FPGA dataflow design.",
         epilog=_EPILOG,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action=ShowVersion, nargs=0, help="show the version and exit")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True, parser_class=CommandParser)
     for name, summary in _COMMANDS.items():
         command = commands.add_parser(name, help=summary)
         if name in argv[:1]:
@@ -82,16 +93,24 @@ def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
 def _no_command(argv: Sequence[str]) -> StallscopeError:
     if not argv:
         return StallscopeError(f"name a command: {', '.join(_COMMANDS)}; see stallscope --help")
-    if argv[0].endswith((".py", ".cl")):
+    if argv[0].endswith((".py", ".cl")) or argv[0] in shipped_examples():
         return StallscopeError(f"a command comes before the file, as in `stallscope run {argv[0]}`")
+    if argv[0].startswith("-"):
+        return StallscopeError("a command comes first, as in `stallscope run FILE [options]`; see stallscope --help")
+    if argv[0] in ("help", "version"):
+        return StallscopeError(f"there is no command {argv[0]!r}; run `stallscope --{argv[0]}`")
     return StallscopeError(no_such("command", argv[0], _COMMANDS))
 
 
-def _json_destination(argv: Sequence[str] | None) -> str | None:
+def _json_destination(argv: Sequence[str]) -> str | None:
     """Read on its own, so that a mistake in any other option is reported there too."""
     parser = Parser(prog="stallscope", add_help=False)
     add_json_option(parser)
-    destination: str | None = parser.parse_known_args(argv)[0].json
+    parsed, other_words = parser.parse_known_args(argv)
+    destination: str | None = parsed.json
+    if destination and destination != "-":
+        for word in other_words:  # Any of them may be the design file, which an error's JSON must not replace.
+            refuse_overwriting("--json", destination, word)
     return destination
 
 
@@ -109,8 +128,8 @@ def _report(error: StallscopeError, json_path: str | None) -> None:
         with suppress(StallscopeError):  # The error may be that this very path cannot be written.
             write_text(json_path, error_json(error))
     if json_path != "-":
-        from stallscope_sim.report.formatting import position_text as shown
-
-        print(f"{shown(error.where) if error.where else 'stallscope'}: error: {error.message}", file=sys.stderr)
+        text = f"{position_text(error.where) if error.where else 'stallscope'}: error: {error.message}"
         if error.where and (line := linecache.getline(error.where.file, error.where.line).strip()):
-            print(f"    {line}", file=sys.stderr)
+            text += f"\n    {line}"
+        with suppress(OSError):  # The status must stay that of the error, even if nothing reads the message.
+            print(printable(text), file=sys.stderr)

@@ -13,7 +13,8 @@ from stallscope.design.errors import StallscopeError
 from stallscope.design.spelling import no_such
 
 from . import outputs
-from .design_file import shipped_examples
+from .example_files import shipped_examples
+from .status import SUCCESS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -38,8 +39,8 @@ def execute(arguments: argparse.Namespace) -> int:
         raise StallscopeError("-o needs an example to copy: name one, as in `stallscope examples link -o DIR`")
     else:
         lines = _listing(examples)
-    outputs.write_text("-", (f"{line}\n" for line in lines))
-    return 0
+    outputs.write_lines(lines)
+    return SUCCESS
 
 
 def _listing(examples: dict[str, Path]) -> list[str]:
@@ -69,7 +70,7 @@ def _copy(example: Path, folder: Path) -> list[str]:
 
 
 def _text_of_copy(path: Path) -> bytes:
-    """The commands that a copy suggests must run the copy, or its owner's edits would seem to do nothing."""
+    """Changes `stallscope run NAME` to `NAME.py`. Otherwise that command would run the original, and ignore edits."""
     text = path.read_text(encoding="utf-8")
     return re.sub(rf"(stallscope \w+ {re.escape(path.stem)})(?=\s)", r"\1.py", text).encode()
 

@@ -1,40 +1,36 @@
-"""What a report that is sent on says of the command that made it."""
+"""The heading of an HTML page: the file and the options that the page is about."""
 
 import argparse
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-from stallscope_sim.report.flags import value_text
 
 if TYPE_CHECKING:
     from stallscope_sim.report.html.document import Heading
 
 
 def heading(arguments: argparse.Namespace) -> "Heading":
-    """Files go by their names alone, since their folders mean nothing on another machine."""
-    from stallscope_sim.report.html.document import Heading
+    from stallscope_sim.report.html.document import Heading  # The pages are slow to import.
 
-    words = [word for name, value in arguments.settings for word in ("-D", f"{name}={_listed(value)}")]
-    words += [word for name, depth in arguments.depths for word in ("--depth", f"{name}={depth}")]
-    words += [word for quirk in arguments.quirks for word in ("--quirk", quirk)]
-    words += [word for name, value in arguments.kernel_arguments for word in ("--arg", f"{name}={Path(value).name}")]
+    return Heading(Path(arguments.file).name, " ".join(map(shlex.join, _options(arguments))))
+
+
+def _options(arguments: argparse.Namespace) -> Iterator[tuple[str, str]]:
+    """Those that change a run. Files go by their names alone, since their folders mean nothing on another machine."""
+    yield from (("-D", definition) for definition in arguments.settings)
+    yield from (("--depth", f"{name}={depth}") for name, depth in arguments.depths)
+    yield from (("--quirk", quirk) for quirk in arguments.quirks)
+    yield from (("--arg", f"{name}={Path(value).name}") for name, value in arguments.kernel_arguments)
     for flag, sizes in (("--global-size", arguments.global_sizes), ("--local-size", arguments.local_sizes)):
-        words += [word for kernel, size in sizes for word in (flag, f"{kernel}={_listed([*size])}".removeprefix("="))]
+        yield from ((flag, f"{kernel}={','.join(map(str, size))}".removeprefix("=")) for kernel, size in sizes)
     for name, (latency, model) in arguments.functions:
-        words += ["--function", f"{name}={latency}:{Path(model).name}"]
+        yield "--function", f"{name}={latency}:{Path(model).name}"
     single = {
-        "--launch": arguments.launched or None,
+        "--launch": ",".join(arguments.launched) or None,
         "--clock": arguments.clock_mhz,
         "--board": arguments.board,
         "--max-cycles": arguments.max_cycles,
         "--seed": getattr(arguments, "seed", None),
     }
-    words += [word for flag, value in single.items() if value is not None for word in (flag, _listed(value))]
-    return Heading(Path(arguments.file).name, shlex.join(words))
-
-
-def _listed(value: object) -> str:
-    if isinstance(value, list):
-        return ",".join(_listed(each).replace(",", "\\,") for each in value)
-    return value_text(value)
+    yield from ((flag, str(value)) for flag, value in single.items() if value is not None)

@@ -27,8 +27,20 @@ from .kernel_options import Size
 
 
 @dataclass(frozen=True)
+class _Missing:
+    """An option that a kernel needs, and that was not given."""
+
+    kernel: Kernel
+    flag: str
+    value: str
+    """With a placeholder, as in `n=NUMBER`."""
+    meaning: str
+    is_buffer: bool = False
+
+
+@dataclass(frozen=True)
 class KernelFile(ImpliedDesign):
-    """Called with macros, as a `design()` is with its parameters."""
+    """Takes the place of a design file's `design()`. Its keyword arguments are the preprocessor's macros."""
 
     path: Path
     include: Sequence[str]
@@ -42,7 +54,7 @@ class KernelFile(ImpliedDesign):
     local_sizes: Mapping[str, Size]
     launched: Sequence[str]
     launches: bool
-    """Without launches, only the buffers are needed."""
+    """Whether the command starts kernels. If not, only the arguments that are buffers are needed."""
 
     @classmethod
     def from_options(cls, path: Path, options: argparse.Namespace, *, launches: bool) -> "KernelFile":
@@ -69,22 +81,20 @@ class KernelFile(ImpliedDesign):
         ports = {channel: io for channel, io in file.io_names.items() if channel in read}
         self._check_names(file.kernels, ports)
         kernels = [each for each in file.kernels if not each.autorun and each.name in (self.launched or [each.name])]
-        incomplete = self._check_complete(kernels)
+        missing = [each for kernel in kernels for each in self._missing(kernel)]
+        if needed := [each for each in missing if self.launches or each.is_buffer]:
+            raise _missing_options_error(needed, has_several_kernels=len(kernels) > 1)
+        incomplete = {each.kernel for each in missing}
 
-        # A value that names a macro is that macro's, so that a sweep can vary an argument.
+        # An --arg whose value names a macro takes that macro's value, so that a sweep can vary an argument.
         texts = {key: str(settings.get(text, text)) for key, text in self.arguments.items()}
         buffers = self._add_buffers(design, kernels, texts)
-        for port, io in ports.items():
-            if key := next((name for name in (port.name, io) if name in texts), None):
-                given = contents_of(port.type, key, texts[key], least=0)
-                design.feed(
-                    port, np.zeros((given, byte_size(port.type)), np.uint8) if isinstance(given, int) else given
-                )
+        _feed_ports(design, ports, texts)
         design.start(self._start(kernel, texts, buffers) for kernel in kernels if kernel not in incomplete)
         return design
 
     def _key(self, kernel: Kernel, parameter: Parameter | Pointer) -> str:
-        """Of the `--arg` that holds for a parameter."""
+        """The name of the `--arg` for a parameter: the kernel's own if it was given, else the common one."""
         own = f"{kernel.name}.{parameter.name}"
         return own if own in self.arguments else parameter.name
 
@@ -109,39 +119,18 @@ class KernelFile(ImpliedDesign):
             if name not in known:
                 raise StallscopeError(f"--arg {key}: {no_such('parameter', name, dict.fromkeys(known))}")
 
-    def _check_complete(self, kernels: Sequence[Kernel]) -> set[Kernel]:
-        """Raises one error for all that is missing. Gives the kernels that lack only what is not needed."""
-        needs: dict[tuple[str, str], dict[str, list[str]]] = {}
-        incomplete = set()
-        for kernel in kernels:
-            for flag, value, meaning in self._missing(kernel):
-                incomplete.add(kernel)
-                if self.launches or value.endswith("=COUNT"):
-                    needs.setdefault((flag, value), {}).setdefault(meaning, []).append(kernel.name)
-        if not needs:
-            return incomplete
-        lacking = {name for uses in needs.values() for names in uses.values() for name in names}
-        lines = [f"arguments are missing: add {' '.join(shlex.join(option) for option in needs)}"]
-        for (_, value), uses in needs.items():
-            described = "; ".join(f"{meaning} for {', '.join(names)}" for meaning, names in uses.items())
-            lines.append(f"  {value}: {described}")
-        if any(value.endswith("=COUNT") for _, value in needs):
-            lines.append("A COUNT gives that many zeros; give FILE.npy for other data.")
-        if len(kernels) > 1:
-            lines.append("--arg KERNEL.NAME=... holds for one kernel, and --launch KERNEL,... starts only some.")
-        raise StallscopeError("\n".join(lines), next(kernel.where for kernel in kernels if kernel.name in lacking))
-
-    def _missing(self, kernel: Kernel) -> Iterator[tuple[str, str, str]]:
-        """A flag, its value, and what that means."""
+    def _missing(self, kernel: Kernel) -> Iterator[_Missing]:
         for parameter in kernel.parameters:
             if self._key(kernel, parameter) in self.arguments:
                 continue
             if isinstance(parameter, Pointer):
-                yield "--arg", f"{parameter.name}=COUNT", f"a buffer of {_brief(parameter)}"
+                meaning = f"a buffer of {_type_text(parameter)}"
+                yield _Missing(kernel, "--arg", f"{parameter.name}=COUNT", meaning, is_buffer=True)
             elif not parameter.is_local_size:
-                yield "--arg", f"{parameter.name}={placeholder(parameter.type)}", _brief(parameter)
+                value = f"{parameter.name}={placeholder(parameter.type)}"
+                yield _Missing(kernel, "--arg", value, _type_text(parameter))
         if kernel.ndrange and not self.global_sizes.keys() & {"", kernel.name}:
-            yield "--global-size", f"{kernel.name}=N", "the number of work-items"
+            yield _Missing(kernel, "--global-size", f"{kernel.name}=N", "the number of work-items")
 
     def _add_buffers(self, design: BareDesign, kernels: Sequence[Kernel], texts: Mapping[str, str]) -> dict[str, str]:
         """One for each `--arg` of a pointer, of the type of its first user. Gives their names, by key."""
@@ -179,6 +168,30 @@ class KernelFile(ImpliedDesign):
         return Start(kernel.name, tuple(map(argument, kernel.parameters)), items, group)
 
 
-def _brief(parameter: Parameter | Pointer) -> str:
+def _feed_ports(design: BareDesign, ports: Mapping[Channel, str], texts: Mapping[str, str]) -> None:
+    """An --arg may name an input port by its channel, or by the name in its io attribute."""
+    for port, io in ports.items():
+        if key := next((name for name in (port.name, io) if name in texts), None):
+            given = contents_of(port.type, key, texts[key], least=0)
+            design.feed(port, np.zeros((given, byte_size(port.type)), np.uint8) if isinstance(given, int) else given)
+
+
+def _missing_options_error(missing: Sequence[_Missing], *, has_several_kernels: bool) -> StallscopeError:
+    """One error for them all, whose first line can be filled in and pasted."""
+    users: dict[tuple[str, str], dict[str, list[str]]] = {}
+    for each in missing:
+        users.setdefault((each.flag, each.value), {}).setdefault(each.meaning, []).append(each.kernel.name)
+    lines = [f"arguments are missing: add {' '.join(map(shlex.join, users))}"]
+    for (_, value), by_meaning in users.items():
+        described = "; ".join(f"{meaning} for {', '.join(names)}" for meaning, names in by_meaning.items())
+        lines.append(f"  {value}: {described}")
+    if any(each.is_buffer for each in missing):
+        lines.append("A COUNT gives that many zeros; give FILE.npy for other data.")
+    if has_several_kernels:
+        lines.append("--arg KERNEL.NAME=... holds for one kernel, and --launch KERNEL,... starts only some.")
+    return StallscopeError("\n".join(lines), missing[0].kernel.where)
+
+
+def _type_text(parameter: Parameter | Pointer) -> str:
     text = str(parameter.type)
     return text if len(text) <= 60 else f"structs of {byte_size(parameter.type)} bytes"

@@ -1,11 +1,12 @@
 """The options that stand in for a design file, when FILE is OpenCL C."""
 
 import argparse
-import math
 import os
 import re
-from contextlib import suppress
+from collections.abc import Callable
 from typing import TypeAlias
+
+from .option_values import megahertz, parse_whole
 
 Size: TypeAlias = tuple[int, ...]
 
@@ -19,7 +20,7 @@ KERNEL_OPTIONS = {
     "--launch": "launched",
     "--function": "functions",
 }
-"""Where each is kept in the parsed arguments."""
+"""The attribute of the parsed arguments that holds each option."""
 
 
 def is_kernel_file(file: str) -> bool:
@@ -29,13 +30,14 @@ def is_kernel_file(file: str) -> bool:
 def add_kernel_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("in place of a design file, when FILE ends in .cl")
 
-    def add(flag: str, metavar: str, type: object, help: str, action: str = "append") -> None:
+    def add(flag: str, metavar: str, type: Callable[[str], object], help: str, action: str = "append") -> None:
         default: list[object] | None = None if action == "store" else []
-        options = {"metavar": metavar, "type": type, "help": help, "action": action, "default": default}
-        group.add_argument(flag, dest=KERNEL_OPTIONS[flag], **options)  # type: ignore[arg-type]
+        group.add_argument(
+            flag, dest=KERNEL_OPTIONS[flag], metavar=metavar, type=type, help=help, action=action, default=default
+        )
 
     add("-I", "DIR", os.path.abspath, "look for #include files here too")
-    add("--clock", "MHZ", _frequency, "the kernels' clock; 300 by default", "store")
+    add("--clock", "MHZ", megahertz, "the kernels' clock; 300 by default", "store")
     add("--board", "NAME", str, "a preset for global memory, such as bittware-385a", "store")
     add(
         "--arg",
@@ -49,25 +51,6 @@ def add_kernel_options(parser: argparse.ArgumentParser) -> None:
     add("--function", "NAME=LATENCY:FILE", _function, "an HDL library function's latency in cycles, and its C model")
 
 
-def whole(text: str) -> int | None:
-    """The whole number that is written as in Python or C, or as 1e6."""
-    digits = re.sub(r"(?i)(?<=[0-9a-f])(ul{0,2}|l{1,2}u?)$", "", text.strip())
-    for base in (10, 0):
-        with suppress(ValueError):
-            return int(digits, base)
-    with suppress(ValueError):
-        if (number := float(text)).is_integer():
-            return int(number)
-    return None
-
-
-def _frequency(text: str) -> float:
-    with suppress(ValueError):
-        if 0 < (mhz := float(text)) < math.inf:
-            return int(mhz) if mhz.is_integer() else mhz
-    raise argparse.ArgumentTypeError(f"needs a number of MHz above 0, not {text!r}")
-
-
 def _argument(text: str) -> tuple[str, str]:
     name, _, value = text.partition("=")
     if not name or not value:
@@ -78,7 +61,7 @@ def _argument(text: str) -> tuple[str, str]:
 def _size(text: str) -> tuple[str, Size]:
     """The kernel's name is empty for a size that holds for all."""
     kernel, _, listed = text.rpartition("=")
-    extents = [whole(extent) or 0 for extent in listed.split(",")]
+    extents = [parse_whole(extent) or 0 for extent in listed.split(",")]
     if len(extents) > 3 or min(extents) < 1:
         raise argparse.ArgumentTypeError(
             f"needs up to three whole numbers from 1 up, such as 1024 or blur=64,64, not {text!r}"

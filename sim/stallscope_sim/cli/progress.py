@@ -15,13 +15,14 @@ from stallscope_sim.engine.interruptible import has_abandoned_work
 
 from .status import STOPPED
 
-_QUIET_SECONDS, _FRAME_SECONDS, _FRAMES_A_RATE = 1.0, 0.2, 10
+_QUIET_SECONDS, _FRAME_SECONDS = 1.0, 0.2
+_FRAMES_IN_A_RATE = 10
 _ERASE = "\r\x1b[K"
 
 
 @contextmanager
 def showing_progress() -> Iterator[Activity | None]:
-    """Gives what the work reports to, or None if standard error is no terminal. The line is gone afterwards."""
+    """Gives the `Activity` that the line shows, or None if standard error is no terminal. The line is erased after."""
     with ExitStack() as stack:
         stack.callback(_skip_abandoned_work_at_exit)
         if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
@@ -37,7 +38,7 @@ def showing_progress() -> Iterator[Activity | None]:
 
 
 class _Line:
-    """The terminal's last line, which gives way to whatever the design prints."""
+    """The terminal's last line. It is erased before the design prints, and not drawn while a print is unfinished."""
 
     def __init__(self, terminal: TextIO) -> None:
         self.terminal, self.closed = terminal, threading.Event()
@@ -68,12 +69,14 @@ class _Line:
             self._send(_ERASE)
 
     def _send(self, text: str) -> None:
-        with suppress(OSError):  # A run outlives its terminal.
+        with suppress(OSError):  # The run goes on if its terminal is closed.
             self.terminal.write(text)
             self.terminal.flush()
 
 
 class _SharedStream:
+    """Stands in for a stream that goes to the same terminal as the progress line."""
+
     def __init__(self, stream: TextIO, line: _Line) -> None:
         self._stream, self._line = stream, line
 
@@ -88,14 +91,14 @@ def _draw(line: _Line, activity: Activity) -> None:
     began = time.monotonic()
     if line.closed.wait(_QUIET_SECONDS - _FRAME_SECONDS):
         return
-    # Rich is slow to import, and would be far slower if each of its system calls lost a busy main thread's turn.
-    turn = sys.getswitchinterval()
-    sys.setswitchinterval(turn / 50)
+    # After each system call of this import, a busy main thread keeps the GIL for a whole switch interval.
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(interval / 50)
     try:
         from stallscope_sim.report.progress_text import progress_line
     finally:
-        sys.setswitchinterval(turn)
-    marks = deque([(time.monotonic(), activity.all_cycles)], _FRAMES_A_RATE)
+        sys.setswitchinterval(interval)
+    marks = deque([(time.monotonic(), activity.all_cycles)], _FRAMES_IN_A_RATE)
     while not line.closed.wait(_FRAME_SECONDS):
         marks.append((time.monotonic(), activity.all_cycles))
         (then, before), (now, cycles) = marks[0], marks[-1]
@@ -103,7 +106,7 @@ def _draw(line: _Line, activity: Activity) -> None:
 
 
 def _skip_abandoned_work_at_exit() -> None:
-    """Python would wait for a compilation that Ctrl-C has made pointless."""
+    """At exit, Python would wait for the thread of a compilation that Ctrl-C has abandoned."""
 
     def leave() -> None:
         if has_abandoned_work():

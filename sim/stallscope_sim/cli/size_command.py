@@ -12,7 +12,8 @@ from stallscope_sim.sizing.sizer import Sizer
 from . import outputs
 from .design_file import load_design
 from .design_prints import prints_set_apart
-from .options import add_all_option, add_design_options, add_timing_only_option, positive_count
+from .options import add_all_option, add_design_options, add_max_cycles_option, add_timing_only_option
+from .output_checks import check_outputs
 from .progress import showing_progress
 from .status import STATUS_OF_VERDICT
 
@@ -22,17 +23,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "Find the least channel depths, by re-running the design. "
         "The depths that the design declares are set aside; --depth pins a channel."
     )
-    parser.epilog = "Exit status: 0 sized, 1 no depth helps, 2 bad input, 3 stopped by --max-cycles or Ctrl-C."
+    parser.epilog = (
+        "Try: stallscope size skip_connection --goal rate\n\n"
+        "Exit status: 0 sized, 1 no depth helps, 2 bad input, 3 stopped by --max-cycles or Ctrl-C."
+    )
     add_design_options(parser)
     add = parser.add_argument
     add(
         "--goal",
         choices=("safe", "rate"),
         default="safe",
-        help="safe (the default): finish in strict order; rate: also be nearly as fast as with unbounded channels",
+        help="safe (the default): finish under any timing; rate: also nearly match unbounded channels' speed",
     )
     add("--slack", type=float, metavar="PERCENT", help="how many more cycles --goal rate may take; 1 by default")
-    add("--max-cycles", type=positive_count, metavar="N", help="stop each run after this many cycles")
+    add_max_cycles_option(parser, "each run")
     add_timing_only_option(parser)
     add_all_option(parser)
     parser.set_defaults(execute=execute)
@@ -41,23 +45,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     if arguments.slack is not None and arguments.goal != "rate":
         raise StallscopeError("--slack is a share of the cycles, which --goal safe ignores; add --goal rate")
-    outputs.check_files({"--json": arguments.json})
-    with prints_set_apart(arguments.json):
-        with showing_progress() as activity:
-            sizer = Sizer(
-                load_design(arguments),
-                goal=arguments.goal,
-                slack=1 if arguments.slack is None else arguments.slack,
-                pins=dict(arguments.depths),
-                quirks=arguments.quirks,
-                max_cycles=arguments.max_cycles,
-                timing_only=arguments.timing_only,
-                activity=activity,
-            )
-            try:
-                sizing = sizer.size()
-            except SizingInterrupted as interrupt:
-                sizing = interrupt.result
+    check_outputs(arguments)
+    with prints_set_apart(arguments.json), showing_progress() as activity:
+        sizer = Sizer(
+            load_design(arguments),
+            goal=arguments.goal,
+            slack=1 if arguments.slack is None else arguments.slack,
+            pins=dict(arguments.depths),
+            quirks=arguments.quirks,
+            max_cycles=arguments.max_cycles,
+            timing_only=arguments.timing_only,
+            activity=activity,
+        )
+        try:
+            sizing = sizer.size()
+        except SizingInterrupted as interrupt:
+            sizing = interrupt.result
 
     if arguments.json:
         outputs.write_text(arguments.json, object_text({"format": FORMAT, **dataclasses.asdict(sizing)}))

@@ -1,6 +1,9 @@
 """The exit statuses that all commands share."""
 
-SUCCESS, HANGS, BAD_INPUT, STOPPED = range(4)
+SUCCESS = 0
+HANGS = 1
+BAD_INPUT = 2
+STOPPED = 3
 
 STATUS_OF_VERDICT = {
     "finished": SUCCESS,

@@ -4,7 +4,6 @@ import argparse
 import sys
 
 from stallscope.builder.runtime import quirks_named
-from stallscope.design.errors import StallscopeError
 from stallscope_sim.report.sweep_files import sweep_csv, sweep_json
 from stallscope_sim.report.sweep_text import print_sweep, progress_bar
 from stallscope_sim.sweeps import Sweep
@@ -16,39 +15,35 @@ from . import outputs
 from .design_file import design_source
 from .design_prints import prints_to_stderr
 from .heading import heading
-from .options import (
-    add_design_options,
-    add_timing_only_option,
-    file_or_stdout,
-    output_path,
-    positive_count,
-)
+from .option_values import file_or_stdout, output_file, positive_count
+from .options import add_design_options, add_max_cycles_option, add_timing_only_option, listed_settings_of
+from .output_checks import check_outputs
 from .status import BAD_INPUT, STATUS_OF_VERDICT, STOPPED
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s FILE -D NAME=A,B,... [options]"
     parser.description = "Run every combination of the values given with -D, and mark the one with the most MB/s."
     parser.epilog = (
+        "Try: stallscope sweep link -D lanes=4,8,16 --html sweep.html\n\n"
         "Exit status: 0 some point finished; else 1 some point hangs, 2 bad input, 3 stopped by --max-cycles. "
         "After Ctrl-C it is 3, and the outputs hold the points that were done."
     )
     add_design_options(parser, lists=True)
     add = parser.add_argument
     add("--csv", type=file_or_stdout, metavar="PATH", help="write the table as CSV; - prints the CSV alone")
-    add("--html", type=output_path, metavar="PATH", help="write the table and plots of it as one page")
+    add("--html", type=output_file, metavar="PATH", help="write the table and plots of it as one page")
     add("--jobs", type=positive_count, metavar="N", help="run at most this many points at once; by default one a core")
     add("--cluster", metavar="ADDRESS", help="run the points on the workers of this Dask scheduler")
-    add("--max-cycles", type=positive_count, metavar="N", help="stop each point after this many cycles")
+    add_max_cycles_option(parser, "each point")
     add_timing_only_option(parser)
     parser.set_defaults(execute=execute)
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    outputs.check_files({"--json": arguments.json, "--csv": arguments.csv, "--html": arguments.html})
-    names = [name for name, _ in arguments.settings]
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise StallscopeError(f"-D {twice[0]} is given twice; list its values in one, as -D {twice[0]}=A,B")
-    points = combinations(dict(arguments.settings))
+    check_outputs(arguments)
+    settings = listed_settings_of(arguments)
+    names, points = list(settings), combinations(settings)
     load, quirks = design_source(arguments), quirks_named(arguments.quirks)
     job = Job(load, dict(arguments.depths), quirks, arguments.max_cycles, arguments.timing_only)
     try:
@@ -75,4 +70,5 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _status(sweep: Sweep) -> int:
+    """That of the point which did best."""
     return min((STATUS_OF_VERDICT[point.result.verdict] for point in sweep.points if point.result), default=BAD_INPUT)

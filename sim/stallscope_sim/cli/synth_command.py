@@ -1,7 +1,6 @@
 """`stallscope synth`: a bitstream, with its area and Fmax."""
 
 import argparse
-import math
 import sys
 import time
 from contextlib import suppress
@@ -18,51 +17,51 @@ from stallscope_sim.report.json_text import FORMAT, object_text
 from . import outputs
 from .design_file import load_design
 from .design_prints import prints_set_apart
-from .options import add_design_options, output_path
+from .option_values import megahertz, output_folder
+from .options import add_design_options
+from .output_checks import check_outputs
+from .status import SUCCESS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s FILE --target BOARD -o DIR [options]"
     parser.description = "Build a bitstream with Yosys and nextpnr, whose profile `stallscope board` can read."
-    parser.epilog = "Exit status: 0 built, 2 bad input, a missing tool, a design that does not fit, or missed timing."
+    parser.epilog = (
+        "Try: stallscope synth producer_consumer --target ulx3s-85f -o build\n\n"
+        "Exit status: 0 built; 2 bad input, a missing tool, a design that does not fit, or missed timing; 3 Ctrl-C."
+    )
     add_design_options(parser)
     add = parser.add_argument
     targets = f"{', '.join(NAMED_TARGETS)}, or the dotted name of an Amaranth platform with an iCE40 or ECP5"
     add("--target", required=True, metavar="BOARD", help=targets)
-    add(
-        "-o",
-        dest="folder",
-        required=True,
-        type=output_path,
-        metavar="DIR",
-        help="the folder for the bitstream and logs",
-    )
-    add("--max-mhz", type=_frequency, metavar="MHZ", help="divide the board's oscillator down to this, or less")
+    add("-o", dest="folder", required=True, type=output_folder, metavar="DIR", help="the folder for bitstream and logs")
+    add("--max-mhz", type=_least_one_mhz, metavar="MHZ", help="divide the board's oscillator down to this, or less")
     parser.set_defaults(execute=execute)
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    outputs.check_files({"--json": arguments.json})
-    outputs.check_folder(arguments.folder)
+    check_outputs(arguments, arguments.folder)
     quirks_named(arguments.quirks)  # They act only in `board`, but a misspelt one should not wait for the build.
     began = time.monotonic()
 
     def announce(step: str) -> None:
         minutes, seconds = divmod(int(time.monotonic() - began), 60)
-        with suppress(OSError):  # A build outlives its terminal.
+        with suppress(OSError):  # The build goes on if its terminal is closed.
             print(f"{minutes:3}:{seconds:02} {step}", file=sys.stderr, flush=True)
 
     with prints_set_apart(arguments.json):
         program = finalize(load_design(arguments))
         target = find_target(arguments.target)
     schedule = build_schedule(program.network, dict(arguments.depths))
-    launches, folder = None if program.hosts else first_launches(schedule), Path(arguments.folder)
+    launches = None if program.hosts else first_launches(schedule)
+    folder = Path(arguments.folder)
     bitstream = Build(schedule, launches, target, folder, max_mhz=arguments.max_mhz, announce=announce).run()
 
     if arguments.json:
         outputs.write_text(arguments.json, object_text(_members(arguments.target, bitstream)))
     if arguments.json != "-":
-        outputs.write_text("-", (f"{line}\n" for line in _summary(bitstream, launches is not None)))
-    return 0
+        outputs.write_lines(_summary(bitstream, self_starting=launches is not None))
+    return SUCCESS
 
 
 def _members(target: str, bitstream: Bitstream) -> dict[str, object]:
@@ -76,7 +75,7 @@ def _members(target: str, bitstream: Bitstream) -> dict[str, object]:
     }
 
 
-def _summary(bitstream: Bitstream, self_starting: bool) -> list[str]:
+def _summary(bitstream: Bitstream, *, self_starting: bool) -> list[str]:
     cells = bitstream.report.cells
     width = max(map(len, cells))
     rx, tx = bitstream.uart_pins
@@ -92,8 +91,7 @@ def _summary(bitstream: Bitstream, self_starting: bool) -> list[str]:
     ]
 
 
-def _frequency(text: str) -> float:
-    with suppress(ValueError):
-        if math.isfinite(mhz := float(text)) and mhz >= 1:
-            return mhz
-    raise argparse.ArgumentTypeError(f"needs a frequency in MHz from 1 up, such as 12, not {text!r}")
+def _least_one_mhz(text: str) -> float:
+    if (mhz := megahertz(text)) < 1:
+        raise argparse.ArgumentTypeError(f"needs a frequency in MHz from 1 up, such as 12, not {text!r}")
+    return mhz

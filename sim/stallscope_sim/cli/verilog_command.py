@@ -3,7 +3,6 @@
 import argparse
 import os
 import sys
-from contextlib import ExitStack
 
 from stallscope.builder import finalize
 from stallscope.builder.runtime import quirks_named
@@ -16,31 +15,34 @@ from stallscope_sim.report.json_text import FORMAT, object_text
 from . import outputs
 from .design_file import load_design
 from .design_prints import prints_set_apart
-from .options import add_design_options, output_path
+from .option_values import output_folder
+from .options import add_design_options
+from .output_checks import check_outputs
+from .status import SUCCESS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s FILE -o DIR [options]"
     parser.description = (
         "Write a design as one Verilog file with AXI4-Stream and AXI4-Lite ports, "
         "with registers.json for its driver and a FuseSoC core file."
     )
-    parser.epilog = "Exit status: 0 written, 2 bad input."
+    parser.epilog = "Try: stallscope verilog link -D n=256 -o rtl\n\nExit status: 0 written, 2 bad input, 3 Ctrl-C."
     add_design_options(parser)
     add = parser.add_argument
-    add("-o", dest="folder", type=output_path, required=True, metavar="DIR", help="the folder to write to")
+    add("-o", dest="folder", type=output_folder, required=True, metavar="DIR", help="the folder to write to")
     add("--top", default="top", metavar="NAME", help="name the module, NAME.v and NAME.core (default: top)")
     add("--no-counters", dest="counters", action="store_false", help="leave the profile counters out")
     parser.set_defaults(execute=execute)
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    outputs.check_folder(arguments.folder)
-    # The JSON may go into the folder, which need not exist yet.
-    if arguments.json and os.path.dirname(arguments.json) != arguments.folder:
-        outputs.check_files({"--json": arguments.json})
+    check_outputs(arguments, arguments.folder)
     with prints_set_apart(arguments.json):
         exported, warnings = _export(arguments)
-    _write(exported, arguments.folder, arguments.json)
+    if arguments.json in (os.path.join(arguments.folder, name) for name in exported.files):
+        raise StallscopeError(f"--json and -o both write to {arguments.json}; give --json a path of its own")
+    outputs.write_files(arguments.folder, exported.files)
     if arguments.json:
         members = {"format": FORMAT, "top": arguments.top, "files": tuple(exported.files), "warnings": warnings}
         outputs.write_text(arguments.json, object_text(members))
@@ -49,7 +51,7 @@ def execute(arguments: argparse.Namespace) -> int:
 
         with outputs.tolerating_closed_pipe():
             print_export(exported, arguments.folder, warnings, sys.stdout)
-    return 0
+    return SUCCESS
 
 
 def _export(arguments: argparse.Namespace) -> tuple[Export, tuple[Notice, ...]]:
@@ -65,7 +67,7 @@ def _export(arguments: argparse.Namespace) -> tuple[Export, tuple[Notice, ...]]:
 
 
 def _launch_options(arguments: argparse.Namespace, network: Network) -> list[str]:
-    """Those given for a .cl file that describe a launch, and not the hardware."""
+    """The options given for a .cl file that describe a launch, and not the hardware."""
     values = {
         key
         for kernel in network.kernels
@@ -76,18 +78,3 @@ def _launch_options(arguments: argparse.Namespace, network: Network) -> list[str
     sizes = {"--global-size": arguments.global_sizes, "--local-size": arguments.local_sizes}
     given = [f"--arg {key}" for key in dict(arguments.kernel_arguments) if key in values]
     return given + [option for option, stated in sizes.items() if stated]
-
-
-def _write(exported: Export, folder: str, json_path: str | None) -> None:
-    """No file is replaced until all have been written, so that they never describe different designs."""
-    paths = {name: os.path.join(folder, name) for name in exported.files}
-    if json_path in paths.values():
-        raise StallscopeError(f"--json and -o both write to {json_path}; give --json a path of its own")
-    try:
-        os.makedirs(folder, exist_ok=True)
-        outputs.check_files({**paths, "--json": json_path})
-        with ExitStack() as drafts:
-            for name, text in exported.files.items():
-                drafts.enter_context(outputs.staged(paths[name])).write_text(text, encoding="utf-8", newline="\n")
-    except OSError as error:
-        raise StallscopeError(f"cannot write to {folder}: {error.strerror or error}; choose another folder") from error

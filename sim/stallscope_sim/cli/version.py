@@ -3,6 +3,8 @@
 import argparse
 from typing import Any
 
+from .outputs import write_lines
+
 
 def version_line() -> str:
     from importlib import metadata  # It is slow to import, and a run does without.
@@ -17,5 +19,5 @@ class ShowVersion(argparse.Action):
     """Unlike argparse's own action, it looks the version up only when asked."""
 
     def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> None:
-        print(version_line())
+        write_lines([version_line()])
         parser.exit()

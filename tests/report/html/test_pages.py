@@ -3,18 +3,19 @@
 import dataclasses
 import itertools
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import stallscope as ss
-from examples import double_buffering
+from examples import double_buffering, link
 from stallscope.builder import finalize
 from stallscope_sim.engine.protocol import ChannelCounters, Counters, SiteCounters, UnitCounters
 from stallscope_sim.engine.result import Bottleneck, Gap, GapKind, History, Result, Thing, Timeline
 from stallscope_sim.engine.sampling import FillHistory
 from stallscope_sim.profile.figures import channel_profiles, kernel_profiles, site_profiles
-from stallscope_sim.report.html import RunReport, layout
+from stallscope_sim.report.html import RunReport, layout, timeline
 from stallscope_sim.report.html.document import Heading
 from stallscope_sim.simulation import Simulation
 
@@ -116,6 +117,17 @@ def test_a_layout_that_fails_costs_only_the_graph(page_of, monkeypatch):
     assert "out of luck" in page.each("#design")[0] and page.rows(".source .access")
 
 
+def test_empty_channels_are_mentioned_and_a_wrapped_line_stays_indented(page_of, tmp_path):
+    code = Path(link.__file__).read_text().replace("* 2.0)", "* 2.0)  # " + "and so on " * 12)
+    (tmp_path / "mine.py").write_text(code)
+    page = page_of("run", "mine.py", "-D", "n=50", "-D", "lanes=1", "--depth", "samples=0")
+    assert "No channel ever held a value" in page.each("#channel-fill")[0]
+    corners = "(r => (r.selectNodeContents(e), [...r.getClientRects()].map(b => [b.top, b.left])))(new Range())"
+    plain, wrapped, _ = page.each(".source .access td:last-child", corners)
+    assert min(wrapped)[1] == min(plain)[1] and max(wrapped)[0] > min(wrapped)[0]
+    assert min(left for top, left in wrapped if top == max(wrapped)[0]) > min(plain)[1] + 100
+
+
 def grid(side):
     d = ss.Design()
     across, down = (d.channels(name, ss.i32, side * side, depth=64) for name in ("across", "down"))
@@ -177,30 +189,11 @@ def test_hundreds_of_kernels_and_a_billion_cycles_stay_small_and_legible(open_pa
     )
 
 
-def test_a_host_with_many_kernels_has_most_rows_folded(page_of, tmp_path):
-    (tmp_path / "wide.py").write_text("""
-import stallscope as ss
-def design():
-    d = ss.Design()
-    words = d.channels("words", ss.i32, 30, depth=1)
-    def add(at):
-        @d.kernel(name=f"give{at}")
-        def give():
-            words[at].write(1)
-        return give
-    givers = [add(at) for at in range(30)]
-    @d.kernel
-    def take():
-        for at in ss.unroll(30):
-            words[at].read()
-    @d.host
-    def main(h):
-        for kernel in (*givers, take):
-            h.queue("q").launch(kernel)
-    return d
-""")
-    page = page_of("run", "wide.py")
-    assert len(page.each("#timeline > .scroll .lane")) == 16 and len(page.each("#timeline details .lane")) == 15
+def test_a_timeline_with_many_rows_keeps_the_dma_engine_and_folds_the_rest(page_of, monkeypatch):
+    monkeypatch.setattr(timeline, "_LANES_A_CHART", 1)
+    page = page_of("run", "producer_consumer")
+    assert page.each("#timeline > .scroll .lane > .name title") == ["DMA engine"]
+    assert set(page.each("#timeline details .lane > .name title")) == {"host main", "producer", "consumer"}
 
 
 def test_many_commands_are_summed_up_with_a_close_up(open_page, tmp_path):

@@ -1,0 +1,93 @@
+"""Reads the text of options' values. Most of these serve as an argparse `type`, and raise its error."""
+
+import math
+import os
+import re
+from argparse import ArgumentTypeError
+from contextlib import suppress
+from typing import TypeAlias
+
+Setting: TypeAlias = bool | int | float | str
+"""The value of a -D."""
+
+_INPUT_SUFFIXES = (".py", ".cl", ".h", ".npy")
+
+
+def setting(text: str) -> Setting:
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    if (number := _integer(text)) is not None:
+        return number
+    with suppress(ValueError):
+        if math.isfinite(real := float(text)):
+            return real
+    return text
+
+
+def macro_setting(text: str) -> Setting:
+    """A number only if it prints as it was written, since 010 and 1e3 mean something else to C."""
+    value = setting(text)
+    return value if not isinstance(value, bool) and str(value) == text else text
+
+
+def parse_whole(text: str) -> int | None:
+    """Reads an integer as Python or C writes it, or as 1e6. Gives None for any other text."""
+    if (number := _integer(re.sub(r"(?i)(?<=[0-9a-f])(ul{0,2}|l{1,2}u?)$", "", text.strip()))) is not None:
+        return number
+    with suppress(ValueError):
+        if (real := float(text)).is_integer():
+            return int(real)
+    return None
+
+
+def positive_count(text: str) -> int:
+    if (number := parse_whole(text)) is None or number < 1:
+        raise ArgumentTypeError(f"needs a whole number from 1 up, not {text!r}")
+    return number
+
+
+def seed_number(text: str) -> int:
+    if (number := _integer(text)) is None or not 0 <= number < 1 << 63:
+        raise ArgumentTypeError(f"needs the whole number that `stallscope check` reported, not {text!r}")
+    return number
+
+
+def channel_depth(text: str) -> tuple[str, int]:
+    name, _, value = text.rpartition("=")
+    if not name or (depth := parse_whole(value)) is None:
+        raise ArgumentTypeError(f"needs a channel and a whole depth, such as jobs=16, not {text!r}")
+    return name, depth
+
+
+def megahertz(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < (mhz := float(text)) < math.inf:
+            return int(mhz) if mhz.is_integer() else mhz
+    raise ArgumentTypeError(f"needs a number of MHz above 0, not {text!r}")
+
+
+def output_folder(text: str) -> str:
+    """Made absolute, since a design file may change the working directory."""
+    if text in ("", "-"):
+        raise ArgumentTypeError(f"needs a path, not {text!r}")
+    if text.lower().endswith(_INPUT_SUFFIXES):
+        raise ArgumentTypeError(f"{text} is named like an input file; give the output a path of its own")
+    return os.path.abspath(text)
+
+
+def output_file(text: str) -> str:
+    if text.endswith(os.sep):
+        raise ArgumentTypeError(f"needs a file, but {text} is a folder; add a file name")
+    return output_folder(text)
+
+
+def file_or_stdout(text: str) -> str:
+    return text if text == "-" else output_file(text)
+
+
+def _integer(text: str) -> int | None:
+    # Base 10 takes leading zeros, and base 0 takes 0x, 0o and 0b.
+    for base in (10, 0):
+        with suppress(ValueError):
+            return int(text, base)
+    return None

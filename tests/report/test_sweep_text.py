@@ -1,0 +1,32 @@
+import dataclasses
+import io
+import shlex
+
+import pytest
+
+import stallscope_sim
+from examples import link
+from stallscope_sim.report.sweep_text import print_sweep
+from stallscope_sim.sweeps import Point, Sweep
+
+
+@pytest.fixture(scope="module")
+def result():
+    return stallscope_sim.run(link.design(n=10), timing_only=True)
+
+
+def text_of(*points):
+    print_sweep(Sweep(points), list(points[0].parameters), len(points), stream := io.StringIO())
+    return stream.getvalue()
+
+
+def test_the_best_point_can_be_pasted_into_a_shell(result):
+    flags = text_of(Point({"label": "a $b"}, result)).partition("Best (*): ")[2].partition(",")[0]
+    assert shlex.split(flags) == ["-D", "label=a $b"]
+
+
+def test_a_best_point_that_only_ties_with_the_highest_is_explained(result):
+    barely_faster = dataclasses.replace(result, seconds=0.9995 * result.seconds)
+    first, second = Point({"n": 1}, result), Point({"n": 2}, barely_faster)
+    assert "Best (*): -D n=1" in (text := text_of(first, second)) and "too little to count" in text
+    assert "too little" not in text_of(second, first)
