@@ -1,10 +1,9 @@
 """How near does the model come to real boards? Writes docs/accuracy.md.
 
-    python benchmarks/accuracy.py
-
 The figures are simulated time, so they are the same on any machine.
 """
 
+import argparse
 import statistics
 import tomllib
 from collections.abc import Iterable, Sequence
@@ -20,6 +19,7 @@ _HERE = Path(__file__).resolve().parent
 PAGE = _HERE.parent / "docs" / "accuracy.md"
 MEASURED = tomllib.loads((_HERE / "boards" / "measurements.toml").read_text(encoding="utf-8"))
 CLOSE = 0.06
+"""A greater error counts as a miss."""
 
 
 @dataclass(frozen=True)
@@ -158,5 +158,6 @@ def page() -> str:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     PAGE.write_text(page(), encoding="utf-8")
     print(f"Wrote {PAGE}")

@@ -17,7 +17,7 @@ from stallscope.toolchain.verilog import to_verilog
 
 SEEDS = (1, 2, 3)
 
-# Both have pins enough for a block's ports. The ECP5 has the ULX3S's speed grade, on the die that loads fastest.
+# Both have enough pins for a block's ports. The ECP5 has the ULX3S's speed grade, and a die that nextpnr loads quickly.
 DEVICES = {
     "ice40": ["--hx8k", "--package", "ct256"],
     "ecp5": ["--25k", "--package", "CABGA381", "--speed", "6"],
@@ -51,7 +51,10 @@ class Figures:
 
 
 class _Wrapped(wiring.Component):
-    """Leaves out constant ports, which Verilog has not. Only if `registered` are paths from and to the others timed."""
+    """Packs a block's ports into one input and one output, without the constant ones, which Verilog cannot express.
+
+    With `registered`, both have registers, so that nextpnr times the paths from and to the block's ports.
+    """
 
     def __init__(self, block: wiring.Component, *, registered: bool) -> None:
         self._block, self._domain = block, "sync" if registered else "comb"

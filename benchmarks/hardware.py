@@ -1,9 +1,5 @@
 # amaranth: UnusedElaboratable=no
-"""Area and Fmax of the float units, and of the link example as a whole bitstream.
-
-python benchmarks/hardware.py                 all of it
-python benchmarks/hardware.py float4 --seeds 1
-"""
+"""Area and Fmax of the float units, and of the link example as a whole bitstream."""
 
 import argparse
 import runpy
@@ -61,15 +57,14 @@ def link_row(name: str, seeds: list[int]) -> list[object]:
 
 def main() -> None:
     names = [*UNITS, *LINK_DESIGNS]
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"some of {', '.join(names)}; all by default")
-    parser.add_argument("--seeds", type=int, nargs="+", default=list(SEEDS), metavar="N")
+    parser.add_argument("--seeds", type=int, nargs="+", default=list(SEEDS), metavar="N", help="nextpnr's seeds")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(names):
         parser.error(f"there is no {min(unknown)}; choose from {', '.join(names)}")
-    print(
-        "| on ECP5 | cycles | LUTs | flip-flops | block RAMs | multipliers | Fmax, MHz |", "| --- " * 7 + "|", sep="\n"
-    )
+    print("| on ECP5 | cycles | LUTs | flip-flops | block RAMs | multipliers | Fmax, MHz |")
+    print("| --- " * 7 + "|")
     for name in arguments.names or names:
         row = (unit_row if name in UNITS else link_row)(name, arguments.seeds)
         print("|", " | ".join(map(str, (name, *row))), "|", flush=True)

@@ -1,11 +1,10 @@
 """Does the host's cost grow in proportion to its commands?
 
-    python benchmarks/host.py [COMMANDS ...]
-
-Each measurement is a process of its own, so that its peak memory is its own. A run of a few commands, which holds
-start-up and compilation, is subtracted. Times are processor time.
+Each measurement runs in a new process, so that earlier ones do not raise its peak memory. A run of a few
+commands, which holds start-up and compilation, is subtracted. Times are processor time.
 """
 
+import argparse
 import multiprocessing
 import resource
 import sys
@@ -17,7 +16,8 @@ import numpy as np
 import stallscope as ss
 import stallscope_sim
 
-SHAPES = {"double-buffered": True, "all queued first": False}
+IS_PACED = {"double-buffered": True, "all queued first": False}
+_FEWEST_COMMANDS = 3_000
 _BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
@@ -51,6 +51,7 @@ def design(rounds: int, paced: bool) -> ss.Design:
 def cost(commands: int, paced: bool) -> tuple[float, int]:
     """Seconds and bytes, beyond those of a run of three commands."""
     samples = []
+    # The first run only warms up the imports and the compiled code.
     for rounds in (1, 1, commands // 3):
         began = time.process_time()
         result = stallscope_sim.run(design(rounds, paced))
@@ -61,10 +62,14 @@ def cost(commands: int, paced: bool) -> tuple[float, int]:
 
 
 def main() -> None:
-    sizes = [int(word) for word in sys.argv[1:]] or [30_000, 300_000]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", type=int, default=[30_000, 300_000], metavar="COMMANDS")
+    sizes = parser.parse_args().sizes
+    if min(sizes) < _FEWEST_COMMANDS:
+        parser.error(f"fewer than {_FEWEST_COMMANDS:,} commands take too little time to measure")
     print(f"{'host':18}{'commands':>10}{'a second':>10}{'bytes each':>12}{'cost each, against the first':>30}")
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
-        for shape, paced in SHAPES.items():
+        for shape, paced in IS_PACED.items():
             rates = []
             for commands in sizes:
                 seconds, size = pool.submit(cost, commands, paced).result()

@@ -1,9 +1,6 @@
-"""How the time to schedule grows with a design: each shape at two sizes, of which the second is eight times the first.
+"""How does the time to schedule grow with a design? Each shape is timed at one size, and at eight times that."""
 
-python benchmarks/schedule.py [SHAPE...]
-"""
-
-import sys
+import argparse
 import time
 
 import stallscope as ss
@@ -156,6 +153,7 @@ SHAPES = {
     sibling_loops: 8,
     kernels: 125,
 }
+"""Each with its smaller size."""
 
 
 def seconds_to_schedule(design):
@@ -165,16 +163,19 @@ def seconds_to_schedule(design):
     return time.process_time() - start
 
 
-def main(names):
+def main():
+    shapes = {shape.__name__: shape for shape in SHAPES}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="SHAPE", help=f"some of {', '.join(shapes)}; all by default")
+    names = parser.parse_args().names or list(shapes)
+    if unknown := set(names) - set(shapes):
+        parser.error(f"there is no shape {min(unknown)!r}; choose from {', '.join(shapes)}")
     print("| shape | sizes | seconds | growth |\n| --- | --- | --- | --- |")
-    for shape, size in SHAPES.items():
-        if not names or shape.__name__ in names:
-            small, large = (seconds_to_schedule(shape(each)) for each in (size, 8 * size))
-            print(
-                f"| `{shape.__name__}` | {size}, {8 * size} | {small:.2f}, {large:.2f} | {large / small:.0f} |",
-                flush=True,
-            )
+    for name in names:
+        size = SHAPES[shapes[name]]
+        small, large = (seconds_to_schedule(shapes[name](each)) for each in (size, 8 * size))
+        print(f"| `{name}` | {size}, {8 * size} | {small:.2f}, {large:.2f} | {large / small:.0f} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

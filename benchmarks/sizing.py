@@ -1,10 +1,9 @@
 """How long does it take to size a design of 200 channels with forks and joins?
 
-    python benchmarks/sizing.py
-
 Times are processor time, and include building and compiling the design.
 """
 
+import argparse
 import random
 import time
 
@@ -39,6 +38,7 @@ def design(slow_block: bool, blocks: int = 50, n: int = 1_024, seed: int = 1) ->
 
 
 def _add_block(d, k, feed, onward, word, n, window, ii, latency):
+    """Block `k` reads `n` values from `feed`, and writes their sums to `onward`, unless that is None."""
     into, back, around = (d.channel(f"{name}{k}", word) for name in ("into", "back", "around"))
 
     @d.kernel(name=f"fork{k}")
@@ -68,6 +68,7 @@ def _add_block(d, k, feed, onward, word, n, window, ii, latency):
 
 
 def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     print(f"{'design':12}{'goal':6}{'channels':>9}{'seconds':>9}{'bits':>9}{'cycles':>8}{'unbounded':>11}  optimal")
     for slow_block, goal in ((False, "safe"), (False, "rate"), (True, "rate")):
         began = time.process_time()

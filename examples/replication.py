@@ -1,9 +1,9 @@
 """More compute units help only if work reaches all of them, in the order in which their results are collected.
 
-    stallscope run replication -D task=true               a task is one work-group, so 7 of its 8 units stay idle
-    stallscope run replication                            a feeder deals items to 8 autorun units: an item every cycle
-    stallscope run replication -D blocks=true             it fills one unit after another instead: a hang
-    stallscope run replication -D blocks=true -D items=32 the same mistake, hidden because the channels hold it all
+    stallscope run replication -D task=true                a task is one work-group, so 7 of its 8 units stay idle
+    stallscope run replication                             a feeder deals items to 8 autorun units: an item a cycle
+    stallscope run replication -D blocks=true              it fills one unit after another instead: a hang
+    stallscope run replication -D blocks=true -D items=32  the same mistake, hidden because the channels hold it all
 
 Squaring stands in for any work that takes a new item only every 8 cycles.
 """

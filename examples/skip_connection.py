@@ -1,4 +1,4 @@
-"""A network's residual block: the skip connection must hold all that the layers beside it have swallowed.
+"""A network's residual block: the skip connection must hold as much as the layers beside it take in.
 
     stallscope run skip_connection               a bypass that holds a row and more: finishes
     stallscope run skip_connection -D bypass=16  the mistake: a hang, and the depth that cures it

@@ -33,11 +33,13 @@ KERNEL = "__kernel void fill(__global int *out, int n) { for (int i = 0; i < n; 
 
 
 class Failure(Exception):
-    pass
+    """A fault after which the checks cannot go on."""
 
 
 @dataclass(frozen=True)
 class Case:
+    """One `stallscope` command, and what it must do."""
+
     arguments: str
     says: str
     """A regular expression that the output must hold."""
@@ -45,7 +47,7 @@ class Case:
     status: int = 0
 
 
-BARE_CASES = (
+CASES_WITHOUT_EXTRAS = (
     Case("--version", r"stallscope \d"),
     Case("doctor", r"MISSING +pyserial"),
     Case("examples link", "link.py", ("link.py",)),
@@ -170,9 +172,9 @@ def built_wheel(installation: Installation, folder: Path) -> Path:
 
 def check_commands(installation: Installation, *, bitstream: bool) -> None:
     commands = commands_in(installation.check(Case("--help", "commands:")))
-    if lacking := uncovered(commands, BARE_CASES):
-        raise Failure(f"no case runs {', '.join(lacking)}; add one to BARE_CASES in {Path(__file__).name}")
-    for case in [*(Case(f"{command} --help", "Exit status") for command in commands), *BARE_CASES]:
+    if lacking := uncovered(commands, CASES_WITHOUT_EXTRAS):
+        raise Failure(f"no case runs {', '.join(lacking)}; add one to CASES_WITHOUT_EXTRAS in {Path(__file__).name}")
+    for case in [*(Case(f"{command} --help", "Exit status") for command in commands), *CASES_WITHOUT_EXTRAS]:
         installation.check(case)
     listing = installation.check(Case("examples", "(?m)^link  "))
     for example in re.findall(r"^(\w+)  ", listing, re.MULTILINE):
@@ -190,7 +192,7 @@ def main() -> int:
     parser.add_argument("--bitstream", action="store_true", help="also build a bitstream, which takes minutes")
     arguments = parser.parse_args()
     failures = 0
-    _, silent_board = pty.openpty()
+    _, silent_board = pty.openpty()  # A serial port on which nothing answers.
     with tempfile.TemporaryDirectory(prefix="stallscope-") as scratch:
         for route in [arguments.only] if arguments.only else ROUTES:
             installation = Installation(Path(scratch, route), Path(scratch, "cache"), os.ttyname(silent_board))

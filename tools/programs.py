@@ -2,6 +2,8 @@
 
 It takes those on PATH, else installs them from conda-forge into .tools/sim, else with apt, and else fails with the one
 line to run. The Makefile and tests/conftest.py put .tools/sim/bin on PATH.
+
+It runs before Stallscope is installed, and so uses only the standard library.
 """
 
 import argparse
@@ -18,24 +20,27 @@ PREFIX = Path(__file__).resolve().parent.parent / ".tools" / "sim"
 
 
 @dataclass(frozen=True)
-class Program:
-    name: str  # Also the name of its package, in conda-forge and in apt.
+class RequiredProgram:
+    name: str
+    """Also the name of its package, in conda-forge and in apt."""
     version_flag: str
     least_version: str
     apt_companions: tuple[str, ...] = ()
+    """Packages that it needs, and that apt does not install with it."""
     helpers: tuple[str, ...] = ()
+    """Other programs that must be on PATH."""
 
     def accepts(self, version: str) -> bool:
-        return numbers(version) >= numbers(self.least_version)
+        return version_numbers(version) >= version_numbers(self.least_version)
 
 
-ICARUS = Program("iverilog", "-V", "11.0", helpers=("vvp",))
-VERILATOR = Program("verilator", "--version", "5.036", ("g++", "make"))
-CLANG = Program("clang", "-dumpversion", "14.0")
+ICARUS = RequiredProgram("iverilog", "-V", "11.0", helpers=("vvp",))
+VERILATOR = RequiredProgram("verilator", "--version", "5.036", ("g++", "make"))
+CLANG = RequiredProgram("clang", "-dumpversion", "14.0")
 PROGRAMS = {"icarus": ICARUS, "verilator": VERILATOR, "clang": CLANG}
 
 
-def numbers(version: str) -> list[int]:
+def version_numbers(version: str) -> list[int]:
     return [int(part) for part in version.split(".")]
 
 
@@ -60,7 +65,7 @@ def verilator_compiler() -> str:
     return setting[1] if setting else "c++"
 
 
-def problem(program: Program) -> str | None:
+def problem(program: RequiredProgram) -> str | None:
     """Why the program cannot be used, if it cannot."""
     path = shutil.which(program.name)
     if path is None:
@@ -76,35 +81,35 @@ def problem(program: Program) -> str | None:
     return None
 
 
-def conda_command(manager: str, programs: list[Program]) -> list[str]:
+def conda_command(manager: str, programs: list[RequiredProgram]) -> list[str]:
     action = "install" if (PREFIX / "conda-meta").is_dir() else "create"
     packages = [f"{program.name}>={program.least_version}" for program in programs]
     channel = ["--override-channels", "--channel", "conda-forge"]
     return [manager, action, "--yes", "--quiet", "--prefix", str(PREFIX), *channel, *packages]
 
 
-def install_with_conda(programs: list[Program]) -> None:
+def install_with_conda(programs: list[RequiredProgram]) -> None:
     for manager in filter(shutil.which, ["micromamba", "mamba", "conda"]):
         if succeeds(conda_command(manager, programs)):
             return
 
 
-def apt_version(program: Program) -> str | None:
+def apt_version(program: RequiredProgram) -> str | None:
     candidate = re.search(r"Candidate: (?:\d+:)?(\d+\.\d+)", output("apt-cache", "policy", program.name))
     return candidate[1] if candidate else None
 
 
-def apt_is_too_old(program: Program) -> bool:
+def apt_is_too_old(program: RequiredProgram) -> bool:
     version = apt_version(program)
     return version is not None and not program.accepts(version)
 
 
-def apt_command(programs: list[Program]) -> list[str]:
+def apt_command(programs: list[RequiredProgram]) -> list[str]:
     packages = [package for program in programs for package in (program.name, *program.apt_companions)]
     return ["apt-get", "install", "--yes", "--no-install-recommends", *packages]
 
 
-def install_with_apt(programs: list[Program]) -> None:
+def install_with_apt(programs: list[RequiredProgram]) -> None:
     if shutil.which("apt-get") is None:
         return
     # Never asks for a password: a user who would have to give one is shown the command instead.
@@ -119,7 +124,7 @@ def install_with_apt(programs: list[Program]) -> None:
         succeeds([*as_root, *apt_command(worthwhile)])
 
 
-def advice(missing: list[Program]) -> list[str]:
+def advice(missing: list[RequiredProgram]) -> list[str]:
     """What is wrong, ending on the one line that puts it right."""
     lines = [f"error: {problem(program)}." for program in missing]
     too_old = [program for program in missing if apt_is_too_old(program)]

@@ -1,12 +1,12 @@
-"""python -m benchmarks.speed [GROUP ...]
+"""Prints the model's speed as a Markdown table.
 
-Each row is a ratio of two things measured in turns in this run, each at its best turn, since a busy machine only ever
-slows one down. The table is Markdown.
+Each row is the ratio of two things that are measured alternately in this run. Each is taken at its fastest turn, since
+other work on the machine can only slow it down.
 """
 
+import argparse
 import os
 import platform
-import sys
 from pathlib import Path
 
 from . import commands, scaling, stepping
@@ -27,17 +27,18 @@ def processor() -> str:
     return next((line.partition(":")[2].strip() for line in lines if "model name" in line), platform.processor())
 
 
-def main(names: list[str]) -> int:
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="GROUP", help=f"some of {', '.join(GROUPS)}; all by default")
+    names = parser.parse_args().names
     if unknown := set(names) - set(GROUPS):
-        print(f"there is no group {min(unknown)!r}; choose from {', '.join(GROUPS)}", file=sys.stderr)
-        return 2
+        parser.error(f"there is no group {min(unknown)!r}; choose from {', '.join(GROUPS)}")
     print(f"{processor()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     print("| work | compared with | measured | ratio | target |\n| --- | --- | --- | --- | --- |")
     for name in names or GROUPS:
         for row in GROUPS[name]():
             print(row, flush=True)
-    return 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    main()

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cstdint>
 #include <cstdio>
+#include <cstdlib>
 #include <deque>
 #include <systemc>
 
@@ -18,7 +19,9 @@ struct Word {
 
 std::ostream &operator<<(std::ostream &stream, const Word &word) { return stream << word.lanes[0]; }
 
-constexpr int STAGES = 8, DEPTH = 16, LATENCY = 6, EARNED = 3125, PRICE = 5891;
+constexpr int STAGES = 8, DEPTH = 16, LATENCY = 6;
+// The link's rate, as credit: it earns the first each cycle, and a word costs the second.
+constexpr int EARNED = 3125, PRICE = 5891;
 
 int sc_main(int, char *arguments[]) {
     const uint32_t words = std::atoi(arguments[1]);

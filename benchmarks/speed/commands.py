@@ -1,4 +1,4 @@
-"""Whole commands, from the start of the process to its end."""
+"""The time and memory of whole commands, from the start of the process to its end."""
 
 import os
 import subprocess
@@ -13,7 +13,7 @@ from .rows import DESIGNS, Row, least_of_turns
 TURNS = 5
 STALLSCOPE = str(Path(sys.executable).with_name("stallscope"))
 BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
-# A process starts with its parent's peak memory on its record, so a small one stands in between.
+# A child inherits its parent's figure for peak memory, so the command is started from this small process.
 _PEAK_OF_CHILD = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
@@ -25,7 +25,7 @@ def _output(command: Sequence[object], cache: str) -> bytes:
 
 
 def _seconds(*command: object, cache: str | None = None) -> float:
-    """With no `cache`, it gets an empty one."""
+    """Wall time. With no `cache`, the command gets an empty one."""
     with tempfile.TemporaryDirectory() as empty:
         began = time.perf_counter()
         _output(command, cache or empty)
@@ -33,7 +33,7 @@ def _seconds(*command: object, cache: str | None = None) -> float:
 
 
 def _megabytes(*command: object, cache: str) -> float:
-    """Of a second run, since the first has a compiler's too."""
+    """The peak memory of a second run, since the first also compiles."""
     _output(command, cache)
     return int(_output([sys.executable, "-c", _PEAK_OF_CHILD, *command], cache)) * BYTES_PER_RSS_UNIT / 1e6
 

@@ -14,7 +14,7 @@ from itertools import pairwise
 from stallscope_sim.model import Model, ModelCode
 
 from .commands import BYTES_PER_RSS_UNIT
-from .rows import Row, least_of_turns
+from .rows import Row
 from .stepping import schedule_of, timer
 
 SIZES, TURNS = (10, 100, 1000), 7
@@ -26,25 +26,26 @@ class Costs:
     """From the design file to code that runs."""
     megabytes: float
     cycle_seconds: float
-    """Of the optimised code."""
+    """Seconds a cycle, with the optimised code."""
 
 
 def _measure(busy: int, idle: int) -> Costs:
     gc.set_threshold(200_000)  # As the command does.
-    with tempfile.TemporaryDirectory() as os.environ["STALLSCOPE_CACHE"]:
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["STALLSCOPE_CACHE"] = cache
         began = time.perf_counter()
         schedule = schedule_of("chain", stages=busy - 2, idle=idle)
         Model(schedule).close()
         seconds, peak = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         model = Model(schedule, code=ModelCode(schedule, optimize_after=0))
-    # A turn is long enough to fill the whole chain, and the first is left out, as it does.
+    # The first turn fills the chain, and is not counted.
     turn = timer(model, schedule, max(10**7 // busy, 100 * busy))
     turn()
-    return Costs(seconds, peak * BYTES_PER_RSS_UNIT / 1e6, least_of_turns(TURNS, {"": turn})[""])
+    return Costs(seconds, peak * BYTES_PER_RSS_UNIT / 1e6, min(turn() for _ in range(TURNS)))
 
 
 def _costs(busy: int, idle: int = 0) -> Costs:
-    # A spawned process would start with this one's peak memory on its record.
+    # A spawned process would inherit this one's figure for peak memory.
     with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
         return pool.submit(_measure, busy, idle).result()
 

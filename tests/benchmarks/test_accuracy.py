@@ -1,20 +1,17 @@
 """The model stays as near to real boards as docs/accuracy.md says."""
 
-import importlib
-from pathlib import Path
-
 import pytest
 
 
 @pytest.fixture
-def accuracy(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
-    return importlib.import_module("accuracy")
+def accuracy(script):
+    return script("accuracy")
 
 
 def test_all_but_one_of_the_fitted_memory_cells_are_close(accuracy):
-    cells = accuracy.memory("fitted").comparisons
-    assert len(cells) == 15 and sum(cell.is_close for cell in cells) >= 14
+    section = accuracy.memory("fitted")
+    assert len(section.comparisons) == 15 and sum(cell.is_close for cell in section.comparisons) >= 14
+    assert section.table in accuracy.PAGE.read_text(encoding="utf-8"), "the page is out of date: run `make accuracy`"
 
 
 def test_eight_lanes_on_a_shared_bank_are_predicted_to_lose_a_quarter_of_its_rate(accuracy):

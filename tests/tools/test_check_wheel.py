@@ -1,4 +1,4 @@
-"""The script's judgement. Installing takes minutes, so CI runs the script itself."""
+"""The script's own checks. Installing takes minutes, so CI runs the script for that."""
 
 import pytest
 
@@ -11,7 +11,7 @@ def test_every_command_has_a_case_and_a_new_one_would_be_noticed(capsys):
         main(["--help"])
     commands = check_wheel.commands_in(capsys.readouterr().out)
     assert {"run", "doctor"} < set(commands)
-    assert check_wheel.uncovered([*commands, "new"], check_wheel.BARE_CASES) == ["new"]
+    assert check_wheel.uncovered([*commands, "new"], check_wheel.CASES_WITHOUT_EXTRAS) == ["new"]
 
 
 def test_help_that_lists_nothing_is_a_failure():

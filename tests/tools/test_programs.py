@@ -7,6 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from stallscope.checkout import CHECKOUT_TOOLS
+from stallscope.opencl.source import clang
+from stallscope.toolchain import tools
+from tools import programs as script
+
 SCRIPT = Path(__file__).resolve().parents[2] / "tools" / "programs.py"
 ICARUS = {"iverilog": "echo 'Icarus Verilog version 11.0 (stable) ()'", "vvp": ""}
 CLANG = {"clang": "echo 14.0.6"}
@@ -54,6 +59,13 @@ def machine(tmp_path):
     machine = Machine(tmp_path)
     machine.put(CLANG)
     return machine
+
+
+def test_it_installs_where_the_product_looks_and_what_the_product_accepts():
+    """The script cannot import these facts, since it runs before the product is installed."""
+    assert script.PREFIX / "bin" == CHECKOUT_TOOLS
+    least = [program.least_version for program in (script.ICARUS, script.VERILATOR, script.CLANG)]
+    assert least == [tools.OLDEST_ICARUS, tools.OLDEST_VERILATOR_FOR_COCOTB, f"{clang.OLDEST}.0"]
 
 
 def test_simulators_on_path_are_used(machine):

@@ -6,7 +6,7 @@ from stallscope.design.errors import Source
 from stallscope_sim.sweeps import Point, Sweep
 
 from .flags import depth_flags, value_text
-from .formatting import duration, thing_text
+from .formatting import bandwidth, duration, thing_text
 
 FIGURE_HEADINGS = ("Verdict", "Cycles", "Time", "MB/s", "Bottleneck")
 
@@ -17,7 +17,7 @@ def point_cells(point: Point) -> tuple[str, ...]:
     if result is None:
         return (*values, "error", "", "", "", "")
     time, bottleneck = duration(result.seconds * 1e6), thing_text(result.bottleneck) if result.bottleneck else ""
-    return (*values, result.verdict, f"{result.cycles:,}", time, "" if rate is None else _rate(rate), bottleneck)
+    return (*values, result.verdict, f"{result.cycles:,}", time, "" if rate is None else f"{rate:,.1f}", bottleneck)
 
 
 def problem_text(point: Point, position_text: Callable[[Source], str] = str) -> str | None:
@@ -31,12 +31,8 @@ def problem_text(point: Point, position_text: Callable[[Source], str] = str) -> 
 
 
 def tie_note(sweep: Sweep) -> str | None:
-    """Explains a best point whose figure is not the highest in the table."""
+    """Explains a best point whose figure is visibly below another's."""
     best, highest = sweep.best, max((point.mb_per_s or 0 for point in sweep.points), default=0)
-    if best and _rate(best.mb_per_s or 0) != _rate(highest):
+    if best and bandwidth(best.mb_per_s or 0) != bandwidth(highest):
         return "Later points are faster by too little to count, so the first is taken."
     return None
-
-
-def _rate(mb_per_s: float) -> str:
-    return f"{mb_per_s:,.1f}"
