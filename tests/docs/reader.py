@@ -71,7 +71,7 @@ class Reader:
                     assert not re.search(r"stallscope (synth|board)|--cluster", line), "mark this block as not run"
                     self._type(line, quoted, runs=not re.search(r"\bFILE\b", line))
             case "", "inline":
-                if block.text.startswith("stallscope ") and block.text != "stallscope COMMAND":
+                if block.text.startswith("stallscope ") and not block.text.startswith("stallscope COMMAND"):
                     self._type(block.text, "", runs=_is_complete(block.text.split()))
             case "", "text":
                 pass

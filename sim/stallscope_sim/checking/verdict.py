@@ -8,8 +8,7 @@ from stallscope.design.errors import Notice, StallscopeError
 from stallscope.python.signatures import checks_arguments
 from stallscope_sim.engine.result import Result
 from stallscope_sim.remedies import diagnose
-from stallscope_sim.simulation import SEEDS as SEEDS
-from stallscope_sim.simulation import Interrupted, Simulation
+from stallscope_sim.simulation import SEEDS, Interrupted, Simulation
 
 from .reorder import reorder_warnings
 from .result import CheckInterrupted, CheckResult, CheckVerdict

@@ -3,7 +3,7 @@
 from typing import TextIO
 
 from stallscope_sim.checking import CheckResult
-from stallscope_sim.checking.verdict import SEEDS
+from stallscope_sim.simulation import SEEDS
 
 from .hang_text import print_hang
 from .printer import Printer
