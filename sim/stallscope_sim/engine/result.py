@@ -145,7 +145,7 @@ class Gap(NamedTuple):
     start_us: float
     end_us: float
     idle_us: Mapping[str, float]
-    kind: GapKind = GapKind.NOT_QUEUED
+    kind: GapKind
 
 
 @dataclass(frozen=True, slots=True)

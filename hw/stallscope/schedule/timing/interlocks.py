@@ -49,10 +49,8 @@ def needs_no_interlock(wait: Dependence, timing: StepTiming, offsets: list[int])
     # After a stall, two steps may leave a station back to back.
     if first == last and holder - waiter <= (wait.distance - 1) * timing.ii:
         return True
-    return (
-        sum(stretch_capacity(end - start, timing.ii) for start, end in pairwise(offsets[first : last + 2]))
-        <= wait.distance
-    )
+    room = sum(stretch_capacity(end - start, timing.ii) for start, end in pairwise(offsets[first : last + 2]))
+    return room <= wait.distance
 
 
 def interlocks_of(
