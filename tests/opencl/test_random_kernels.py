@@ -29,7 +29,7 @@ def compare(seed, folder, *, pipelined=False):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_a_random_kernel_computes_what_it_does_natively(seed, tmp_path):
-    compare(seed, tmp_path, pipelined=seed < 2)
+    compare(seed, tmp_path, pipelined=seed in (0, 4))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,12 @@
-"""Reads a user's OpenCL file, in the dialect of Intel's FPGA compiler, as channels and kernels."""
+"""Reads a user's OpenCL file, in the dialect of Intel's FPGA compiler, as channels and kernels.
+
+1. `source` rewrites the dialect and runs clang, and `llvm` parses the result.
+2. `lowering` turns each kernel's jumps into loops and predicates. Memory is still bytes at addresses.
+3. `memory` turns those bytes into registers, ring buffers, RAMs and the elements of buffers.
+
+Start at `kernels.py`, which runs steps 2 and 3. `builtins` has OpenCL's functions, and `c_model` compiles the C models
+of HDL library functions.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -2,21 +2,22 @@
 
 import itertools
 import math
-from collections import Counter
 
-from stallscope.design import limits
+from stallscope.design import limits, totals
 from stallscope.design.errors import Source, StallscopeError
 from stallscope.design.launches import WorkItems, restarting
 from stallscope.design.network import Kernel
-from stallscope.design.statements import Loop, Read, Write, walk
+from stallscope.design.statements import walk
 from stallscope.design.types import I32
 
 from .llvm.loops import regions_of
 from .llvm.model import Function
+from .loop_warnings import warn_of_loops
 from .lowering.guards import Edge, Guard
 from .lowering.loops import Loops
 from .lowering.unit import Program, Unit
 from .lowering.walker import Walker
+from .memory.dead_code import without_dead_code
 from .memory.delay_lines import cut_shifts
 from .memory.fills import without_first_clearing
 from .memory.hoisting import hoist
@@ -24,14 +25,11 @@ from .memory.placing import place
 from .memory.registers import promote
 from .memory.rewriting import Statements
 from .memory.rings import form_rings
-from .memory.sweep import sweep
 from .parameters import bindings_of
 from .work_groups import has_barrier, over_work_items
 
 _LOCAL_SIZE_WITH_BARRIERS = 256
 """The most work-items in a group that the vendor's compiler provides for, unless the kernel says otherwise."""
-_FEW_TRIPS = 8
-"""The vendor's guide shows a loop of 4 trips unrolled without a pragma, but gives no limit. This one is a guess."""
 _PART_OF_AN_ELEMENT = (
     "this stores only a part of an element, so here it loads the element and stores all of it, and can undo another "
     "kernel's store to the rest: assign every field, or declare the pointer with the narrower type"
@@ -71,16 +69,17 @@ class _Compilation:
             )
         shape = self._sizes("num_compute_units", limits.UNITS) or (1, 1, 1)
         count = limits.checked_count(math.prod(shape), "the number of compute units", 1, limits.UNITS, self._where)
-        bodies = []
+        bodies, total = [], totals.Totals()
         for compute_id in itertools.product(*map(range, shape)):
             unit = Unit(self._program, self._where, compute_id if self._is_autorun else None)
             try:
-                bodies.append(self._body(unit))
+                bodies.append(self._placed(unit, self._lowered(unit)))
             except StallscopeError as error:
                 context = f" (in compute unit {compute_id})" if any(compute_id) else ""
                 raise StallscopeError(error.message + context, error.where or unit.values.where) from None
             except RecursionError:
                 raise unit.error("this code nests too deeply: flatten its loops") from None
+            total = total.plus(totals.of_units(bodies[-1]), self._where)
             if not unit.asked_compute_id:
                 break
         return Kernel(
@@ -94,7 +93,7 @@ class _Compilation:
             most_local_size=self._most_items,
         )
 
-    def _body(self, unit: Unit) -> Statements:
+    def _lowered(self, unit: Unit) -> Statements:
         values = unit.values
         unit.work_items = None if self._is_task else WorkItems(values, self._where, self._required)
         unit.asked_work_item = not self._is_task and self._required not in (None, (1, 1, 1))
@@ -107,16 +106,21 @@ class _Compilation:
                 f"channel '{storage.name}' is assigned like a variable: give it a value with write_channel_intel",
                 self._where,
             )
+        return tuple(unit.body.statements)
 
-        body = form_rings(values, cut_shifts(tuple(unit.body.statements)), has_work_items=unit.asked_work_item)
+    def _placed(self, unit: Unit, body: Statements) -> Statements:
+        """Gives the variables their forms, and adds the loops of a launch."""
+        values = unit.values
+        body = form_rings(values, cut_shifts(body), has_work_items=unit.asked_work_item)
         body = hoist(values, promote(values, body))
         body, zeroed = without_first_clearing(body) if self._is_autorun else (body, set())
         if unit.work_items and unit.asked_work_item:
             if has_barrier(body):
                 self._most_items = self._most_items or _LOCAL_SIZE_WITH_BARRIERS
-            body = (over_work_items(unit.work_items, sweep(body, is_last=False), self._most_items or 0),)
+            body = without_dead_code(body, is_last=False)
+            body = (over_work_items(unit.work_items, body, self._most_items or 0),)
         body, loads_for_stores = place(values, body, zeroed)
-        body = sweep(body, is_last=True)
+        body = without_dead_code(body, is_last=True)
         for load in filter(loads_for_stores.__contains__, walk(body)):
             unit.warn("approximate", _PART_OF_AN_ELEMENT, load.where)
         if sum(1 for _ in walk(body)) > limits.UNROLLED_STATEMENTS:
@@ -125,35 +129,5 @@ class _Compilation:
                 "give its largest #pragma unroll a factor",
                 self._where,
             )
-        _warn_of_copies(unit, body)
-        _warn_of_small_loops(unit, body)
+        warn_of_loops(unit, body)
         return (restarting(values, body, self._where),) if self._is_autorun else body
-
-
-def _warn_of_small_loops(unit: Unit, body: Statements) -> None:
-    """Only of those that run again and again, where unrolling would change the kernel's rate."""
-    for loop in walk(body):
-        if isinstance(loop, Loop) and loop not in body and loop.where in unit.loops_without_pragmas:
-            counter = loop.counter
-            if not (counter and counter.stop and counter.stop.is_constant and counter.carry.initial.is_constant):
-                continue
-            trips = counter.most_trips or 0
-            if 1 < trips <= _FEW_TRIPS and not any(isinstance(each, Loop | Read | Write) for each in loop.body):
-                message = (
-                    f"this loop makes its {trips} trips one after another, but a vendor's compiler may unroll so small "
-                    "a loop unasked: add #pragma unroll, or #pragma unroll 1 to keep it a loop"
-                )
-                unit.warn("not-unrolled", message, loop.where)
-
-
-def _warn_of_copies(unit: Unit, body: Statements) -> None:
-    for loop in walk(body):
-        if isinstance(loop, Loop):
-            sites = [(each.channel, type(each), each.where) for each in loop.body if isinstance(each, Read | Write)]
-            for (channel, _, where), count in Counter(sites).items():
-                if count > 1:
-                    message = (
-                        f"this line accesses '{channel.name}' {count} times in a trip, which takes a cycle each here, "
-                        "though a vendor's compiler may merge them: use a wider channel, or an array of channels"
-                    )
-                    unit.warn("approximate", message, where)

@@ -7,13 +7,12 @@ from pathlib import Path
 from stallscope.design.body import Body
 from stallscope.design.errors import Source, StallscopeError
 from stallscope.design.expressions import Expressions
-from stallscope.design.types import BOOL, Int, Struct, Type, Vector, members
+from stallscope.design.types import BOOL, Struct, Type, Vector, members
 from stallscope.design.values import Op, Value
 
 from .c_model.compiler import CompiledModel, compile_model
 from .c_model.guards import FAILURES
-
-_BYTE = Int(8, signed=False)
+from .c_types import BYTE
 
 
 @dataclass(frozen=True)
@@ -46,11 +45,11 @@ def call_library(
             name, function.model, function.latency, types, defines, include, values.where or function.where
         )
     model = function.compiled[key]
-    runs = values.convert(body.predicate if model.can_fail else values.true, _BYTE)
-    answer = values.call(model.routine, [runs, *stored], Struct((("result", types[0]), ("failure", _BYTE))))
+    runs = values.convert(body.predicate if model.can_fail else values.true, BYTE)
+    answer = values.call(model.routine, [runs, *stored], Struct((("result", types[0]), ("failure", BYTE))))
     if model.can_fail:
         for code, problem in FAILURES.items():
-            fails = values.binary(Op.EQUAL, values.extract(answer, 1), values.constant(_BYTE, code))
+            fails = values.binary(Op.EQUAL, values.extract(answer, 1), values.constant(BYTE, code))
             body.check(fails, f"the C model of '{name}' {problem}: correct {function.model.name}, or this call")
     return _resized(values, values.extract(answer, 0), result)
 
@@ -59,8 +58,10 @@ def _in_memory(type: Type, name: str, where: Source | None) -> Type:
     if isinstance(type, Vector) and type.lanes == 3:
         return Vector(type.element, 4)
     if type != BOOL and type.bits % 8:
-        raise StallscopeError(f"'{name}' takes or returns a {type}, which C has not: use a type of whole bytes", where)
-    return _BYTE if type == BOOL else type
+        raise StallscopeError(
+            f"'{name}' takes or returns a {type}, which is no type of C: use a type of whole bytes", where
+        )
+    return BYTE if type == BOOL else type
 
 
 def _resized(values: Expressions, value: Value, type: Type) -> Value:

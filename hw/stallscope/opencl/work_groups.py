@@ -7,7 +7,7 @@ from stallscope.design.errors import Source
 from stallscope.design.expressions import Expressions
 from stallscope.design.launches import ItemLoops, WorkItems
 from stallscope.design.statements import Effect, Loop, Statement, outputs_of, walk
-from stallscope.design.types import Type, byte_size
+from stallscope.design.types import BOOL, Type, byte_size
 from stallscope.design.values import Op, Value, reachable
 
 from .memory.bits import raw
@@ -41,39 +41,43 @@ def _promises(items: WorkItems, body: Statements, *spaces: Space) -> Statements:
 
 @dataclass(eq=False)
 class _Pass:
-    """The code between two barriers."""
+    """The code between two barriers, which becomes one loop over the work-items."""
 
     where: Source
     body: list[Statement] = field(default_factory=list)
     saved: list[tuple[Storage, Value]] = field(default_factory=list)
-    """What each work-item leaves behind for later passes."""
+    """Values that later passes need, each with the array in which every work-item saves its own."""
     decided: list[tuple[Storage, Value]] = field(default_factory=list)
     """Conditions of a loop around barriers, on which OpenCL has all work-items agree."""
 
 
 @dataclass(eq=False)
 class _Repeat:
-    """A loop with a barrier in it, which the group runs as one."""
+    """A loop with a barrier in it. It stays outside the loops over work-items."""
 
     loop: Loop
     parts: list["_Pass | _Repeat"]
-    decisions: dict[str, Storage] = field(default_factory=dict)
+    enter: Storage | None = None
+    again: Storage | None = None
+    """Where the work-items leave each of the loop's conditions, unless it is computed outside their loops."""
 
 
 class _Splitter:
+    """Splits a kernel at its barriers."""
+
     def __init__(self, items: WorkItems, body: Statements, most_items: int) -> None:
         self._items, self._values, self._most_items = items, items.values, most_items
         self._ids = [carry.current for carry in (*items.loops.local, items.loops.global_x)]
         self._slots: dict[Value, Storage] = {}
-        self._personal = _personal_values(body, self._ids)
+        self._varying = _varying_values(body, self._ids)
         self._parts = self._cut(body, items.where)
         passes = list(_passes(self._parts))
-        self._homes = {value: each for each in passes for value in _defined_by(each.body)}
+        self._defined_in = {value: each for each in passes for value in _defined_by(each.body)}
         for each in passes:
             for value in self._taken_by(each):
                 if value not in self._slots:
-                    self._slots[value] = self._slot("kept value", value.type, self._homes[value].where)
-                    self._homes[value].saved.append((self._slots[value], value))
+                    self._slots[value] = self._slot("kept value", value.type, self._defined_in[value].where)
+                    self._defined_in[value].saved.append((self._slots[value], value))
         self._copies = {
             storage: replace(storage, space=Space.LOCAL, size=storage.size * most_items)
             for storage in _outliving_a_pass(passes)
@@ -83,8 +87,8 @@ class _Splitter:
         element = raw(byte_size(type)) if type.bits % 8 else type
         return Storage(name, Space.LOCAL, element, byte_size(type) * (count or self._most_items), where)
 
-    def _is_personal(self, value: Value) -> bool:
-        return any(each in self._personal for each in reachable([value]))
+    def _varies(self, value: Value) -> bool:
+        return any(each in self._varying for each in reachable([value]))
 
     def _cut(self, body: Statements, where: Source) -> list[_Pass | _Repeat]:
         parts: list[_Pass | _Repeat] = []
@@ -102,24 +106,29 @@ class _Splitter:
     def _repeat(self, loop: Loop, before: list[_Pass | _Repeat]) -> _Repeat:
         repeat = _Repeat(loop, self._cut(loop.body, loop.where))
         for carry in loop.carries:
-            if carry.current in self._personal:
+            if carry.current in self._varying:
                 slot = self._slot(carry.name, carry.current.type, loop.where)
                 self._slots |= {carry.current: slot, carry.result: slot}
                 _last_pass(before, loop.where).saved.append((slot, carry.initial))
                 _last_pass(repeat.parts, loop.where).saved.append((slot, carry.next))
-        for name, parts, condition in (("enter", before, loop.enter), ("again", repeat.parts, loop.again)):
-            if self._is_personal(condition):
-                repeat.decisions[name] = self._slot("loop condition", condition.type, loop.where, count=1)
-                _last_pass(parts, loop.where).decided.append((repeat.decisions[name], condition))
+        repeat.enter = self._decided(loop.enter, before, loop.where)
+        repeat.again = self._decided(loop.again, repeat.parts, loop.where)
         return repeat
 
+    def _decided(self, condition: Value, parts: list[_Pass | _Repeat], where: Source) -> Storage | None:
+        if not self._varies(condition):
+            return None
+        slot = self._slot("loop condition", condition.type, where, count=1)
+        _last_pass(parts, where).decided.append((slot, condition))
+        return slot
+
     def _taken_by(self, part: _Pass) -> list[Value]:
-        """What it needs of other passes."""
+        """The values that it needs from other passes."""
         roots = [*_needed_by(part.body), *(value for _, value in (*part.saved, *part.decided))]
         return [
             value
             for value in reachable(roots)
-            if self._homes.get(value) is not part and (value in self._homes or value in self._slots)
+            if self._defined_in.get(value) is not part and (value in self._defined_in or value in self._slots)
         ]
 
     def statements(self) -> Statements:
@@ -132,13 +141,11 @@ class _Splitter:
                 written.append(self._pass(part))
                 continue
             loop, body = part.loop, list(self._written(part.parts))
-            conditions = {
-                name: self._fetched(written if name == "enter" else body, Address(slot), loop.again.type, loop.where)
-                for name, slot in part.decisions.items()
-            }
-            shared = (carry for carry in loop.carries if carry.current not in self._personal)
-            counter = None if conditions else loop.counter
-            written.append(with_carries(loop, shared, body=tuple(body), counter=counter, **conditions))
+            enter = self._fetched(written, Address(part.enter), BOOL, loop.where) if part.enter else loop.enter
+            again = self._fetched(body, Address(part.again), BOOL, loop.where) if part.again else loop.again
+            shared = (carry for carry in loop.carries if carry.current not in self._varying)
+            counter = None if part.enter or part.again else loop.counter
+            written.append(with_carries(loop, shared, body=tuple(body), counter=counter, enter=enter, again=again))
         return tuple(written)
 
     def _pass(self, part: _Pass) -> Loop:
@@ -216,15 +223,15 @@ def _needed_by(body: Iterable[Statement]) -> Iterator[Value]:
             yield from needs_of(statement)
 
 
-def _personal_values(body: Statements, ids: list[Value]) -> set[Value]:
+def _varying_values(body: Statements, ids: list[Value]) -> set[Value]:
     """The defined values that may differ between the work-items of a group."""
     loops = [each for each in walk(body) if isinstance(each, Loop) and has_barrier(each.body)]
     shared = [carry for loop in loops for carry in loop.carries]
     while True:
-        personal = {*ids, *_defined_by(body)} - {value for carry in shared for value in (carry.current, carry.result)}
-        still = [carry for carry in shared if personal.isdisjoint(reachable([carry.initial, carry.next]))]
+        varying = {*ids, *_defined_by(body)} - {value for carry in shared for value in (carry.current, carry.result)}
+        still = [carry for carry in shared if varying.isdisjoint(reachable([carry.initial, carry.next]))]
         if len(still) == len(shared):
-            return personal
+            return varying
         shared = still
 
 

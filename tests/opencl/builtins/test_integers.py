@@ -82,7 +82,6 @@ def test_intrinsics(type):
     formulas = {
         f"{sign}min": lambda x, y: min(x, y),
         f"{sign}max": lambda x, y: max(x, y),
-        f"{sign}cmp.i{n}": lambda x, y: (x > y) - (x < y),
         f"{sign}add.sat": lambda x, y: clamped(x + y, type),
         f"{sign}sub.sat": lambda x, y: clamped(x - y, type),
         "abs": lambda x, _: abs(Int(n, True).wrap(x)),

@@ -1,4 +1,7 @@
-"""OpenCL's pure built-in functions and LLVM's intrinsics, as values."""
+"""OpenCL's pure built-in functions and LLVM's intrinsics, as values.
+
+`call_builtin` finds a function's formula by its mangled name. Formulas are written on the `Term`s of `terms.py`.
+"""
 
 from collections.abc import Sequence
 

@@ -43,7 +43,7 @@ def c_formula(function: str, builtin: str) -> Formula | None:
 
 
 def _power(c: _Library, x: Term, y: Term) -> Term:
-    """Compilers make a product of a square too."""
+    """A square becomes a product, as it does in other compilers."""
     return x * x if y.value is y.like(2).value else c("pow", x, y)
 
 

@@ -26,9 +26,9 @@ _HALF_FRACTION_BITS, _HALF_BIAS, _HALF_INFINITY = 10, 15, 0x7C00
 
 def conversion_formula(name: str) -> Formula | None:
     if name == "__half_to_float":
-        return from_half
+        return _from_half
     if found := _TO_HALF.fullmatch(name):
-        return partial(to_half, rounding=Rounding(found["mode"] or "rte"))
+        return partial(_to_half, rounding=Rounding(found["mode"] or "rte"))
     if not (found := _CONVERT.fullmatch(name)):
         return None
     type = _TARGETS[found["type"]]
@@ -57,7 +57,7 @@ def _to_float(x: Term, type: Float, rounding: Rounding) -> Term:
     return rounding.is_outward(nearest).choose(bits + (found < wanted), bits - (found > wanted)).read_as(type)
 
 
-def from_half(bits: Term) -> Term:
+def _from_half(bits: Term) -> Term:
     size = bits.bits.to(U32) & 0x7FFF
     small = size.to(F32) * 2.0**-24
     moved = size << fraction_bits(small) - _HALF_FRACTION_BITS
@@ -66,7 +66,7 @@ def from_half(bits: Term) -> Term:
     return with_sign_of((size < 1 << _HALF_FRACTION_BITS).choose(small, large), bits.bits.to(U32) << 16)
 
 
-def to_half(x: Term, rounding: Rounding) -> Term:
+def _to_half(x: Term, rounding: Rounding) -> Term:
     places, size = fraction_bits(x), size_bits(x)
     biased = (size >> places).to(I32)
     significand = size & (1 << places) - 1 | (biased > 0).to(size.type) << places

@@ -34,7 +34,7 @@ def bias(x: Term) -> int:
 
 
 def size_bits(x: Term) -> Term:
-    """All but the sign. These order sizes as the floats do, with no cycle spent on it."""
+    """The bits of the magnitude. They compare as the magnitudes do, without a float comparator's latency."""
     return x.bits & (1 << x.width - 1) - 1
 
 

@@ -16,12 +16,12 @@ def most(x: Term, y: Term) -> Term:
     return (x < y).choose(y, x)
 
 
-def widened(x: Term, extra: int) -> Term:
+def _widened(x: Term, extra: int) -> Term:
     """Signed, with `extra` bits more than the number needs."""
     return x.to(Int(x.width + extra + (not x.integer_type.signed), signed=True))
 
 
-def doubled(x: Term) -> Term:
+def _doubled(x: Term) -> Term:
     """Wide enough for a product."""
     return x.to(Int(2 * x.width, x.integer_type.signed))
 
@@ -41,7 +41,7 @@ def magnitude(x: Term) -> Term:
 
 def exactly(operation: Callable[[Term, Term], Term], x: Term, y: Term) -> Term:
     """A sum, difference or product in a type that holds it."""
-    return operation(doubled(x) if operation is operator.mul else widened(x, 1), y)
+    return operation(_doubled(x) if operation is operator.mul else _widened(x, 1), y)
 
 
 def count_ones(x: Term) -> Term:
@@ -82,7 +82,7 @@ def reversed_groups(x: Term, size: int) -> Term:
 
 
 def _multiply_high(x: Term, y: Term) -> Term:
-    return (doubled(x) * y >> x.width).to(x.type)
+    return (_doubled(x) * y >> x.width).to(x.type)
 
 
 INTEGER_FORMULAS: dict[str, Formula] = {
@@ -90,8 +90,8 @@ INTEGER_FORMULAS: dict[str, Formula] = {
     "abs_diff": lambda x, y: (x < y).choose(y - x, x - y).bits,
     "add_sat": lambda x, y: saturated(exactly(operator.add, x, y), x.type),
     "sub_sat": lambda x, y: saturated(exactly(operator.sub, x, y), x.type),
-    "hadd": lambda x, y: (widened(x, 1) + y >> 1).to(x.type),
-    "rhadd": lambda x, y: (widened(x, 1) + y + 1 >> 1).to(x.type),
+    "hadd": lambda x, y: (_widened(x, 1) + y >> 1).to(x.type),
+    "rhadd": lambda x, y: (_widened(x, 1) + y + 1 >> 1).to(x.type),
     "min": least,
     "max": most,
     "clamp": lambda x, low, high: least(most(x, low), high),
@@ -100,10 +100,10 @@ INTEGER_FORMULAS: dict[str, Formula] = {
     "popcount": count_ones,
     "mul_hi": _multiply_high,
     "mad_hi": lambda x, y, z: _multiply_high(x, y) + z,
-    "mad_sat": lambda x, y, z: saturated(doubled(x) * y + z, x.type),
+    "mad_sat": lambda x, y, z: saturated(_doubled(x) * y + z, x.type),
     # What operands beyond 24 bits give is left to the implementation.
     "mul24": operator.mul,
     "mad24": lambda x, y, z: x * y + z,
     "rotate": lambda x, count: funnel_shift(x, x, count, left=True),
-    "upsample": lambda high, low: doubled(high) << high.width | low,
+    "upsample": lambda high, low: _doubled(high) << high.width | low,
 }

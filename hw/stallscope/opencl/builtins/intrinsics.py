@@ -1,23 +1,22 @@
-"""The pure `llvm.*` intrinsics that clang and LLVM's passes emit."""
+"""The pure `llvm.*` intrinsics that clang emits for its `__builtin_` functions."""
 
 import operator
 import re
 from collections.abc import Callable
 from functools import partial, reduce
 
-from stallscope.design.types import I32, Int, Type, scalar_of
+from stallscope.design.types import Int, Type, scalar_of
 
 from . import floats, integers
 from .c_math import c_formula
-from .conversions import from_half, to_half
-from .floats import FLOAT_FORMULAS, Rounding, is_nan, is_zero
+from .floats import FLOAT_FORMULAS, is_nan, is_zero
 from .integers import INTEGER_FORMULAS
 from .terms import Formula, Term, in_a_tree, lane_by_lane
 from .vectors import Lanes
 
 _TYPE_SUFFIXES = re.compile(r"(\.(v[0-9]+)?[if][0-9]+)+$")
 _OVERFLOWING = re.compile(r"[su](add|sub|mul)\.with\.overflow")
-_SIGNED = re.compile(r"abs|(vector\.reduce\.)?s(min|max|cmp|add|sub|mul|shl)(\..*)?|powi|ldexp")
+_SIGNED = re.compile(r"abs|(vector\.reduce\.)?s(min|max|add|sub|mul)(\..*)?|powi|ldexp")
 _OTHER_NAMES = {
     **{"minnum": "fmin", "minimumnum": "fmin", "maxnum": "fmax", "maximumnum": "fmax"},
     **{"roundeven": "rint", "nearbyint": "rint", "fmuladd": "mad", "powi": "pown"},
@@ -46,18 +45,10 @@ def intrinsic_result(symbol: str, arguments: list[Lanes], result: Type) -> Lanes
 
 
 def _formula(name: str, result: Type) -> Formula | None:
-    if name in ("fptosi.sat", "fptoui.sat"):
-        return lambda x: x.to(Int(result.bits, signed=name == "fptosi.sat"))
     if name in ("lround", "llround", "lrint", "llrint"):
         return lambda x: FLOAT_FORMULAS[name.lstrip("l")](x).to(Int(result.bits, signed=True))
-    if name == "convert.from.fp16":
-        return lambda x: from_half(x).to(result)
     function = _OTHER_NAMES.get(name, name)
     return _FORMULAS.get(name) or FLOAT_FORMULAS.get(function) or c_formula(function, function)
-
-
-def _shift_saturating(x: Term, count: Term) -> Term:
-    return integers.saturated(integers.doubled(x) << count.bits, x.integer_type)
 
 
 def _extreme(x: Term, y: Term, *, larger: bool) -> Term:
@@ -78,10 +69,8 @@ def _is_of_class(x: Term, classes: Term) -> Term:
 _OF_EITHER_SIGN: dict[str, Formula] = {
     "min": integers.least,
     "max": integers.most,
-    "cmp": lambda x, y: (x > y).to(I32) - (x < y),
     "add.sat": INTEGER_FORMULAS["add_sat"],
     "sub.sat": INTEGER_FORMULAS["sub_sat"],
-    "shl.sat": _shift_saturating,
 }
 _FORMULAS: dict[str, Formula] = {
     **{sign + name: formula for sign in "su" for name, formula in _OF_EITHER_SIGN.items()},
@@ -96,8 +85,7 @@ _FORMULAS: dict[str, Formula] = {
     "minimum": partial(_extreme, larger=False),
     "maximum": partial(_extreme, larger=True),
     "is.fpclass": _is_of_class,
-    "convert.to.fp16": partial(to_half, rounding=Rounding.NEAREST_EVEN),
-    **dict.fromkeys(("expect", "expect.with.probability", "canonicalize", "arithmetic.fence"), lambda x, *_: x),
+    **dict.fromkeys(("canonicalize", "arithmetic.fence"), lambda x: x),
 }
 _REDUCTIONS: dict[str, Callable[[Term, Term], Term]] = {
     **{"add": operator.add, "mul": operator.mul, "and": operator.and_, "or": operator.or_, "xor": operator.xor},

@@ -1,12 +1,13 @@
-"""Reads the Itanium-mangled names of built-ins whose parameters are scalars and vectors."""
+"""Reads and writes the Itanium-mangled names of built-ins whose parameters are scalars and vectors."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from stallscope.design.types import F32, F64, Float, Int, Scalar
+from stallscope.design.types import F32, F64, Float, Int, Scalar, Type
 
 HALF = Float(16)
-"""No value has this type: it only stands in signatures, to be refused."""
+"""No value of the design has this type. It stands only in LLVM's types and in signatures."""
 
 _SCALARS: dict[str, Scalar] = {
     "a": Int(8, signed=True),
@@ -16,6 +17,7 @@ _SCALARS: dict[str, Scalar] = {
     "d": F64,
     "Dh": HALF,
 }
+_CODES: dict[Type, str] = {type: code for code, type in _SCALARS.items()}
 _NAME = re.compile(r"_Z([0-9]{1,3})")
 _PARAMETER = re.compile(rf"(?:Dv(?P<lanes>[0-9]+)_)?(?P<scalar>{'|'.join(_SCALARS)})|S(?P<earlier>[0-9]?)_")
 
@@ -25,6 +27,17 @@ class Shape:
     scalar: Scalar
     lanes: int
     """1 for a scalar."""
+
+
+def plain_name(symbol: str) -> str:
+    """The name in the source. A symbol that is not mangled is its own."""
+    start = _NAME.match(symbol)
+    return symbol[start.end() : start.end() + int(start[1])] if start else symbol
+
+
+def mangle(name: str, parameters: Sequence[Type]) -> str:
+    """For scalar parameters."""
+    return f"_Z{len(name)}{name}{''.join(_CODES[type] for type in parameters)}"
 
 
 def demangle(symbol: str) -> tuple[str, list[Shape]] | None:

@@ -12,7 +12,7 @@ from stallscope.design.errors import Source, StallscopeError
 from stallscope.design.types import Float, Struct, Type, byte_size
 from stallscope.design.values import Routine
 from stallscope.opencl.source.child import Child
-from stallscope.opencl.source.clang import LANGUAGE, find_clang, module_of, run_clang
+from stallscope.opencl.source.clang import LANGUAGE, find_clang, module_of, preprocessor_flags, run_clang
 
 from . import guards
 from .imports import imported_builtins
@@ -50,8 +50,7 @@ def compile_model(
     where = Source(str(path), 1)
     with Child("LLVM", [sys.executable, "-P", guards.__file__], where) as optimiser:
         clang = [find_clang(), *(_PLAIN_C if path.suffix == ".c" else LANGUAGE), "-include", str(path.absolute())]
-        clang += [f"-D{macro}={value}" for macro, value in defines.items()]
-        clang += [word for folder in include for word in ("-I", str(folder))]
+        clang += preprocessor_flags(defines, include)
         spelt = _parameter_types(clang, name, where)
         if len(spelt) != len(types) - 1:
             raise StallscopeError(
@@ -63,10 +62,7 @@ def compile_model(
             module = module_of([*clang, *_COMPILE, "-"], "\n".join(_wrapper(name, spelt, types)).encode(), where)
         except StallscopeError as error:
             raise _mismatch(error, name, path, spelt, types, call) from None
-        printed, said = optimiser.finish(module)
-        if printed is None:
-            raise optimiser.crash(said)
-    assembly = printed.decode()
+        assembly = optimiser.output(module).decode()
     builtins = imported_builtins(assembly, name, where)
     routine = Routine(name, _ENTRY, latency, assembly + _entry(types), builtins)
     return CompiledModel(routine, can_fail=bool(re.search(r"^  ret i8 (?!0$)", assembly, re.MULTILINE)))

@@ -1,7 +1,7 @@
 """A program that reads a C model's bitcode and prints it as one optimised function that always returns.
 
-A pipeline computes a call in steps where it does not count, on any operands. So what would trap or never end is made
-to return a code instead, which matters only where the program does reach the call.
+A pipeline also computes a call whose predicate is off, on any operands. So what would trap or never end is made to
+return a code instead, which is an error only where the kernel does reach the call.
 """
 
 import re
@@ -98,7 +98,7 @@ def _count_trip(own: str, label: str) -> Iterator[str]:
 
 
 def _divide(own: str, instruction: str, sign: str, type: str, dividend: str, divisor: str) -> Iterator[str]:
-    """The least number over -1 would trap too. Over 1 it gives what it would wrap to."""
+    """Dividing the least number by -1 would trap too, so it is divided by 1, which gives the wrapped result."""
     *lanes, bits = map(int, re.findall(r"\d+", type))
     flags, joined = (f"<{lanes[0]} x i1>", f"i{lanes[0]}") if lanes else ("i1", "i1")
 

@@ -8,7 +8,7 @@ from stallscope.design.types import F32, F64, Int, Scalar, Type, Vector
 from stallscope.design.values import Definition
 from stallscope.opencl.builtins import call_builtin
 from stallscope.opencl.builtins.c_math import AS_IN_C
-from stallscope.opencl.builtins.mangling import demangle
+from stallscope.opencl.builtins.mangling import demangle, plain_name
 
 _DECLARATION = re.compile(r"^declare .*?(?:<(\d+) x )?(\w+)>? @([^(]+)\(", re.MULTILINE)
 _STATE = re.compile(r'^@(?!llvm\.)(\S+) = [^"\n]*?\bglobal ', re.MULTILINE)
@@ -42,7 +42,7 @@ def imported_builtins(assembly: str, name: str, where: Source) -> tuple[Definiti
         if symbol.startswith("llvm.") or symbol in _C_FUNCTIONS:
             continue
         if not (definition := _defined(symbol, scalar, int(lanes or 1), where)):
-            called = found[2][: int(found[1])] if (found := re.match(r"_Z(\d+)(.*)", symbol)) else symbol
+            called = plain_name(symbol)
             raise refusal(f"calls '{called}', which is no math function on values: define it there, or do without")
         definitions.append(definition)
     return tuple(definitions)

@@ -7,7 +7,7 @@ from stallscope.design import limits
 from stallscope.design.errors import Source, StallscopeError
 from stallscope.design.types import U64, Float, Int, Type
 
-from ..structs import BYTE, data_name, padded_struct, row_of, with_padding_as_data
+from ..c_types import BYTE, data_name, padded_struct, row_of, with_padding_as_data
 from .syntax import unquoted
 
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]+)')

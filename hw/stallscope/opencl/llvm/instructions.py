@@ -5,6 +5,8 @@ from .syntax import CASTS, Line, name_of
 
 _BINARY_WORDS = "add sub mul sdiv udiv srem urem and or xor shl lshr ashr fadd fsub fmul fdiv frem"
 BINARY = frozenset(_BINARY_WORDS.split())
+IGNORED = "ignored"
+"""The opcode of a call that only informs an optimiser."""
 TERMINATORS = frozenset({"br", "switch", "ret", "unreachable"})
 _ON_TYPED_OPERANDS = frozenset(
     {"fneg", "freeze", "select", "extractelement", "insertelement", "shufflevector", "extractvalue", "insertvalue"}
@@ -91,7 +93,7 @@ def _call(line: Line) -> Instruction:
         return Instruction("indirect call")
     callee = name_of(line.take())
     if callee.startswith(("llvm.lifetime.", "llvm.experimental.noalias.", "llvm.dbg.", "llvm.assume")):
-        return Instruction("nothing")
+        return Instruction(IGNORED)
     arguments = line.listed("(", lambda: _argument(line))
     copies = {position: copy for position, (_, copy) in enumerate(arguments) if copy}
     return Instruction("call", type, tuple(operand for operand, _ in arguments), callee, copies=copies)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from stallscope.design.errors import Source, StallscopeError
 
 from .debug import DebugInfo
-from .instructions import TERMINATORS, read_instruction
+from .instructions import IGNORED, TERMINATORS, read_instruction
 from .model import Argument, Block, Constant, Function, Instruction, LlvmType, Symbol, Variable
 from .syntax import Line, UnreadableError, name_of
 
@@ -127,7 +127,7 @@ class _Reader:
         instruction.where = self.where
         if instruction.opcode == "alloca":
             self._allocations[instruction.name] = instruction
-        if instruction.opcode != "nothing":
+        if instruction.opcode != IGNORED:
             (block.phis if instruction.opcode == "phi" else block.instructions).append(instruction)
 
     def _declare(self, text: str, block: Block) -> None:
@@ -135,9 +135,12 @@ class _Reader:
         found = _DECLARATION.match(text)
         if found and "fragment" not in found[3] and "arg" not in self._debug.fields(found[2]):
             name = name_of(found[1])
-            if room := self._allocations.get(name):
-                room.detail, room.where = self._debug.name(found[2]), self._debug.where(found[4]) or self.where
-                block.instructions.append(Instruction("declare", operands=(name,), where=room.where))
+            if allocation := self._allocations.get(name):
+                allocation.detail, allocation.where = (
+                    self._debug.name(found[2]),
+                    self._debug.where(found[4]) or self.where,
+                )
+                block.instructions.append(Instruction("declare", operands=(name,), where=allocation.where))
 
     def _read_annotations(self) -> None:
         table = self._module.variables.pop("llvm.global.annotations", None)

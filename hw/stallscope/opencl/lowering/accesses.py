@@ -10,7 +10,7 @@ from ..llvm.model import ArrayType, LlvmType, OtherType, PointerType, StructType
 from ..memory.bits import from_bytes, leaves, part, raw
 from ..memory.storage import Address, Fetch, Fill, Put, Space
 from .arithmetic import resized, with_sign
-from .items import Item, Reference, chosen, unextended, vector_of
+from .items import Item, Reference, chosen_value, unextended, vector_of
 from .layout import placed_members, stored_type, value_type
 from .stored_pointers import copy_pointers, load_pointer, store_pointer
 from .unit import Unit
@@ -24,7 +24,7 @@ def indexed(unit: Unit, base: Reference, type: LlvmType, indices: list[Value]) -
     for condition, address in base.options:
         row: LlvmType = ArrayType(type, 0)
         if address.terms and not _stays_in_element(address, indices[0], size_of(type)):
-            # People walk a column from a pointer to its top, though C keeps that pointer within its row.
+            # C keeps a pointer within its row of an array, but real kernels step from one row to the next.
             address = replace(address, extent=None)
         for index in indices:
             if isinstance(row, StructType):
@@ -101,9 +101,7 @@ def fetch(unit: Unit, pointer: Reference, type: Type, *, is_volatile: bool = Fal
                 Fetch(predicate=predicate, where=body.where, address=address, data=data, is_volatile=is_volatile)
             )
         options.append((condition, data))
-    result = chosen(values, options) if options else values.constant(type, 0)
-    assert isinstance(result, Value)
-    return result
+    return chosen_value(values, options, type)
 
 
 def put(unit: Unit, pointer: Reference, value: Value, *, is_volatile: bool = False) -> None:
@@ -161,7 +159,7 @@ def fill(unit: Unit, target: Reference, byte: Value, size: Value) -> None:
 
 
 def _pieces(unit: Unit, size: Value, *pointers: Reference) -> list[tuple[int, Type]]:
-    """Follows the type that says the most: what the optimiser has split off a struct is only a row of bytes."""
+    """Cuts a copy by the largest element type among its ends: what LLVM splits off a struct is typed as bytes."""
     if not size.is_constant:
         raise unit.error("the size of this copy is only known at run time: write it as a loop")
     addresses = [address for pointer in pointers for _, address in pointer.options]

@@ -12,10 +12,11 @@ from stallscope.design.types import BOOL, F32, I32, Float, Int, Type, Vector, sc
 from stallscope.design.values import Op, Value
 
 from ..builtins import call_builtin
+from ..builtins.mangling import HALF, mangle
 from ..llvm.model import LlvmType, integer
 from ..memory.bits import as_type, part
 from .items import lanes, recast, selected, unextended, vector_of
-from .layout import HALF, HALF_BITS, value_type
+from .layout import HALF_BITS, value_type
 
 _SIGNLESS = {"add": Op.ADD, "sub": Op.SUBTRACT, "mul": Op.MULTIPLY, "and": Op.AND, "or": Op.OR, "xor": Op.XOR}
 _SIGNLESS |= {"shl": Op.SHIFT_LEFT}
@@ -46,7 +47,7 @@ def binary(values: Expressions, opcode: str, left: Value, right: Value) -> Value
         # A float has over twice the digits of a half, so rounding twice gives what rounding once would.
         return _to_half(values, binary(values, opcode, _widened(values, left), _widened(values, right)))
     if opcode == "frem":
-        return builtin(values, "_Z4fmodff" if left.type == F32 else "_Z4fmoddd", [left, right], left.type)
+        return builtin(values, "fmod", left, right)
     return values.binary(_ON_FLOATS[opcode], left, right)
 
 
@@ -162,18 +163,21 @@ def cast(values: Expressions, opcode: str, value: Value, target: LlvmType) -> Va
     return values.convert(value, type)
 
 
-def builtin(values: Expressions, symbol: str, arguments: list[Value], result: Type) -> Value:
-    found = call_builtin(values, symbol, arguments, result)
-    assert found is not None, symbol
+def builtin(values: Expressions, name: str, *arguments: Value, result: Type | None = None) -> Value:
+    """A pure built-in on scalars. By default its result has the type of the first."""
+    found = call_builtin(
+        values, mangle(name, [each.type for each in arguments]), arguments, result or arguments[0].type
+    )
+    assert found is not None, name
     return found
 
 
 def _widened(values: Expressions, number: Value) -> Value:
-    return number if isinstance(number.type, Float) else builtin(values, "_Z15__half_to_floatt", [number], F32)
+    return number if isinstance(number.type, Float) else builtin(values, "__half_to_float", number, result=F32)
 
 
 def _to_half(values: Expressions, number: Value) -> Value:
-    return builtin(values, f"_Z15__float_to_half{'f' if number.type == F32 else 'd'}", [number], HALF_BITS)
+    return builtin(values, "__float_to_half", number, result=HALF_BITS)
 
 
 def lane_at(values: Expressions, vector: Value, index: Value) -> Value:

@@ -1,14 +1,15 @@
 """Calls that are left after inlining: the prelude's markers, OpenCL's built-in functions and library functions."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from stallscope.design import limits
-from stallscope.design.types import I32, I64, Float, Int, Struct, Vector
+from stallscope.design.types import F32, I32, I64, Float, Int, Vector
 from stallscope.design.values import Value
 
 from ..builtins import call_builtin
+from ..builtins.mangling import mangle, plain_name
+from ..c_types import unnamed_struct
 from ..llvm.model import VOID, Instruction, StructType
 from ..memory.storage import Promise, Space
 from ..source.declarations import C_FUNCTIONS
@@ -19,14 +20,8 @@ from .pointer_builtins import pointer_builtin
 from .unit import Hints, Unit
 from .work_items import BY_AXIS, WITHOUT_AXIS, along, barrier
 
-_MANGLED = re.compile(r"_Z(\d+)")
 _MARKER = "__stallscope_"
 _FENCES = ("mem_fence", "read_mem_fence", "write_mem_fence", "atomic_work_item_fence")
-
-
-def plain_name(symbol: str) -> str:
-    found = _MANGLED.match(symbol)
-    return symbol[found.end() : found.end() + int(found[1])] if found else symbol
 
 
 def call(unit: Unit, instruction: Instruction, arguments: list[Item]) -> Item | None:
@@ -66,14 +61,14 @@ def _function(unit: Unit, instruction: Instruction, name: str, arguments: list[I
     if symbol in unit.program.module.helpers:
         raise unit.error(f"'{name}' calls itself, directly or through others, which hardware cannot: use a loop")
     if symbol in C_FUNCTIONS:
-        symbol = f"_Z{len(name) - 1}{name[:-1]}{'f' * len(arguments)}"
+        symbol = mangle(name.removesuffix("f"), [F32] * len(arguments))
     numbers = [argument for argument in arguments if isinstance(argument, Value)]
     result = value_type(type) if isinstance(type, Int | Float | Vector) else None
     if len(numbers) < len(arguments):
         if symbol != name and (builtin := pointer_builtin(name)):
             return builtin(unit, symbol, arguments, result)
     elif isinstance(type, StructType):
-        row = Struct(tuple((str(position), value_type(each)) for position, each in enumerate(type.fields)))
+        row = unnamed_struct([value_type(each) for each in type.fields])
         if found := call_builtin(values, symbol, numbers, row):
             return tuple(lanes(values, found))
     elif result and (found := call_builtin(values, symbol, numbers, result)):
@@ -113,7 +108,7 @@ def _marker(unit: Unit, name: str, arguments: list[Item]) -> Item | None:
         case "write" | "try_write":
             return channels.write(unit, as_pointer(arguments[0]), blocking=name == "write")
         case "unit_kind":
-            unit.warn("not-modelled", "the kind of a load-store unit is not modelled: every site coalesces one word")
+            unit.warn("not-modelled", "the kind of a load-store unit is not modelled: this is timed as a plain access")
             return None
         case "compute_id":
             if unit.compute_id is None:

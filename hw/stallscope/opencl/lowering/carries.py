@@ -1,4 +1,4 @@
-"""Takes items into a loop, round it and out of it."""
+"""Makes the carries by which values and pointers pass from trip to trip of a loop, and out of it."""
 
 import math
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from stallscope.design.types import I32, I64
 from stallscope.design.values import Op, Value, reachable
 
 from ..memory.storage import Address, Storage
-from .items import Item, Reference, chosen, grain_of, in_grains, mapped, recast
+from .items import Item, Reference, chosen, chosen_value, grain_of, in_grains, mapped, recast
 
 Carried = tuple[Item, Callable[[Item], None]]
 """What a variable holds at the start of a trip, and how to say what it holds at the end."""
@@ -37,7 +37,7 @@ def carried_value(loop: OpenLoop, name: str, initial: Item, bounds: tuple[int, i
 
 
 def carried_pointer(loop: OpenLoop, name: str, initial: Reference, origins: list[Reference], grain: int) -> Carried:
-    """As the number of the variable that it points into, where that can change, and its offset there."""
+    """Carries its offset and, if it may point into several variables, the number of that variable."""
     values = loop.values
     addresses = [address for origin in origins for _, address in origin.options]
     storages = list(dict.fromkeys(address.storage for address in addresses))
@@ -66,9 +66,7 @@ def _encoded(values: Expressions, pointer: Reference, storages: list[Storage], g
     for condition, address in pointer.options:
         number = values.select(condition, values.constant(I32, storages.index(address.storage)), number)
         offsets.append((condition, in_grains(values, address, grain or 1)))
-    offset = chosen(values, offsets) if offsets else values.constant(I64, 0)
-    assert isinstance(offset, Value)
-    return number, offset
+    return number, chosen_value(values, offsets, I64)
 
 
 class Exports:
@@ -80,7 +78,7 @@ class Exports:
         self._changes: dict[Value, bool] = {}
 
     def item(self, last: Item | None, if_skipped: Item | None) -> Item | None:
-        """From what it is in the last trip, and what it is if there is none."""
+        """What an item is after the loop, from what it is in the last trip and what it is if there is no trip."""
         values = self._loop.values
         if self._runs.equals(1) or if_skipped is None:
             return None if last is None else mapped(last, self._value)

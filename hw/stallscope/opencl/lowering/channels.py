@@ -9,7 +9,7 @@ from stallscope.design.values import Value
 
 from ..memory.bits import gather
 from ..memory.storage import Address, Space, Storage
-from .items import Reference, chosen, in_grains
+from .items import Reference, chosen_value, in_grains
 from .unit import Unit
 
 
@@ -23,9 +23,7 @@ def read(unit: Unit, pointer: Reference, *, blocking: bool) -> Value:
             ok, data = (values.true, body.read(channel)) if blocking else body.try_read(channel)
         taken = values.any_of(taken, ok)
         options.append((condition, data))
-    word = chosen(values, options) if options else values.constant(storage.element, 0)
-    assert isinstance(word, Value)
-    unit.received[storage] = word
+    unit.received[storage] = chosen_value(values, options, storage.element)
     return taken
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from stallscope.design.expressions import Expressions
 from stallscope.design.ranges import range_of
-from stallscope.design.types import Int
+from stallscope.design.statements import Loop
+from stallscope.design.types import BOOL, Int
 from stallscope.design.values import Op, Value, reachable
 
 from ..memory.bits import as_type
@@ -24,8 +25,32 @@ class Count:
     most_trips: int | None = None
 
 
+@dataclass(frozen=True)
+class _Comparison:
+    """A test that a counter has not passed a limit."""
+
+    conversions: list[Value]
+    """From the value that is compared back to the counter itself."""
+    limit: Value
+    op: Op
+    """For a rising counter: `LESS`, `LESS_EQUAL`, or `EQUAL` if the loop ends only on the limit itself."""
+
+
+def next_serial(values: Expressions) -> int:
+    """Every value that is made from now on has a serial of at least this."""
+    return values.defined(BOOL).serial
+
+
+def constant_range(loop: Loop) -> range | None:
+    """The numbers that a loop's counter takes, if they are known."""
+    counter = loop.counter
+    if not (counter and counter.stop and counter.stop.is_constant and counter.carry.initial.is_constant):
+        return None
+    return range(counter.carry.initial.detail, counter.stop.detail, counter.step)
+
+
 def is_defined_since(value: Value, serial: int) -> bool:
-    """Whether it is computed from something that a statement has defined since the value of that serial was made."""
+    """Whether it depends on a result or a carry that was made after `next_serial` gave that serial."""
     return any(each.op is Op.DEFINED for each in reachable([value], lambda each: each.serial < serial))
 
 
@@ -37,14 +62,16 @@ def unbounded_count(start: Value, step: int) -> Count:
 
 
 def tested_count(values: Expressions, test: Value, probe: Value, since: int, start: Value, step: int) -> Count | None:
-    """`test` is what lets the loop go on, made with `probe` for the counter and all carries no older than `since`."""
+    """`test` lets the loop go on. It was built on placeholders for the carries, all made after the serial `since`.
+
+    `probe` is the placeholder for this counter.
+    """
     conjuncts = list(_conjuncts(test))
     found = []
     for conjunct in conjuncts:
-        if compared := _comparison(conjunct, probe, rises=step > 0):
-            counter, limit, slack = compared
-            if not is_defined_since(limit, since):
-                found.append(_count(values, counter, limit, slack, start, step, is_whole_test=len(conjuncts) == 1))
+        compared = _comparison(conjunct, probe, rises=step > 0)
+        if compared and not is_defined_since(compared.limit, since):
+            found.append(_count(values, compared, start, step, is_whole_test=len(conjuncts) == 1))
     return min(filter(None, found), key=lambda count: count.most_trips or 0, default=None)
 
 
@@ -57,8 +84,7 @@ def _conjuncts(test: Value) -> Iterator[Value]:
             yield value
 
 
-def _comparison(test: Value, probe: Value, *, rises: bool) -> tuple[list[Value], Value, int | None] | None:
-    """The probe's chain of conversions, the limit, and 1 if the limit itself passes. None there stands for `!=`."""
+def _comparison(test: Value, probe: Value, *, rises: bool) -> _Comparison | None:
     is_inverted = test.op is Op.NOT
     test = test.operands[0] if is_inverted else test
     if test.op not in (Op.LESS, Op.LESS_EQUAL, Op.EQUAL):
@@ -70,21 +96,14 @@ def _comparison(test: Value, probe: Value, *, rises: bool) -> tuple[list[Value],
         if chain[-1] is not probe or any(each.type.bits < probe.type.bits for each in chain):
             continue
         if test.op is Op.EQUAL:
-            return (chain, limit, None) if is_inverted else None
+            return _Comparison(chain, limit, Op.EQUAL) if is_inverted else None
         if ((side == 0) != is_inverted) == rises:
-            return chain, limit, int((test.op is Op.LESS_EQUAL) != is_inverted)
+            return _Comparison(chain, limit, Op.LESS_EQUAL if (test.op is Op.LESS_EQUAL) != is_inverted else Op.LESS)
     return None
 
 
-def _count(
-    values: Expressions,
-    chain: list[Value],
-    limit: Value,
-    slack: int | None,
-    start: Value,
-    step: int,
-    is_whole_test: bool,
-) -> Count | None:
+def _count(values: Expressions, test: _Comparison, start: Value, step: int, *, is_whole_test: bool) -> Count | None:
+    chain, limit = test.conversions, test.limit
     type = next(each.type for each in chain if each.type.bits == start.type.bits)
     assert isinstance(type, Int)
     start = as_type(values, start, type)
@@ -92,11 +111,10 @@ def _count(
     is_exact = unextended(chain[0]).type.bits == type.bits
     if not is_exact and (least < 0 or step < 0):
         return None
-    if slack is None:
-        if abs(step) != 1 or (most > least_limit if step > 0 else least < most_limit):
-            return None
-        slack = 0
-    beyond = slack if step > 0 else -slack
+    if test.op is Op.EQUAL and (abs(step) != 1 or (most > least_limit if step > 0 else least < most_limit)):
+        return None
+    # From the limit to the first number that fails the test.
+    beyond = (1 if step > 0 else -1) if test.op is Op.LESS_EQUAL else 0
     last = most_limit + beyond - 1 if step > 0 else least_limit + beyond + 1
     # Only a narrow counter wraps in a program that ends: a wide one would be undefined, or would run for ever.
     may_wrap = not type.least <= last + step <= type.most

@@ -17,7 +17,8 @@ class Guard:
     """What the predicate adds to the parent's."""
     parent: "Guard | None" = None
     share: Fraction = Fraction(1)
-    """A branch divides this among its ways. Ways whose shares add up to an ancestor's are all of that ancestor's."""
+    """A branch divides this among its targets. Where guards join and their shares add up to an ancestor's, no path
+    from that ancestor is missing, so its predicate serves again."""
     depth: int = 0
 
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from stallscope.design.expressions import Expressions
-from stallscope.design.types import I64, Int, Type, Vector, members
+from stallscope.design.types import I64, Float, Int, Type, Vector, members
 from stallscope.design.values import Op, Value
 
 from ..memory.bits import as_type
 from ..memory.linear import summed
-from ..memory.storage import Address, Storage
+from ..memory.storage import Address, Storage, Terms
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,8 +47,8 @@ def lanes(values: Expressions, vector: Value) -> list[Value]:
 
 def vector_of(values: Expressions, parts: Sequence[Value]) -> Value:
     element = next((part for part in parts if not part.is_constant), parts[0]).type
-    assert not isinstance(element, Vector) and not members(element)
-    return values.pack(Vector(element, len(parts)), [as_type(values, part, element) for part in parts])  # type: ignore[arg-type]
+    assert isinstance(element, Int | Float)
+    return values.pack(Vector(element, len(parts)), [as_type(values, part, element) for part in parts])
 
 
 def recast(values: Expressions, value: Value, type: Type) -> Value:
@@ -103,6 +103,11 @@ def chosen(values: Expressions, options: Sequence[tuple[Value, Item]]) -> Item:
     return result
 
 
+def chosen_value(values: Expressions, options: Sequence[tuple[Value, Value]], type: Type) -> Value:
+    """`chosen` among plain values. With none it is zero."""
+    return as_value(chosen(values, options)) if options else values.constant(type, 0)
+
+
 def _chosen_reference(values: Expressions, options: list[tuple[Value, Reference]]) -> Reference:
     """Addresses in one variable become one address, so that an access through the pointer is one site."""
     by_storage: dict[Storage, list[tuple[Value, Address]]] = {}
@@ -112,15 +117,11 @@ def _chosen_reference(values: Expressions, options: list[tuple[Value, Reference]
     is_certain = len(by_storage) == 1 and all(
         len(reference.options) == 1 and reference.options[0][0].equals(1) for _, reference in options
     )
-    return Reference(
-        tuple(
-            (
-                values.true if is_certain else values.any_of(*(condition for condition, _ in found)),
-                _one_of(values, found),
-            )
-            for found in by_storage.values()
-        )
-    )
+    merged = []
+    for found in by_storage.values():
+        points_there = values.true if is_certain else values.any_of(*(condition for condition, _ in found))
+        merged.append((points_there, _one_of(values, found)))
+    return Reference(tuple(merged))
 
 
 def _one_of(values: Expressions, options: list[tuple[Value, Address]]) -> Address:
@@ -133,14 +134,11 @@ def _one_of(values: Expressions, options: list[tuple[Value, Address]]) -> Addres
         for condition, address in options
     ]
     grain = math.gcd(*(grain_of(rest) for _, rest in rests)) or 1
-    steps = chosen(values, [(condition, in_grains(values, rest, grain)) for condition, rest in rests])
-    assert isinstance(steps, Value)
+    steps = chosen_value(values, [(condition, in_grains(values, rest, grain)) for condition, rest in rests], I64)
     return Address(first.storage, first.offset, (*shared, (steps, grain)))
 
 
-def _without(
-    terms: tuple[tuple[Value, int], ...], shared: tuple[tuple[Value, int], ...]
-) -> tuple[tuple[Value, int], ...]:
+def _without(terms: Terms, shared: Terms) -> Terms:
     left = list(terms)
     for term in shared:
         left.remove(term)
@@ -148,11 +146,12 @@ def _without(
 
 
 def grain_of(address: Address) -> int:
-    """What its offset in bytes is always a multiple of."""
+    """Its grain: the greatest number of bytes of which its offset is always a multiple."""
     return math.gcd(address.offset, *(scale for _, scale in address.terms))
 
 
 def in_grains(values: Expressions, address: Address, grain: int) -> Value:
+    """Its offset in units of `grain` bytes."""
     return summed(values, [(term, scale // grain) for term, scale in address.terms], address.offset // grain, I64)
 
 

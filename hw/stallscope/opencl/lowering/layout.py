@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from stallscope.design.errors import StallscopeError
 from stallscope.design.types import U64, Float, Int, Type, Vector
 
+from ..builtins.mangling import HALF
+from ..c_types import padded_struct, row_of
 from ..llvm.model import ArrayType, Constant, LlvmType, OtherType, PointerType, StructType, size_of
-from ..structs import padded_struct, row_of
 
-HALF = Float(16)
 HALF_BITS = Int(16, signed=False)
-"""The design has no such float, so a `half` is kept as its bits."""
+"""The design has no 16-bit float, so a `half` is kept as its bits."""
 
 
 def value_type(type: LlvmType) -> Type:

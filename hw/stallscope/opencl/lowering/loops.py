@@ -6,19 +6,19 @@ from contextlib import contextmanager
 from stallscope.design import limits
 from stallscope.design.errors import Source, StallscopeError
 from stallscope.design.statements import Loop
-from stallscope.design.types import BOOL
 
 from ..llvm.loops import Region
 from ..llvm.model import Function
+from .counters import Count, next_serial
 from .guards import Edge, joined
 from .moves import moves_of
 from .rolled import LoopEntry
-from .shapes import Shape
+from .shapes import LoopShape
 from .unit import Hints
 from .walker import Pending, Walker
 
 _MOST_UNCERTAIN_COPIES = 128
-"""Of a loop that may end after any trip, and for which no constant is known to end it."""
+"""How often a loop is copied while run-time values decide whether it goes on, before unrolling is given up."""
 _TOO_MANY = (
     f"#pragma unroll makes at most {limits.UNROLLED_COPIES:,} copies, counting those of the loops around it: "
     "give it a smaller factor, or remove it"
@@ -29,7 +29,7 @@ class Loops:
     def __init__(self, function: Function) -> None:
         instructions = (each for block in function.blocks.values() for each in (*block.phis, *block.instructions))
         self._definitions = {instruction.name: instruction for instruction in instructions}
-        self._shapes: dict[Region, Shape] = {}
+        self._shapes: dict[Region, LoopShape] = {}
         self._unbounded: set[Region] = set()
         self._copies = 1
         self._trial: list[Hints] | None = None
@@ -38,7 +38,7 @@ class Loops:
     def run(self, walker: Walker, loop: Region, edge: Edge) -> Pending:
         unit = walker.unit
         if loop not in self._shapes:
-            self._shapes[loop] = Shape(loop, self._definitions)
+            self._shapes[loop] = LoopShape(loop, self._definitions)
         where = unit.values.where = loop.where or unit.body.where
         hints, entry = unit.hints.pop(where, Hints()), LoopEntry(walker, self._shapes[loop], edge)
         if self._trial is not None:
@@ -49,24 +49,31 @@ class Loops:
         if hints.unroll is None or hints.unroll == 1:
             return entry.roll(hints)
         count = next(iter(entry.counts().values()), None)
-        trips = count.most_trips if count else None
-        if hints.unroll and (trips is None or trips > hints.unroll):
+        if hints.unroll and not (count and count.most_trips is not None and count.most_trips <= hints.unroll):
             with self._copying(hints.unroll, where):
                 return entry.roll(hints, copies=hints.unroll)
         if (exits := self._as_moves(entry)) is not None:
             return exits
-        is_fixed = bool(count and count.stop and count.stop.is_constant and count.start.is_constant)
-        is_bounded = trips is not None and (is_fixed or trips <= max(hints.unroll, _MOST_UNCERTAIN_COPIES))
-        is_hopeless = loop in self._unbounded or not entry.shape.exits or bool(count and count.stop)
-        if is_bounded or not is_hopeless:
-            with self._copying(trips if trips and is_fixed else 1, where):
-                exits = self._unrolled(entry, trips if is_bounded else None)
-            if exits is not None:
-                return exits
-            self._unbounded.add(loop)
+        if (exits := self._fully_unrolled(entry, count, hints.unroll, where)) is not None:
+            return exits
         message = "this loop is not unrolled, as its trip count is not a constant: give #pragma unroll a factor"
         unit.warn("not-unrolled", message, where)
         return entry.roll(hints)
+
+    def _fully_unrolled(self, entry: LoopEntry, count: Count | None, factor: int, where: Source) -> Pending | None:
+        """None if the loop has no end that is known when compiling."""
+        loop, trips = entry.shape.loop, count.most_trips if count else None
+        is_fixed = bool(count and count.stop and count.stop.is_constant and count.start.is_constant)
+        is_bounded = trips is not None and (is_fixed or trips <= max(factor, _MOST_UNCERTAIN_COPIES))
+        # Without a counter, as in `i *= 2`, only copying the body shows whether its test turns constant.
+        is_worth_trying = loop not in self._unbounded and entry.shape.exits and not (count and count.stop)
+        if not is_bounded and not is_worth_trying:
+            return None
+        with self._copying(trips if trips and is_fixed else 1, where):
+            exits = self._unrolled(entry, trips if is_bounded else None)
+        if exits is None:
+            self._unbounded.add(loop)
+        return exits
 
     @contextmanager
     def _copying(self, copies: int, where: Source) -> Iterator[None]:
@@ -78,10 +85,11 @@ class Loops:
         self._copies = outer
 
     def _as_moves(self, entry: LoopEntry) -> Pending | None:
+        """Lowers the nest as loops, on trial, and replaces those by shifts and fills if it can."""
         shape, body = entry.shape, entry.walker.unit.body
         if not shape.only_moves or len(shape.exits) != 1 or entry.walker.blocks[shape.exits[0]].phis:
             return None
-        size, since, self._trial = len(body.statements), body.values.defined(BOOL).serial, []
+        size, since, self._trial = len(body.statements), next_serial(body.values), []
         exits = entry.roll(Hints())
         made, inner, self._trial = body.statements[size:], self._trial, None
         del body.statements[size:]

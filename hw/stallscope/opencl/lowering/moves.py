@@ -1,5 +1,6 @@
 """Recognises a loop nest that only shifts or fills arrays, so that it need not be unrolled."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -8,13 +9,13 @@ from numpy.typing import NDArray
 
 from stallscope.design.expressions import Expressions
 from stallscope.design.statements import Effect, Loop
-from stallscope.design.types import Struct
 from stallscope.design.values import Value
 
+from ..c_types import unnamed_struct
 from ..memory.bits import raw, to_bytes
 from ..memory.linear import Sums
 from ..memory.storage import Address, Declare, Fetch, Fill, Put, Shift, Space, Storage
-from .counters import is_defined_since
+from .counters import constant_range, is_defined_since
 
 _FEWEST_TRIPS, _MOST_TRIPS = 32, 1 << 24
 Offsets = NDArray[np.int64]
@@ -34,19 +35,18 @@ class _Move:
 
 
 def moves_of(values: Expressions, nest: Loop, predicate: Value, since: int) -> list[Effect] | None:
-    """What the nest defines has a serial of at least `since`."""
+    """The `Shift`s and `Fill`s that do what the nest does, or None. Its values have serials of at least `since`."""
     counters: dict[Value, range] = {}
     loop = nest
     while True:
-        counter = loop.counter
-        if not (counter and counter.stop and counter.stop.is_constant and counter.carry.initial.is_constant):
+        if loop.counter is None or (numbers := constant_range(loop)) is None:
             return None
-        counters[counter.carry.current] = range(counter.carry.initial.detail, counter.stop.detail, counter.step)
+        counters[loop.counter.carry.current] = numbers
         body = [each for each in loop.body if not isinstance(each, Declare)]
         if len(body) != 1 or not isinstance(body[0], Loop) or not body[0].enter.equals(1):
             break
         loop = body[0]
-    trips = np.prod([float(len(numbers)) for numbers in counters.values()])
+    trips = math.prod(len(numbers[: _MOST_TRIPS + 1]) for numbers in counters.values())
     accesses = [each for each in body if isinstance(each, Fetch | Put) and _is_plain(each)]
     if len(accesses) < len(body) or not _FEWEST_TRIPS < trips <= _MOST_TRIPS // max(len(body), 1):
         return None
@@ -80,7 +80,7 @@ def _repeated(values: Expressions, moves: list[_Move]) -> Value | None:
     if any((later.offsets != earlier.offsets + earlier.put.size).any() for earlier, later in pairwise(moves)):
         return None
     parts = [move.put.value for move in moves]
-    return values.pack(Struct(tuple((f"_{at}", each.type) for at, each in enumerate(parts))), parts)
+    return values.pack(unnamed_struct([each.type for each in parts]), parts)
 
 
 def _is_plain(access: Fetch | Put) -> bool:

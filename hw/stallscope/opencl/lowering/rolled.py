@@ -9,11 +9,11 @@ from stallscope.design.values import Op, Value
 from ..llvm.model import Instruction
 from .arithmetic import with_sign
 from .carries import Carried, Exports, carried_pointer, carried_value
-from .counters import Count, tested_count, unbounded_count
+from .counters import Count, next_serial, tested_count, unbounded_count
 from .guards import Edge, Guard, joined, split, tests_below
-from .items import Item, Reference, mapped
+from .items import Item, Reference, as_value, mapped
 from .operations import item_of, undefined
-from .shapes import Shape
+from .shapes import LoopShape
 from .stored_pointers import forget_pointers_of_loop
 from .unit import Hints
 from .walker import Pending, Walker
@@ -22,7 +22,7 @@ from .walker import Pending, Walker
 class LoopEntry:
     """A loop that is about to be entered, and what is known of its counters."""
 
-    def __init__(self, walker: Walker, shape: Shape, edge: Edge) -> None:
+    def __init__(self, walker: Walker, shape: LoopShape, edge: Edge) -> None:
         self.walker, self.shape, self.edge = walker, shape, edge
         self._unit, self._values, self._header = walker.unit, walker.unit.values, shape.loop.header
         self.initials = [
@@ -34,7 +34,7 @@ class LoopEntry:
         """By the position of the phi. The one that best tells when the loop ends comes first."""
         values, counts = self._values, {}
         steps = {at: step for at, phi in enumerate(self._header.phis) if (step := self.shape.step_of(phi))}
-        since = values.defined(BOOL).serial
+        since = next_serial(values)
         probes = [self._probe(phi, initial) for phi, initial in zip(self._header.phis, self.initials, strict=True)]
         test = self._probed_test(probes) if steps else None
         for position, step in steps.items():
@@ -50,6 +50,7 @@ class LoopEntry:
         return dict(sorted(counts.items(), key=lambda each: (each[1].most_trips is None, each[1].most_trips or 0)))
 
     def _probe(self, phi: Instruction, initial: Item) -> Item:
+        """A placeholder for what a phi holds in any trip."""
         if not isinstance(initial, Reference):
             return mapped(initial, lambda value: self._values.defined(value.type))
         return self._carried(OpenLoop(self._values, self._values.true, self._unit.body.where), phi, initial, None)[0]
@@ -74,6 +75,7 @@ class LoopEntry:
         return carried_pointer(loop, name, initial, [each for each in origins if isinstance(each, Reference)], found[1])
 
     def roll(self, hints: Hints, copies: int = 1) -> Pending:
+        """Adds the loop to the unit, and gives the jumps that leave it."""
         walker, values, body, test = self.walker, self._values, self._unit.body, self.shape.test
         runs, skipped = values.true, None
         if test:
@@ -85,7 +87,7 @@ class LoopEntry:
         counts = self.counts(copies)
 
         body.predicate, values.where = self.edge.guard.predicate, self.shape.loop.where or values.where
-        since, loop = values.defined(BOOL).serial, body.open_loop(runs)
+        since, loop = next_serial(values), body.open_loop(runs)
         loop.least_ii, loop.promised_ii = hints.ii or 1, hints.ii > 0
         # A safelen counts trips as they are written, of which a trip here makes several.
         body.statements += [
@@ -95,7 +97,14 @@ class LoopEntry:
         self._unit.open_loops.append(since)
         again, exits = self._trip(loop, counts, copies)
         self._unit.open_loops.pop()
-        exports = Exports(loop, runs, since)
+        leaving = self._leaving(Exports(loop, runs, since), exits, skipped)
+        body.close_loop(again)
+        forget_pointers_of_loop(self._unit, since)
+        return leaving
+
+    def _leaving(self, exports: Exports, exits: Pending, skipped: Edge | None) -> Pending:
+        """The jumps out of the last trip, as seen after the loop. `skipped` is taken if there is no trip."""
+        values, test = self._values, self.shape.test
         leaving = {label: joined(values, edges) for label, edges in exits.items()}
         if test and skipped and test.leave not in leaving:
             leaving[test.leave] = Edge(Guard(values.false, values.false), (None,) * len(skipped.items))
@@ -105,12 +114,10 @@ class LoopEntry:
             taken = values.true
             if len(leaving) > 1:
                 flag = exports.item(edge.guard.predicate, values.constant(BOOL, if_skipped is not None))
-                taken = flag if isinstance(flag, Value) else taken
+                taken = taken if flag is None else as_value(flag)
             tests.append(taken)
             before = if_skipped.items if if_skipped else (None,) * len(edge.items)
             items.append(tuple(map(exports.item, edge.items, before)))
-        body.close_loop(again)
-        forget_pointers_of_loop(self._unit, since)
         ways = zip(leaving, split(values, self.edge.guard, tests), items, strict=True)
         return {label: [Edge(guard, given)] for label, guard, given in ways if guard}
 

@@ -6,30 +6,14 @@ from functools import cached_property
 
 from stallscope.design.types import Int
 
+from ..builtins.mangling import plain_name
 from ..llvm.loops import Region
 from ..llvm.model import CONSTANT, GLOBAL, Block, Constant, Instruction, LlvmType, Operand, StructType, size_of
-from .calls import plain_name
 
 _LONGEST_TEST = 40
 """Instructions."""
-_ONLY_MOVING = frozenset(
-    [
-        "phi",
-        "br",
-        "icmp",
-        "add",
-        "sub",
-        "mul",
-        "shl",
-        "sext",
-        "zext",
-        "trunc",
-        "getelementptr",
-        "bitcast",
-        "load",
-        "store",
-    ]
-) | {"sdiv", "udiv", "declare"}
+_MOVING_OPCODES = {"phi", "br", "icmp", "add", "sub", "mul", "sdiv", "udiv", "shl", "sext", "zext", "trunc", "bitcast"}
+_MOVING_OPCODES |= {"getelementptr", "load", "store", "declare"}
 _MOVING_CALLS = ("llvm.memcpy.", "llvm.memmove.", "llvm.memset.", "__stallscope_loop", "__stallscope_unroll")
 _PURE_CALLS = ("get_", "__stallscope_compute_id", "min", "max", "abs", "mul24", "mad24")
 
@@ -41,6 +25,7 @@ class Test:
     blocks: list[Block]
     stay: str
     leave: str
+    """The labels to which the last block jumps."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +37,7 @@ class Step:
     never_wraps: bool
 
 
-class Shape:
+class LoopShape:
     def __init__(self, loop: Region, definitions: dict[str, Instruction]) -> None:
         """`definitions` are those of the whole function."""
         self.loop, self._definitions = loop, definitions
@@ -99,9 +84,9 @@ class Shape:
 
     @cached_property
     def only_moves(self) -> bool:
-        """It may be a shift register's, or may fill an array."""
+        """It only counts, loads and stores, so it may be one that shifts or fills an array."""
         return all(
-            each.detail.startswith(_MOVING_CALLS) if each.opcode == "call" else each.opcode in _ONLY_MOVING
+            each.detail.startswith(_MOVING_CALLS) if each.opcode == "call" else each.opcode in _MOVING_OPCODES
             for each in self.loop.instructions()
         )
 
@@ -128,7 +113,7 @@ class Shape:
         return operand if isinstance(operand, str) else ""
 
     def origins(self, phi: Instruction) -> tuple[list[Operand], int] | None:
-        """The pointers from before the loop that a carried pointer may come from, and the grain of its moves."""
+        """The pointers from before the loop that a carried pointer may come from, and the `grain_of` its steps."""
         roots: list[Operand] = []
         grain, seen, pending = 0, set[Operand](), list[Operand]([phi.name])
         while pending:

@@ -4,7 +4,7 @@ from stallscope.design.ranges import is_equal
 
 from ..memory.storage import Address, Declare, Space
 from .counters import is_defined_since
-from .items import Reference, chosen, grain_of, in_grains
+from .items import Reference, as_pointer, chosen, grain_of, in_grains
 from .unit import Unit
 
 
@@ -45,9 +45,7 @@ def load_pointer(unit: Unit, slot: Reference) -> Reference:
         for offset, pointer in unit.stored_pointers[address.storage].items():
             if first <= offset < end and offset % grain == 0:
                 options.append((values.all_of(condition, is_equal(values, index, offset // grain)), pointer))
-    result = chosen(values, options) if options else Reference()
-    assert isinstance(result, Reference)
-    return result
+    return as_pointer(chosen(values, options)) if options else Reference()
 
 
 def copy_pointers(unit: Unit, target: Reference, source: Reference, size: int) -> None:

@@ -29,6 +29,7 @@ class Program:
     library_names: Collection[str]
     library: Library
     notices: dict[Notice, None]
+    """A set that keeps its order."""
 
 
 @dataclass
@@ -50,7 +51,7 @@ class Unit:
         self.values.where = where
         self.body = Body(self.values)
         self.items: dict[str | Constant, Item] = {}
-        """What each name stands for now. Unrolling gives a name many meanings in turn."""
+        """What each name stands for now. Each copy of an unrolled body assigns it anew."""
         self.hints: dict[Source, Hints] = {}
         """For the loop that is about to start at a line."""
         self.loops_without_pragmas: set[Source] = set()
@@ -61,11 +62,14 @@ class Unit:
         self.asked_compute_id = self.asked_work_item = False
         self.received: dict[Storage, Value] = {}
         self.to_send: dict[Storage, list[Piece]] = {}
-        """An access to a channel is a marker and an assignment. These hold the word between the two."""
+        """An access to a channel is a marker and an assignment. These hold the word between the two:
+        see the prelude."""
         self.stored_pointers: dict[Storage, dict[int, Reference]] = {}
+        """The pointers that arrays and structs hold, by their offsets."""
         self.numbered: dict[Storage, int] = {}
         """The variables whose addresses have been used as numbers."""
         self.instructions = 0
+        """How many have been run, for the limit on unrolling."""
 
     def warn(self, code: str, message: str, where: Source | None = None) -> None:
         self.program.notices[Notice(code, message, where or self.values.where)] = None

@@ -16,7 +16,7 @@ from .unit import Unit
 
 Pending = dict[str, list[Edge]]
 """The jumps to each block that has not been reached yet."""
-MOST_INSTRUCTIONS = 20 * limits.UNROLLED_STATEMENTS
+_MOST_INSTRUCTIONS = 20 * limits.UNROLLED_STATEMENTS
 
 
 class Walker:
@@ -51,14 +51,14 @@ class Walker:
         except StallscopeError as error:
             raise StallscopeError(error.message, error.where or values.where) from None
         unit.instructions += len(block.instructions)
-        if unit.instructions > MOST_INSTRUCTIONS or len(unit.body.statements) > 4 * limits.UNROLLED_STATEMENTS:
+        if unit.instructions > _MOST_INSTRUCTIONS or len(unit.body.statements) > 4 * limits.UNROLLED_STATEMENTS:
             raise unit.error("this kernel is too large once it is unrolled: give its largest #pragma unroll a factor")
         values.where = block.instructions[-1].where or values.where
-        for label, guard in self._ways(block, entry.guard):
+        for label, guard in self._targets(block, entry.guard):
             if guard:
-                pending.setdefault(label, []).append(Edge(guard, self._given(block, label)))
+                pending.setdefault(label, []).append(Edge(guard, self._phi_inputs(block, label)))
 
-    def _ways(self, block: Block, guard: Guard) -> Iterable[tuple[str, Guard | None]]:
+    def _targets(self, block: Block, guard: Guard) -> Iterable[tuple[str, Guard | None]]:
         values, jump, labels = self.unit.values, block.instructions[-1], block.successors
         if len(labels) <= 1:
             return [(label, guard) for label in labels]
@@ -73,7 +73,7 @@ class Walker:
             by_label[label] = values.any_of(by_label[label], test) if label in by_label else test
         return zip(by_label, split(values, guard, list(by_label.values())), strict=True)
 
-    def _given(self, source: Block, target: str) -> tuple[Item | None, ...]:
+    def _phi_inputs(self, source: Block, target: str) -> tuple[Item | None, ...]:
         operands = (phi.operands[phi.detail.index(source.label)] for phi in self.blocks[target].phis)
         return tuple(
             None if isinstance(operand, Constant) and operand.content is None else item_of(self.unit, operand)

@@ -1,7 +1,7 @@
 """Lays out on-chip memory as a vendor's compiler banks it.
 
 A *word* is the least step that any run-time index makes. Accesses cut it into *columns*, and each column is an array of
-its own, so the copies of an unrolled access, and the fields of a struct, do not meet.
+its own, so the copies of an unrolled access, and the fields of a struct, are independent.
 """
 
 import bisect
@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stallscope.design import limits
 from stallscope.design.errors import StallscopeError
@@ -20,11 +21,13 @@ from stallscope.design.types import U32, Struct, Type, byte_size
 from stallscope.design.values import Value
 
 from .bits import to_bytes, type_at
-from .linear import Sums
+from .linear import Sum, Sums
 from .storage import Extent, Fetch, Fill, Put, Storage
 
-LONGEST_FILLED_BY_STORES = 32
+_LONGEST_FILLED_BY_STORES = 32
 """Words."""
+_Stored = tuple[int | None, bytes | None]
+"""The word that a store writes and what it writes there, each None unless it is a constant."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +40,7 @@ class Column:
 
 
 class Bank:
-    """One part of a variable."""
+    """The on-chip arrays for one part of a variable. It has nothing to do with a bank of global memory."""
 
     def __init__(
         self,
@@ -70,11 +73,15 @@ class Bank:
         self._clearings = [fill for fill in self.fills if self.is_cleared_by(fill)]
         self.generation: Array | None = None
         """Counts the clearings. A word is stored with that count, and reads as blank once the count has moved on."""
-        if self._clearings and self.length > LONGEST_FILLED_BY_STORES:
+        if self._clearings and self.length > _LONGEST_FILLED_BY_STORES:
             self.generation = Array(f"generation of {storage.name}", U32, 1, storage.where)
 
+        self.columns = self._columns(places)
+        """Those that something reads, by their offset in a word."""
+
+    def _columns(self, places: list[tuple[Fetch | Put, Sum]]) -> dict[int, Column]:
         types: dict[int, Type] = {}
-        stores: dict[int, list[tuple[int | None, bytes | None]]] = {}
+        stores: dict[int, list[_Stored]] = {}
         for access, place in places:
             stored = to_bytes(access.value) if isinstance(access, Put) else None
             for word, column, offset, size in self.pieces(place.constant, access.size):
@@ -83,10 +90,9 @@ class Bank:
                     stores.setdefault(column, []).append((fixed, stored and stored[offset : offset + size]))
                 elif column not in types:
                     types[column] = type_at(access.data.type, offset, size)
-        self.columns = {
+        return {
             offset: self._column(offset, types[offset], stores.get(offset, []), len(types)) for offset in sorted(types)
         }
-        """Those that something reads, by their offset in a word."""
 
     @property
     def registers(self) -> list[Array]:
@@ -110,7 +116,7 @@ class Bank:
         """It puts the same into every word."""
         return self._overlap(fill) == self.end - self.first and self.width % fill.period == 0
 
-    def _column(self, offset: int, type: Type, stores: list[tuple[int | None, bytes | None]], columns: int) -> Column:
+    def _column(self, offset: int, type: Type, stores: list[_Stored], columns: int) -> Column:
         storage, name = self.storage, self.storage.name
         if self.end - self.first < storage.size:
             name += f" from element {self.first // byte_size(storage.element)}"
@@ -126,10 +132,8 @@ class Bank:
         array = Array(name, Struct((("value", type), ("generation", U32))), self.length, storage.where)
         return Column(offset, type, array, register or blank)
 
-    def _table(
-        self, offset: int, size: int, stores: list[tuple[int | None, bytes | None]]
-    ) -> np.ndarray[tuple[int, ...], np.dtype[np.uint8]] | None:
-        """The contents of a column in which no word can ever hold two different things."""
+    def _table(self, offset: int, size: int, stores: list[_Stored]) -> NDArray[np.uint8] | None:
+        """The contents of a column that can be a ROM, because each of its words is only ever given one constant."""
         if self.storage.data is not None:
             data = self.storage.data[self.first : self.end].ljust(self.length * self.width, b"\0")
             return np.frombuffer(data, np.uint8).reshape(self.length, self.width)[:, offset : offset + size].copy()

@@ -9,15 +9,17 @@ from stallscope.design.expressions import Expressions
 from stallscope.design.types import Int, Struct, Type, Vector, byte_size, members
 from stallscope.design.values import Op, Value
 
+from ..c_types import unnamed_struct
+
 Piece = tuple[int, Value]
-"""A value at an offset in bytes. In memory every value has a whole number of those."""
+"""A value at an offset in bytes. Every value in memory is a whole number of bytes wide."""
 
 
 def raw(size: int) -> Int:
     return Int(8 * size, signed=False)
 
 
-def placed_members(type: Type, start: int = 0, end: int | None = None) -> Iterator[tuple[int, int, Type]]:
+def _members_in(type: Type, start: int = 0, end: int | None = None) -> Iterator[tuple[int, int, Type]]:
     """The position, offset and type of each member that reaches into a range of bytes."""
     if isinstance(type, Vector):
         size = byte_size(type.element)
@@ -48,7 +50,7 @@ def _leaves(type: Type, start: int, end: int) -> Iterator[tuple[int, Type]]:
     elif isinstance(type, Int) or not members(type):
         yield start, raw(end - start)
     else:
-        for _, base, member in placed_members(type, start, end):
+        for _, base, member in _members_in(type, start, end):
             for offset, leaf in _leaves(member, max(start - base, 0), min(end - base, byte_size(member))):
                 yield base + offset, leaf
 
@@ -60,7 +62,7 @@ def type_at(type: Type, start: int, size: int) -> Type:
     found = [leaf for _, leaf in leaves(type, start, size)]
     if len(set(found)) == 1 and not isinstance(found[0], Vector | Struct):
         return Vector(found[0], len(found)) if found[1:] else found[0]
-    return Struct(tuple((f"_{position}", leaf) for position, leaf in enumerate(found))) if found[1:] else found[0]
+    return unnamed_struct(found) if found[1:] else found[0]
 
 
 def part(values: Expressions, value: Value, start: int, type: Type) -> Value:
@@ -71,10 +73,10 @@ def part(values: Expressions, value: Value, start: int, type: Type) -> Value:
         return part(values, value.operands[0], start, type)
     end = start + byte_size(type)
     if isinstance(value.type, Vector | Struct):
-        inside = placed_members(value.type, start, end)
+        inside = _members_in(value.type, start, end)
         return gather(values, [(offset, values.extract(value, at)) for at, offset, _ in inside], start, type)
     if isinstance(type, Vector | Struct):
-        return values.pack(type, [part(values, value, start + at, member) for _, at, member in placed_members(type)])
+        return values.pack(type, [part(values, value, start + at, member) for _, at, member in _members_in(type)])
     if value.type.bits != type.bits:
         whole = as_type(values, value, raw(byte_size(value.type)))
         shifted = values.binary(Op.SHIFT_RIGHT, whole, values.constant(whole.type, 8 * start))
@@ -106,7 +108,7 @@ def gather(values: Expressions, pieces: Sequence[Piece], start: int, type: Type)
         parts = [
             piece if (piece := whole.get(start + at)) and piece.type == member
             else gather(values, pieces, start + at, member)
-            for _, at, member in placed_members(type)
+            for _, at, member in _members_in(type)
         ]  # fmt: skip
         return values.pack(type, parts)
     return _joined(values, pieces, start, type)
@@ -127,8 +129,7 @@ def _joined(values: Expressions, pieces: Sequence[Piece], start: int, type: Type
             b"".join(each.detail.to_bytes(each.type.bits // 8, "little") for each in parts), "little"
         )
         return as_type(values, values.constant(raw(end - start), number), type)
-    row = Struct(tuple((f"_{position}", each.type) for position, each in enumerate(parts)))
-    return values.bitcast(values.pack(row, parts), type)
+    return values.bitcast(values.pack(unnamed_struct([each.type for each in parts]), parts), type)
 
 
 def replaced(values: Expressions, whole: Value, start: int, piece: Value) -> Value:
@@ -147,7 +148,7 @@ def replaced(values: Expressions, whole: Value, start: int, piece: Value) -> Val
 
 def from_bytes(values: Expressions, data: bytes, type: Type) -> Value:
     if isinstance(type, Vector | Struct):
-        parts = [from_bytes(values, data[at : at + byte_size(each)], each) for _, at, each in placed_members(type)]
+        parts = [from_bytes(values, data[at : at + byte_size(each)], each) for _, at, each in _members_in(type)]
         return values.pack(type, parts)
     return as_type(values, values.constant(raw(len(data)), int.from_bytes(data, "little")), type)
 

@@ -9,7 +9,7 @@ from stallscope.design.ranges import is_equal, range_of
 from stallscope.design.types import I32, I64, U32, U64, Struct, Type, byte_size
 from stallscope.design.values import Op, Value
 
-from ..structs import is_padding
+from ..c_types import is_padding
 from .linear import Sums, summed
 from .storage import Address
 

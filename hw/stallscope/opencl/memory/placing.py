@@ -35,7 +35,7 @@ class _Placing(Rewriter):
         super().__init__(values)
         self._sums, self._reuse, self._indexed = Sums(), Reuse(values), Indexed(statements)
         self._partly_stored: set[Memory] = set()
-        """Such a store reads its element first, so trips that write different parts of one do meet."""
+        """Such a store reads its element first, so trips that write different parts of one depend on each other."""
         self.loads_for_stores: set[Statement] = set()
         self._temporaries = _temporaries(statements)
         parts: dict[tuple[Storage, Extent | None], list[Fetch | Put]] = {}

@@ -15,7 +15,7 @@ from .storage import Declare, Fetch, Fill, Put, Space, Storage
 
 
 def promote(values: Expressions, body: Statements) -> Statements:
-    """An index that was itself read from such a variable may turn out constant, so this goes on while it gains."""
+    """An index that was itself read from such a variable may turn out constant, so this repeats until none is left."""
     while True:
         statements = list(walk(body))
         indexed = Indexed(statements)
@@ -33,7 +33,7 @@ def promote(values: Expressions, body: Statements) -> Statements:
 
 
 class _Cells:
-    """The pieces of one variable that no access cuts in two, as far as something reads them."""
+    """One variable, cut at the edges of every access. Each piece that something reads is a cell."""
 
     def __init__(self, types: dict[int, Type]) -> None:
         self.types = types

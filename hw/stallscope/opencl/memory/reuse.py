@@ -29,9 +29,9 @@ class Reuse:
     def __init__(self, values: Expressions) -> None:
         self._values, self._sums = values, Sums()
         self._known: dict[Hashable, dict[Hashable, _Row]] = {}
-        """By what may alias, and then by memory and the run-time part of an index."""
+        """By alias class, and then by memory and the run-time part of an index."""
         self._unread: dict[Hashable, tuple[Hashable, _Row]] = {}
-        """For what may alias, the only row that can hold a `store`."""
+        """By alias class: the key and the row of the latest store. Only that row can hold stores that are unread."""
         self.overwritten: set[Statement] = set()
 
     def _find(self, memory: Memory, index: Value) -> tuple[Hashable, _Row, int]:
@@ -64,11 +64,12 @@ class Reuse:
         written.append(store)
 
     def _settle(self, group: Hashable) -> None:
+        """Its stores may have been read, so no later one can replace them."""
         for known in self._unread.pop(group)[1].values():
             known.store = None
 
     def forget(self, memories: Iterable[Memory] | None = None) -> None:
-        """By default all. Whatever has been stored so far then stays."""
+        """Forgets what these memories hold, by default all. No store so far can be replaced after this."""
         for group in list(self._unread):
             self._settle(group)
         for group in list(self._known) if memories is None else map(alias_class, memories):

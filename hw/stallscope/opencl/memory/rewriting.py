@@ -1,6 +1,6 @@
 """What the passes over a kernel's statements share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -22,7 +22,7 @@ def needs_of(effect: Effect) -> tuple[Value, ...]:
 
 
 def implies(fact: Value, condition: Value) -> bool:
-    """Whether that is plain from how predicates are built: each is its enclosing one and a further test."""
+    """Whether `fact` is known to imply `condition`. A predicate is built as its enclosing one AND a further test."""
     for _ in range(_DEEPEST_CONDITION):
         if fact is condition or (fact.op is Op.AND and fact.operands[1] is condition):
             return True
@@ -45,9 +45,8 @@ def with_carries(loop: Loop, carries: Iterable[Carry], **changes: Any) -> Loop:
 class Substitution:
     """Rebuilds values after some of those that statements define have been replaced."""
 
-    def __init__(self, values: Expressions, outside: Callable[[Value], Value] | None = None) -> None:
-        """`outside` gives what stands for a defined value that has not been set. By default that is itself."""
-        self._values, self._outside = values, outside
+    def __init__(self, values: Expressions) -> None:
+        self._values = values
         self._known: dict[Value, Value] = {}
 
     def __setitem__(self, old: Value, new: Value) -> None:
@@ -59,10 +58,7 @@ class Substitution:
             where = self._values.where
             for value in reachable([root], known.__contains__):
                 operands = tuple(known[operand] for operand in value.operands)
-                if value.op is Op.DEFINED and self._outside:
-                    known[value] = self._outside(value)
-                else:
-                    known[value] = value if operands == value.operands else self._values.rebuilt(value, operands)
+                known[value] = value if operands == value.operands else self._values.rebuilt(value, operands)
             self._values.where = where
         return known[root]
 

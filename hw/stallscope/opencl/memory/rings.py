@@ -18,7 +18,7 @@ from .linear import summed
 from .rewriting import Rewriter, Statements
 from .storage import Address, Declare, Fetch, Fill, Put, Shift, Space, Storage
 
-LONGEST_IN_REGISTERS = 32
+_LONGEST_IN_REGISTERS = 32
 """Words. The scheduler sees through registers, which matters for the short shift register of an accumulator."""
 
 
@@ -70,7 +70,7 @@ def form_rings(values: Expressions, body: Statements, *, has_work_items: bool) -
 def _is_worth_a_ring(shift: tuple[int, int, int], all_shifts: list[tuple[int, int, int]]) -> bool:
     first, end, distance = shift
     overlapped = any(other != shift and other[0] < end and first < other[1] for other in all_shifts)
-    return not overlapped and end - first > LONGEST_IN_REGISTERS * abs(distance)
+    return not overlapped and end - first > _LONGEST_IN_REGISTERS * abs(distance)
 
 
 def _ring(shift: Shift) -> _Ring:

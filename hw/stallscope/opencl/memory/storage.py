@@ -41,14 +41,15 @@ class Storage:
 
 Extent = tuple[int, int]
 """A range of bytes: the first, and the one after the last."""
+Terms = tuple[tuple[Value, int], ...]
+"""Integers that are known only at run time, each with its stride in bytes."""
 
 
 @dataclass(frozen=True, slots=True)
 class Address:
     storage: Storage
     offset: int = 0
-    terms: tuple[tuple[Value, int], ...] = ()
-    """Integers that are known only at run time, each with the bytes that one of it adds."""
+    terms: Terms = ()
     extent: Extent | None = None
     """With terms: the array, perhaps one row of a larger one, that they index."""
 
@@ -62,11 +63,15 @@ class Address:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Touch(Effect):
+    """Any statement about the memory at an address."""
+
     address: Address
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Fetch(Touch):
+    """A load of any type, at any byte."""
+
     data: Value
     is_volatile: bool = False
 
@@ -77,6 +82,8 @@ class Fetch(Touch):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Put(Touch):
+    """A store of any type, at any byte."""
+
     value: Value
     is_volatile: bool = False
 
@@ -123,17 +130,18 @@ class Barrier(Effect):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Promise(Effect):
-    """Opens the body of a loop with `ivdep`. With no storage it is about all of them."""
+    """Stands first in the body of a loop whose trips do not depend on each other through a storage, as `ivdep` says."""
 
     storage: Storage | None
+    """None stands for all."""
     distance: int | None
-    """Trips that are fewer than this apart do not meet. With none, no two do."""
+    """If it holds only for trips that are fewer than this apart."""
     extent: Extent | None = None
     """If it is only about one member or row of the storage."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Keep(Effect):
-    """Marks code that the compiler may not remove, though nothing uses its results."""
+    """Keeps a volatile load from being removed, though nothing uses its result."""
 
-    value: Value | None = None
+    value: Value

@@ -46,8 +46,15 @@ class Child:
             raise StallscopeError(f"{problem}: {_REMEDY}", self._where) from None
         return output if self._process.returncode == 0 else None, said.decode(errors="replace")
 
+    def output(self, given: bytes) -> bytes:
+        """For a stage whose failures name no line."""
+        output, said = self.finish(given)
+        if output is None:
+            raise self.crash(said)
+        return output
+
     def crash(self, said: str) -> StallscopeError:
-        """For a failure that names no line."""
+        """The error for a failure with these messages."""
         if any(sign in said for sign in ("out of memory", "bad_alloc", "MemoryError")):
             problem = f"{self._title} needs more than {MOST_BYTES >> 30} GiB for this file"
             return StallscopeError(f"{problem}: {_REMEDY}", self._where)

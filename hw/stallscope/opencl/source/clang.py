@@ -18,7 +18,7 @@ from .respelling import NEWEST_WITH_READABLE_BITCODE, respelled
 from .rewriter import rewrite
 from .tokens import files_of
 
-OLDEST = 14
+_OLDEST = 14
 _NEWEST_TRIED_BY_NAME = 30
 _HEADERS = Path(__file__).resolve().parents[1] / "include"
 _MISSING_FEATURES = ("generic_address_space", "pipes", "device_enqueue")
@@ -53,25 +53,20 @@ def printed_module(
     passes = [sys.executable, "-P", str(Path(__file__).with_name("passes.py")), *kept]
     with Child("LLVM", passes, where) as optimiser:
         clang = find_clang()
-        flags = [f"-D{name}={value}" for name, value in defines.items()]
-        flags += [word for folder in include for word in ("-I", str(folder))]
+        flags = preprocessor_flags(defines, include)
         # A header that the host shares may include <stdint.h>, of which only clang's own suits this target.
-        flags += [
-            "-nostdlibinc",
-            "-ffreestanding",
-            "-idirafter",
-            str(_HEADERS),
-            "-include",
-            str(_HEADERS / "stallscope_prelude.h"),
-        ]
+        flags += ["-nostdlibinc", "-ffreestanding", "-idirafter", str(_HEADERS)]
+        flags += ["-include", str(_HEADERS / "stallscope_prelude.h")]
         # clang reads an argument that starts with one of these as a flag, or as a file of flags.
         name = os.path.join(".", path) if str(path).startswith(("-", "@")) else str(path)
         rewritten, notices = rewrite(_preprocessed([clang, *LANGUAGE, "-E", "-dD", *flags], name, where))
         module = module_of([clang, *LANGUAGE, *_COMPILE], rewritten.encode("latin-1"), where)
-        printed, said = optimiser.finish(module)
-        if printed is None:
-            raise optimiser.crash(said)
-    return printed.decode(errors="replace"), notices
+        return optimiser.output(module).decode(errors="replace"), notices
+
+
+def preprocessor_flags(defines: Mapping[str, str], include: Sequence[Path]) -> list[str]:
+    flags = [f"-D{name}={value}" for name, value in defines.items()]
+    return flags + [word for folder in include for word in ("-I", str(folder))]
 
 
 def _preprocessed(command: list[str], name: str, where: Source) -> str:
@@ -105,11 +100,11 @@ def _preprocessed(command: list[str], name: str, where: Source) -> str:
 def find_clang() -> str:
     problem = "none was found"
     for path in _candidates():
-        if (version := _version(path)) >= OLDEST:
+        if (version := _version(path)) >= _OLDEST:
             return path
         problem = f"{path} is version {version}" if version else f"{path} does not run"
     raise StallscopeError(
-        f"reading OpenCL needs clang {OLDEST} or newer, but {problem}: "
+        f"reading OpenCL needs clang {_OLDEST} or newer, but {problem}: "
         "run `sudo apt install clang` or `conda install -c conda-forge clang`"
     )
 
@@ -123,7 +118,7 @@ def _version(path: str) -> int:
 
 def _candidates() -> Iterator[str]:
     folders = os.pathsep.join([*os.get_exec_path(), str(_CHECKOUT_TOOLS)])
-    for name in ("clang", *(f"clang-{major}" for major in range(OLDEST, _NEWEST_TRIED_BY_NAME))):
+    for name in ("clang", *(f"clang-{major}" for major in range(_OLDEST, _NEWEST_TRIED_BY_NAME))):
         if found := shutil.which(name, path=folders):
             yield found
 

@@ -14,7 +14,9 @@ C_FUNCTIONS = {
 }
 """C's names for the functions on `float`, with how many arguments each takes."""
 
-_VECTOR_ACCESS = re.compile(r"v(load|store)(a?_half)?(2|3|4|8|16)?(_rt[ezpn])?")
+VECTOR_ACCESS = re.compile(
+    r"v(?P<way>load|store)(?P<half>(?P<aligned>a?)_half)?(?P<lanes>2|3|4|8|16)?(?P<rounding>_rt[ezpn])?"
+)
 _ELEMENTS = ("char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double")
 _WIDTHS = ("", "2", "3", "4", "8", "16")
 _SPACES = ("__global", "__local", "__private")
@@ -37,13 +39,13 @@ def _overloads(name: str) -> Iterator[str]:
         for real, lanes, space in product(("float", "double"), _WIDTHS, _SPACES):
             given = ", ".join([real + lanes] * (2 if name == "remquo" else 1))
             yield f"{real}{lanes} {name}({given}, {space} {_SECOND_RESULTS[name] or real}{lanes} *)"
-    elif (found := _VECTOR_ACCESS.fullmatch(name)) and (found[2] or found[3]):
-        lanes = found[3] or ""
-        if found[1] == "load":
-            pairs = [("float", "half")] if found[2] else [(each, each) for each in _ELEMENTS]
+    elif (found := VECTOR_ACCESS.fullmatch(name)) and (found["half"] or found["lanes"]):
+        lanes = found["lanes"] or ""
+        if found["way"] == "load":
+            pairs = [("float", "half")] if found["half"] else [(each, each) for each in _ELEMENTS]
             for (given, stored), space in product(pairs, (*_SPACES, "__constant")):
                 yield f"{given}{lanes} {name}(size_t, const volatile {space} {stored} *)"
         else:
-            pairs = [("float", "half"), ("double", "half")] if found[2] else [(each, each) for each in _ELEMENTS]
+            pairs = [("float", "half"), ("double", "half")] if found["half"] else [(each, each) for each in _ELEMENTS]
             for (given, stored), space in product(pairs, _SPACES):
                 yield f"void {name}({given}{lanes}, size_t, volatile {space} {stored} *)"

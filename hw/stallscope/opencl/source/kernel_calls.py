@@ -1,14 +1,14 @@
-"""OpenCL lets one kernel call another, and LLVM does not. A kernel that is called gets a plain function as a twin."""
+"""OpenCL lets one kernel call another, and LLVM does not. A kernel that is called is copied as a plain function."""
 
 from collections.abc import Iterator
 
 from .tokens import Token
 
 _KEYWORDS = ("kernel", "__kernel")
-_TWIN = "__called_"
+_COPY_PREFIX = "__called_"
 
 
-def with_twins(declarations: list[list[Token]]) -> list[Token]:
+def with_callable_copies(declarations: list[list[Token]]) -> list[Token]:
     """Takes the declarations at file scope, and gives their tokens."""
     names = [_kernel_name(declaration) for declaration in declarations]
     kernels = {tokens[at].text for tokens, at in zip(declarations, names, strict=True) if at is not None}
@@ -26,7 +26,7 @@ def with_twins(declarations: list[list[Token]]) -> list[Token]:
 def _renamed(tokens: list[Token], positions: list[int]) -> list[Token]:
     tokens = list(tokens)
     for at in positions:
-        tokens[at] = tokens[at]._replace(text=_TWIN + tokens[at].text)
+        tokens[at] = tokens[at]._replace(text=_COPY_PREFIX + tokens[at].text)
     return tokens
 
 

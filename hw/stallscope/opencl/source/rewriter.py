@@ -4,7 +4,7 @@ from stallscope.design.errors import Notice, Source
 
 from .attributes import annotation, attribute_arguments, attribute_name, translated
 from .declarations import declarations_of
-from .kernel_calls import with_twins
+from .kernel_calls import with_callable_copies
 from .pragmas import Macros, is_for_clang, loop_calls, pragma_words
 from .tokens import Token, closer, spelled, split_at_commas, text_of, tokens_of
 
@@ -33,6 +33,7 @@ class _Rewriter:
         self._declared: set[str] = set()
         self._in_function = self._after_parenthesis = False
         self._parameter = 0
+        """The position of the present one, in a function's list."""
         self._after_parameters: list[Token] = []
         self.notices: list[Notice] = []
 
@@ -45,7 +46,7 @@ class _Rewriter:
             elif not (token.text in ("__attribute__", "__attribute") and self._attributes(token)):
                 self._flush_loop_calls(token)
                 self._plain(token)
-        return with_twins([*self._declarations, self._written])
+        return with_callable_copies([*self._declarations, self._written])
 
     def _directive(self, token: Token) -> None:
         if self._macros.record(token) or not (words := pragma_words(token)):
@@ -85,6 +86,10 @@ class _Rewriter:
         if token.is_word and self._ahead(1) == ["("] and token.text not in self._declared:
             self._declare(token)
         self._written.append(token)
+        self._follow_brackets(token)
+
+    def _follow_brackets(self, token: Token) -> None:
+        """Notes where a parameter list or a declaration at file scope ends."""
         if token.nesting > 0:
             self._open.append(token.text)
         elif token.nesting < 0 and self._open:
@@ -104,7 +109,7 @@ class _Rewriter:
         return [token.text for token in self._tokens[self._position : self._position + count]]
 
     def _declare(self, name: Token) -> None:
-        """A function that is first named outside every other is the user's own."""
+        """Declares a built-in that clang lacks. A name that first appears at file scope is the user's own."""
         self._declared.add(name.text)
         if self._open and (declarations := declarations_of(name.text)):
             self._declarations.append(name.standing_for(declarations))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from stallscope.design.errors import Source
 
 _NUMBERS = r"(?:[-+]?\d[\w.]*(?:(?<=[eEpP])[-+]\w+)?\s*,\s*){2,}(?=[-+]?\d)"
-"""A long table is most of some files, and nothing in it is rewritten."""
+"""A list of numbers is one token, for speed: a long table is most of some files, and nothing in it is rewritten."""
 _TOKEN = re.compile(rf"""\s*(?:{_NUMBERS}|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[\w$\x80-\xff]+|\S)""", re.ASCII)
 _MARKER = re.compile(r'#\s*(?:line\s+)?(\d{1,10})\s+("(?:[^"\\]|\\.)*")')
 _ESCAPE = re.compile(r"\\([0-3][0-7]{2}|.)")
@@ -22,7 +22,7 @@ class Token(NamedTuple):
     file: str
     """In quotes."""
     spaced: bool = True
-    """Operators and numbers are cut into characters, and stay whole only by keeping this."""
+    """A space came before it. `+=` or `1.5` is several tokens here, which must be written back without spaces."""
 
     @property
     def is_directive(self) -> bool:

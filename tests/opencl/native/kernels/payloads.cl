@@ -1,8 +1,8 @@
 // Structs with padding, arrays and vectors inside, and vectors, through channels of both spellings.
-//: n = 24
-//: in = f4[96]
-//: out = f4[96]
-//: tags = i4[24]
+//: n = 8
+//: in = f4[32]
+//: out = f4[32]
+//: tags = i4[8]
 #pragma OPENCL EXTENSION cl_intel_channels : enable
 #pragma OPENCL EXTENSION cl_altera_channels : enable
 

@@ -11,8 +11,8 @@ from .rewriting import Statements, needs_of, with_carries
 from .storage import Declare, Fetch, Fill, Keep, Promise, Put, Shift, Space
 
 
-def sweep(body: Statements, *, is_last: bool) -> Statements:
-    """The last sweep also removes the marks that kept code alive."""
+def without_dead_code(body: Statements, *, is_last: bool) -> Statements:
+    """The last run of this pass also removes each `Keep`."""
     return _Liveness(body, is_last).kept(body)
 
 
