@@ -27,14 +27,14 @@ class StructType:
 
     @cached_property
     def alignment(self) -> int:
-        return 1 if self.packed else max(map(alignment_of, self.fields), default=1)
+        return 1 if self.packed else max(map(_alignment_of, self.fields), default=1)
 
     @cached_property
     def offsets(self) -> tuple[int, ...]:
         """Of each field, and last that of the struct's end."""
         offsets, end = [], 0
         for member in self.fields:
-            offsets.append(end if self.packed else _aligned(end, alignment_of(member)))
+            offsets.append(end if self.packed else _aligned(end, _alignment_of(member)))
             end = offsets[-1] + size_of(member)
         return (*offsets, _aligned(end, self.alignment))
 
@@ -61,7 +61,7 @@ def size_of(type: LlvmType) -> int:
     """In bytes, padding included."""
     match type:
         case Int() | Float() | Vector():
-            return _aligned((type.bits + 7) // 8, alignment_of(type))
+            return _aligned((type.bits + 7) // 8, _alignment_of(type))
         case ArrayType():
             return type.count * size_of(type.element)
         case StructType():
@@ -69,13 +69,13 @@ def size_of(type: LlvmType) -> int:
     return 8
 
 
-def alignment_of(type: LlvmType) -> int:
+def _alignment_of(type: LlvmType) -> int:
     match type:
         case Int() | Float() | Vector():
             natural = 1 << ((type.bits + 7) // 8 - 1).bit_length()
             return natural if isinstance(type, Vector) else min(natural, 8)
         case ArrayType():
-            return alignment_of(type.element)
+            return _alignment_of(type.element)
         case StructType():
             return type.alignment
     return 8
