@@ -115,8 +115,8 @@ def _staged_together(folder: str, names: Iterable[str]) -> Iterator[list[Path]]:
     paths = [os.path.join(folder, name) for name in names]
     with _explained(folder), ExitStack() as stack:
         os.makedirs(folder, exist_ok=True)
-        for path in filter(os.path.isdir, paths):
-            raise StallscopeError(f"cannot write {path}: it is a folder; move it away, or choose another folder")
+        if taken := next(filter(os.path.isdir, paths), None):
+            raise StallscopeError(f"cannot write {taken}: it is a folder; move it away, or choose another folder")
         drafts = [stack.enter_context(staged(path)) for path in paths]
         yield drafts
         for draft in filter(Path.is_file, drafts):
