@@ -65,7 +65,7 @@ def test_it_installs_where_the_product_looks_and_what_the_product_accepts():
     """The script cannot import these facts, since it runs before the product is installed."""
     assert script.PREFIX / "bin" == CHECKOUT_TOOLS
     least = [program.least_version for program in (script.ICARUS, script.VERILATOR, script.CLANG)]
-    assert least == [tools.OLDEST_ICARUS, tools.OLDEST_VERILATOR_FOR_COCOTB, f"{clang.OLDEST}.0"]
+    assert least == [tools.OLDEST_ICARUS, tools.OLDEST_VERILATOR_FOR_COCOTB, f"{clang._OLDEST}.0"]
 
 
 def test_simulators_on_path_are_used(machine):
