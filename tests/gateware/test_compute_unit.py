@@ -1,9 +1,13 @@
 # amaranth: UnusedElaboratable=no
 
 
+from amaranth import Fragment
+
 import stallscope as ss
+from stallscope.gateware import datapath
 from stallscope.gateware.compute_unit import ComputeUnit
-from tests.gateware.bench import simulate
+from stallscope.gateware.queue import Queue
+from tests.gateware.bench import simulate, trace
 from tests.support.observing import schedule_of
 
 
@@ -37,3 +41,27 @@ def test_a_unit_alone_has_the_latency_rate_and_capacity_of_its_schedule():
     simulate(dut, testbench)
     assert given == [(cycle + pipeline.latency, cycle**2) for cycle in range(15 - pipeline.latency)]
     assert len(taken) - len(given) == pipeline.latency + 1
+
+
+def test_values_that_together_are_too_wide_for_one_signal_travel_in_several_queues(monkeypatch):
+    d = ss.Design()
+    a, b, tx = (d.link(name, ss.u8) for name in ("a", "b", "tx"))
+
+    @d.kernel(autorun=True)
+    def combine():
+        first, second = a.read(), b.read()
+        tx.write(first)
+        tx.write(second)
+
+    monkeypatch.setattr(datapath, "MOST_SIGNAL_BITS", 8)
+    dut = ComputeUnit(schedule_of(d), 0)
+    parts = [fragment.origins[0] for fragment, *_ in Fragment.get(dut, None).subfragments]
+    assert {len(part.i.payload) for part in parts if isinstance(part, Queue)} == {8}
+    inputs = {
+        "i0.valid": [1] * 4,
+        "i0.payload": [5] * 4,
+        "i1.valid": [1] * 4,
+        "i1.payload": [6] * 4,
+        "o2.ready": [1] * 4,
+    }
+    assert trace(ComputeUnit(schedule_of(d), 0), inputs, ["o2.payload"])["o2.payload"][1:3] == [5, 6]

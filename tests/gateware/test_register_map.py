@@ -43,7 +43,7 @@ def test_a_huge_buffer_is_refused_by_name_and_line():
 
 def test_ports_get_distinct_identifiers():
     d = ss.Design()
-    links = [d.link(name, ss.uint(9)) for name in ("rx", "a_b", "a__b", "_0", "axil")]
+    links = [d.link(name, ss.uint(9)) for name in ("rx", "a__b", "a_b", "_0", "axil")]
 
     @d.kernel
     def fan_out():
@@ -54,8 +54,8 @@ def test_ports_get_distinct_identifiers():
     ports = stream_ports(schedule_of(d))
     assert [port.prefix for port in ports] == [
         "s_axis_rx",
+        "m_axis_a_b_1",
         "m_axis_a_b",
-        "m_axis_a_b_2",
         "m_axis_link_0",
         "m_axis_axil_4",
     ]

@@ -181,3 +181,21 @@ def test_pins_have_axi_names_and_whole_bytes():
 def test_a_bottomless_channel_is_refused_by_name():
     with pytest.raises(ss.StallscopeError, match="channel 'tx' holds 50,000,000 values"):
         Top(schedule_of(relay(), depths={"tx": 50_000_000}))
+
+
+def test_words_that_are_too_wide_for_amaranth_are_refused_by_line():
+    def design(port_lanes, buffer_lanes):
+        d = ss.Design()
+        rx = d.link("rx", ss.vector(ss.u32, port_lanes))
+        kept = d.buffer("kept", ss.vector(ss.u32, buffer_lanes), 1)
+
+        @d.kernel
+        def keep():
+            kept[0] = ss.vector(ss.u32, buffer_lanes)(rx.read()[0])
+
+        return schedule_of(d)
+
+    with pytest.raises(ss.StallscopeError, match=r"test_top\.py:\d+: the top level would have 65,648 bits of input"):
+        Pins(design(2048, 2))
+    with pytest.raises(ss.StallscopeError, match=r"test_top\.py:\d+: buffer 'kept' has elements of 32,800 bits"):
+        Pins(design(2, 1025))

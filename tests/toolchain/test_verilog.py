@@ -1,12 +1,17 @@
+# amaranth: UnusedElaboratable=no
+
 import subprocess
+import sys
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
-from amaranth import Module, signed
+from amaranth import Module, Signal, signed
 from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
+from stallscope import StallscopeError
 from stallscope.toolchain.tools import find_icarus
 from stallscope.toolchain.verilog import to_verilog
 
@@ -64,3 +69,24 @@ def test_the_text_is_repeatable_and_holds_no_path():
     first, second = (to_verilog(Lookup(8, 4, [1]), name="rom") for _ in range(2))
     assert first == second and "module rom (" in first
     assert ".py" not in first and str(Path(__file__).parent) not in first
+
+
+class Chain(wiring.Component):
+    def __init__(self, length):
+        self.length = length
+        super().__init__({"i": In(1), "o": Out(1)})
+
+    def elaborate(self, platform):
+        m, links = Module(), [self.i, *(Signal(name="link") for _ in range(self.length))]
+        # In this order, the first cell that Amaranth looks at is the far end of the path.
+        m.d.comb += [after.eq(~before) for before, after in reversed(list(pairwise([*links, self.o])))]
+        return m
+
+
+def test_a_long_combinational_path_is_printed_and_too_long_a_one_is_refused(monkeypatch):
+    limit = sys.getrecursionlimit()
+    assert to_verilog(Chain(limit)).count("~") == limit + 1
+    monkeypatch.setattr("stallscope.toolchain.verilog._RECURSION_LIMIT", limit + 1)
+    with pytest.raises(StallscopeError, match="too many for gateware"):
+        to_verilog(Chain(limit))
+    assert sys.getrecursionlimit() == limit

@@ -1,6 +1,6 @@
 """Computes a pipeline's values, and carries each from where it is made to where it is used."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from stallscope.gateware.channel import Channel
 from stallscope.gateware.delay import PulseDelay, delayed
 from stallscope.gateware.operations import build_operation
 from stallscope.gateware.queue import Queue
+from stallscope.gateware.register_map import MOST_SIGNAL_BITS
 from stallscope.schedule.actions import GlobalLoad
 from stallscope.schedule.pipeline import Pipeline
 
@@ -77,7 +78,8 @@ class Datapath:
             for start, end in pairwise(sorted(copies)):
                 moves.setdefault((start, end), []).append((copies[start], copies[end]))
         for (start, end), pairs in moves.items():
-            self._move(start, end, pairs)
+            for batch in _batches(pairs):
+                self._move(start, end, batch)
 
         for earlier, later in pairwise(sorted(self._pulses)):
             if later.cycles:
@@ -121,3 +123,16 @@ class Datapath:
             store.o.ready.eq(self.pulse(*end)),
             targets.eq(store.o.payload),
         ]
+
+
+def _batches(pairs: list[tuple[Signal, Signal]]) -> Iterator[list[tuple[Signal, Signal]]]:
+    """Splits the values that move together into runs that each fit in one signal."""
+    batch: list[tuple[Signal, Signal]] = []
+    bits = 0
+    for pair in pairs:
+        if bits + len(pair[0]) > MOST_SIGNAL_BITS:
+            yield batch
+            batch, bits = [], 0
+        batch.append(pair)
+        bits += len(pair[0])
+    yield batch

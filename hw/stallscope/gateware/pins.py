@@ -3,14 +3,19 @@
 
 from typing import Any
 
-from amaranth import Module
+from amaranth import Module, Shape
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from stallscope.design.errors import StallscopeError
 from stallscope.gateware.axi_lite import AXI_LITE
 from stallscope.gateware.ports import stream_ports
+from stallscope.gateware.register_map import MOST_SIGNAL_BITS
 from stallscope.gateware.top import Top
 from stallscope.schedule.plan import Schedule
+
+# Amaranth counts the clock, the reset and the two constants among a top level's inputs.
+_MOST_INPUT_BITS = MOST_SIGNAL_BITS - 4
 
 
 class Pins(wiring.Component):
@@ -33,6 +38,7 @@ class Pins(wiring.Component):
             ):
                 members[f"{port.prefix}_{suffix}"] = member
                 self._inner[f"{port.prefix}_{suffix}"] = inner
+        _check_inputs_fit(schedule, sum(Shape.cast(each.shape).width for each in members.values() if each.flow is In))
         super().__init__(members)
 
     def elaborate(self, platform: Any) -> Module:
@@ -42,3 +48,14 @@ class Pins(wiring.Component):
             pin = getattr(self, name)
             m.d.comb += inner.eq(pin) if self.signature.members[name].flow is In else pin.eq(inner)
         return m
+
+
+def _check_inputs_fit(schedule: Schedule, bits: int) -> None:
+    if bits > _MOST_INPUT_BITS:
+        links = (plan.channel for plan in schedule.channels if plan.writer is None)
+        widest = max(links, key=lambda link: link.type.bits, default=None)
+        raise StallscopeError(
+            f"the top level would have {bits:,} bits of input, but in gateware it can have at most "
+            f"{_MOST_INPUT_BITS:,}; use fewer or narrower input ports, or run the model",
+            widest.where if widest else None,
+        )

@@ -28,16 +28,19 @@ class StreamPort:
 
 
 def stream_ports(schedule: Schedule) -> tuple[StreamPort, ...]:
+    plans = {n: plan for n, plan in enumerate(schedule.channels) if None in (plan.writer, plan.reader)}
+    # A link whose name will do as it is keeps it, whatever the links before it are called.
+    usable = {name for plan in plans.values() if (name := plan.channel.name) == _identifier(name)} - _RESERVED
+    taken = {*usable, *_RESERVED}
     ports = []
-    taken = set(_RESERVED)
-    for position, plan in enumerate(schedule.channels):
-        if plan.writer is None or plan.reader is None:
-            name = _identifier(plan.channel.name)
+    for position, plan in plans.items():
+        name, type = plan.channel.name, plan.channel.type
+        if name not in usable:
+            name = _identifier(name)
             while name in taken:
                 name += f"_{position}"
             taken.add(name)
-            type = plan.channel.type
-            ports.append(StreamPort(position, name, plan.writer is None, type.bits, byte_size(type)))
+        ports.append(StreamPort(position, name, plan.writer is None, type.bits, byte_size(type)))
     return tuple(ports)
 
 

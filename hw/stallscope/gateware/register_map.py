@@ -22,6 +22,12 @@ STARTUP_CLOCKS = 16
 MOST_RAM_BYTES = 256 << 20
 """Far beyond any FPGA, and still quick to allocate in a simulator."""
 
+MOST_SIGNAL_BITS = 1 << 16
+"""Amaranth has no wider signal, and no module with more bits of input."""
+
+MOST_ELEMENT_BITS = MOST_SIGNAL_BITS // 2
+"""Of a buffer. An element is padded to a power of two, and a request to a bank holds it with an address and a mask."""
+
 _SITE_BITS = {"transfers": 64, "stalled": 64, "occupied": 64, "first_cycle": 64, "last_cycle": 64, "waiting": 1}
 _CHANNEL_BITS = {"fill": 32, "max_fill": 32, "fill_sum": 96}
 _UNIT_BITS = {"launches": 64, "busy": 64, "running": 1}
@@ -163,6 +169,13 @@ def _align(address: int, alignment: int) -> int:
 
 
 def _check_buffers_fit(schedule: Schedule) -> None:
+    for buffer in schedule.memory.placements:
+        if buffer.type.bits > MOST_ELEMENT_BITS:
+            raise StallscopeError(
+                f"buffer '{buffer.name}' has elements of {buffer.type.bits:,} bits, but in gateware they can have at "
+                f"most {MOST_ELEMENT_BITS:,}; make them narrower, or run the model",
+                buffer.where,
+            )
     total = sum(schedule.memory.bank_bytes)
     if total > MOST_RAM_BYTES:
         largest = max(schedule.memory.placements.values(), key=lambda placed: placed.buffer.count * placed.stride)

@@ -1,10 +1,18 @@
 """Turns an Amaranth component into Verilog that is repeatable, holds no local path, and passes Verilator's lint."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from amaranth import Value
 from amaranth.lib import wiring
 
+from stallscope.design.errors import StallscopeError
 from stallscope.toolchain.printer.amaranth_internals import ir
 from stallscope.toolchain.printer.modules import print_modules
+
+# Allows several thousand operations in a row, and still fits in a thread's usual stack.
+_RECURSION_LIMIT = 20_000
 
 _OPENING = """\
 // Written by Stallscope, in Verilog-2005.
@@ -31,5 +39,22 @@ def to_verilog(component: wiring.Component, *, name: str = "top") -> str:
         )
         for path, member, value in component.signature.flatten(component)
     }
-    netlist = ir.build_netlist(ir.Fragment.get(component, None), ports=ports, name=name)
-    return "\n".join([_OPENING, *print_modules(netlist, list(ports)), _CLOSING])
+    with _deep_recursion():
+        netlist = ir.build_netlist(ir.Fragment.get(component, None), ports=ports, name=name)
+        return "\n".join([_OPENING, *print_modules(netlist, list(ports)), _CLOSING])
+
+
+@contextmanager
+def _deep_recursion() -> Iterator[None]:
+    """Amaranth recurses along each combinational path, and a recurrence or a bank with many ports makes a long one."""
+    usual = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(usual, _RECURSION_LIMIT))
+    try:
+        yield
+    except RecursionError:
+        raise StallscopeError(
+            "the design chains thousands of operations within one cycle, which is too many for gateware; "
+            "unroll less in the loops that carry a value from trip to trip, or run the model"
+        ) from None
+    finally:
+        sys.setrecursionlimit(usual)
