@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from stallscope.checkout import CHECKOUT_TOOLS as CHECKOUT_TOOLS
+from stallscope.checkout import CHECKOUT_TOOLS
 from stallscope.design.errors import StallscopeError
 
 OLDEST_VERILATOR = "5.006"
