@@ -90,3 +90,22 @@ def kernel(width: ss.i32):
         count[0] += 1
 return d""")
     assert transfers == 50 * 300 + sum(range(50))
+
+
+def test_no_jump_passes_a_library_function_whose_struct_argument_grows(tmp_path):
+    pair = "typedef struct { int first; int second; } pair;\n"
+    (tmp_path / "late.c").write_text(pair + "int late(pair p) { return p.second >= 20000; }")
+    (tmp_path / "k.cl").write_text(
+        pair
+        + """int late(pair p);
+        #pragma OPENCL EXTENSION cl_intel_channels : enable
+        channel int port __attribute__((io("port")));
+        kernel void k() {
+            for (int i = 0; i < 30000; i++) { pair p = {1, i}; if (late(p)) write_channel_intel(port, 1); }
+        }"""
+    )
+    transfers = _agreed_writes(f"""\
+d = ss.Design()
+d.opencl({str(tmp_path / "k.cl")!r}, functions={{"late": (2, {str(tmp_path / "late.c")!r})}})
+return d""")
+    assert transfers == 10_000

@@ -43,7 +43,9 @@ def _can_grow(type: Any) -> bool:
 
 
 def _is_argument_of_routine(address: Any) -> bool:
-    """Those are passed in bytes on the stack. Wires lie there too, but in arrays."""
+    """Arguments are passed in allocations of bytes on the stack. Wires lie there too, but in allocations of arrays."""
+    while isinstance(address, ir.GEPInstr):
+        address = address.pointer
     return isinstance(address, ir.AllocaInstr) and not isinstance(address.allocated_type, ir.ArrayType)
 
 
