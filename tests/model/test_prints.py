@@ -24,12 +24,12 @@ HERE = Source("k.cl", 7)
 
 
 class Program:
-    """One task kernel, whose input ports hold the given numbers and then block."""
+    """Task kernels, whose input ports hold the given numbers and then block."""
 
     def __init__(self):
         self.values = Expressions()
         self.values.where = HERE
-        self.body, self.channels = Body(self.values), []
+        self.body, self.channels, self.kernels = Body(self.values), [], []
 
     def port(self, numbers):
         data = np.array(numbers, np.int32).view(np.uint8).reshape(-1, 4)
@@ -47,9 +47,15 @@ class Program:
         yield loop.index
         loop.close()
 
+    def end_kernel(self):
+        statements, self.body = tuple(self.body.statements), Body(self.values)
+        self.kernels.append(Kernel(name=f"k{len(self.kernels)}", where=HERE, parameters=(), units=(statements,)))
+
     def schedule(self, **options):
-        kernel = Kernel(name="k", where=HERE, parameters=(), units=(tuple(self.body.statements),))
-        network = Network(clock_mhz=100, banks=Banks(), channels=tuple(self.channels), buffers=(), kernels=(kernel,))
+        if self.body.statements:
+            self.end_kernel()
+        kernels = tuple(self.kernels)
+        network = Network(clock_mhz=100, banks=Banks(), channels=tuple(self.channels), buffers=(), kernels=kernels)
         return build_schedule(network, **options)
 
 
@@ -106,6 +112,22 @@ def test_nested_and_conditional_prints_keep_their_order(printed):
             pass
         p.body.print(") ", [])
     assert printed(p) == ["(0", "1", "2", ")", "(1", "2", ")"]
+
+
+@pytest.mark.parametrize("most_straight", [0, 2, 3, 100])
+def test_prints_of_one_cycle_are_in_the_order_of_their_kernels(capsys, most_straight):
+    p = Program()
+    p.channels.append(joint := Channel(name="joint", type=I32, depth=2, where=HERE))
+    for name in "abc":
+        with p.loop(2) as i:
+            p.body.print(f"{name}%d ", [i])
+            if name == "a":
+                p.body.try_write(joint, i)
+            elif name == "c":
+                p.body.try_read(joint)
+        p.end_kernel()
+    on_model(p.schedule(), most_straight=most_straight)
+    assert capsys.readouterr().out.split() == ["a0", "b0", "c0", "a1", "b1", "c1"]
 
 
 def test_more_than_a_batch_is_printed_whole(capsys):

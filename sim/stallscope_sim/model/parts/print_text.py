@@ -11,8 +11,8 @@ from stallscope.design.formats import Field
 from stallscope.design.statements import Print
 from stallscope.design.types import Float, Int, byte_size, members, scalar_of
 
-NUMBER_BYTES = 8
-"""A record starts with the number of its print."""
+HEADER = struct.Struct("<qq")
+"""A record of the log starts with its cycle and the number of its print. The packed arguments follow."""
 # Enough for the largest double at the greatest precision that a format may ask for.
 _LONGEST_FIELD = 8192
 
@@ -22,12 +22,11 @@ def size_of(statement: Print) -> int:
 
 
 def text_of(prints: Sequence[Print], log: bytes) -> Iterator[str]:
-    room, at = ctypes.create_string_buffer(_LONGEST_FIELD), 0
-    while at < len(log):
-        statement = prints[int.from_bytes(log[at : at + NUMBER_BYTES], "little")]
-        at += NUMBER_BYTES
+    """The records of one cycle are sorted by number, as the order in which units run is a matter of speed alone."""
+    room = ctypes.create_string_buffer(_LONGEST_FIELD)
+    for _, print_number, at in sorted(_records(prints, log)):
         parts = []
-        for piece in statement.pieces:
+        for piece in prints[print_number].pieces:
             if isinstance(piece, str):
                 parts.append(piece)
                 continue
@@ -39,6 +38,15 @@ def text_of(prints: Sequence[Print], log: bytes) -> Iterator[str]:
             parts.append(",".join(lanes))
             at += layout.size
         yield "".join(parts)
+
+
+def _records(prints: Sequence[Print], log: bytes) -> Iterator[tuple[int, int, int]]:
+    """The cycle and the number of each, and the offset of its arguments."""
+    at = 0
+    while at < len(log):
+        cycle, number = HEADER.unpack_from(log, at)
+        yield cycle, number, at + HEADER.size
+        at += HEADER.size + size_of(prints[number])
 
 
 def write_text(texts: Iterable[str]) -> None:

@@ -15,21 +15,20 @@ from ..emit.numbers import BYTE, WORD, Number
 from ..emit.places import Region
 from ..emit.state import State
 from .datapath import Datapath, Step
-from .print_text import NUMBER_BYTES, size_of, text_of, write_text
+from .print_text import HEADER, size_of, text_of, write_text
 
 _BATCH_BYTES = 1 << 16
 
 
 class PrintLog:
-    """Records of a print's number and its packed arguments. Python empties it whenever it holds a batch."""
+    """A record for each print that has run. Python empties the log whenever it holds a batch. It is a `Window`."""
 
     def __init__(self, code: Code, pipelines: list[Pipeline]) -> None:
         """A pipeline is listed once for each unit that has it."""
         prints = [each for pipeline in pipelines for station in pipeline.stations for each in station.prints]
-        self._code, self._prints = code, list(dict.fromkeys(prints))
-        self._numbers = {each: number for number, each in enumerate(self._prints)}
+        self._code, self._prints = code, list[Print]()
         # Each can be added once more in the cycle that fills the batch.
-        size = _BATCH_BYTES + sum(NUMBER_BYTES + size_of(each) for each in prints) if prints else 1
+        size = _BATCH_BYTES + sum(HEADER.size + size_of(each) for each in prints) if prints else 1
         self._place, self._fill = code.place(Region.HEAP, size), code.cell()
         self.size, self.leaves = 1, list[Leaf]()
         code.layout.windows.append(self)
@@ -40,11 +39,17 @@ class PrintLog:
     def write(self, state: State, data: bytes) -> None:
         state.write(self._place, data)
 
-    def add(self, statement: Print, arguments: object) -> None:
-        code, fill = self._code, self._fill.get()
-        code.builder.store(WORD(self._numbers[statement]), self._place.address(fill), align=1)
-        code.copy(self._place.address(fill + NUMBER_BYTES), arguments, size_of(statement))
-        self._fill.add(NUMBER_BYTES + size_of(statement))
+    def register(self, statement: Print) -> int:
+        """Numbers one unit's copy of a print. Those that run in the same cycle are written in this order."""
+        self._prints.append(statement)
+        return len(self._prints) - 1
+
+    def add(self, number: int, arguments: object) -> None:
+        code, fill, size = self._code, self._fill.get(), size_of(self._prints[number])
+        code.builder.store(code.now.raw, self._place.address(fill), align=1)
+        code.builder.store(WORD(number), self._place.address(fill + 8), align=1)
+        code.copy(self._place.address(fill + HEADER.size), arguments, size)
+        self._fill.add(HEADER.size + size)
         code.wants_python.raise_if(self._fill.get() >= _BATCH_BYTES)
 
     def flush(self, state: State) -> None:
@@ -57,13 +62,16 @@ class PrintLog:
 class _Notes:
     """For each step: whether it prints, and then the arguments."""
 
-    def __init__(self, code: Code, statement: Print, steps: int) -> None:
+    def __init__(self, code: Code, statement: Print, number: int, steps: int) -> None:
+        self.number = number
         self.noted, self.logged = code.cell(), code.cell()
         leaves = leaves_of(statement.value.type, 1) if statement.value else []
         self.ring = Ring(code, steps, 1 + size_of(statement), leaves, self.noted, self.logged)
 
 
 class PipelinePrints:
+    """The prints of one pipeline of one unit."""
+
     def __init__(self, log: PrintLog, datapath: Datapath) -> None:
         self._log, self._datapath, self._code = log, datapath, datapath.storage.code
         pipeline = datapath.pipeline
@@ -75,8 +83,11 @@ class PipelinePrints:
             ),
             default=0,
         )
+        """The last station at which a step can print, block or fail."""
         self._notes = {
-            statement: _Notes(self._code, statement, pipeline.steps_between(number, self._last) + 1)
+            statement: _Notes(
+                self._code, statement, log.register(statement), pipeline.steps_between(number, self._last) + 1
+            )
             for number, station in enumerate(pipeline.stations)
             for statement in station.prints
         }
@@ -99,10 +110,10 @@ class PipelinePrints:
     def release(self) -> None:
         """After a cycle's notes, and before any step leaves."""
         code = self._code
-        for statement, notes in self._notes.items():
+        for notes in self._notes.values():
             oldest = self._datapath.left[self._last].get()
             with code.when(notes.logged.get().equals(oldest) & (notes.noted.get() > oldest)):
                 notes.logged.add(1)
                 address = notes.ring.address(oldest)
                 with code.when(Number(code, code.builder.load(address, typ=BYTE)).differs(0)):
-                    self._log.add(statement, code.offset(address, 1))
+                    self._log.add(notes.number, code.offset(address, 1))

@@ -50,6 +50,8 @@ class Program:
     def _emit_cycle(self, until: Number, stop_when_quiet: Number) -> None:
         self._forget_loads_at_launch()
         self.roster.step(self._pause)
+        if self.parts.jitter:
+            self.parts.jitter.end_cycle()
         self.cycle.set(self.code.now + 1)
         with self.code.when(~self.code.moved.get(), likely=False):
             self._skip_pause(until, stop_when_quiet)
