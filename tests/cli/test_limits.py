@@ -9,7 +9,7 @@ import stallscope as ss
 import stallscope_sim
 from examples import link
 from stallscope.design import limits
-from stallscope.gateware import register_map, system
+from stallscope.gateware import pins, register_map, system
 from stallscope.opencl.source import child
 from stallscope_sim.host import work_sizes
 from stallscope_sim.sweeps import grid
@@ -44,6 +44,8 @@ STATED = {
     "bytes of all buffers together, which are on-chip RAM": register_map.MOST_RAM_BYTES,
     "values that one channel holds": register_map.MOST_RAM_BYTES // system._LEAST_ROW_BYTES,
     "bytes that one channel holds": register_map.MOST_RAM_BYTES,
+    "bits of a buffer's element": register_map.MOST_ELEMENT_BITS,
+    "bits of all the top level's inputs, of which AXI4-Lite takes 111": pins._MOST_INPUT_BITS,
 }
 
 
