@@ -6,7 +6,8 @@ Start at `engine`, which runs that code. `compiled` makes it, from these package
 - `parts`: for each block of the gateware, a class that emits its code.
 - `whole`: puts the parts together into a function that runs one cycle, and the loops that Python calls.
 
-`livelock` and `skipping` watch a run from outside, to prove that it never ends and to jump over its steady states.
+`native` turns that into machine code, `stepper` calls it, and `readout` reads the counters. `livelock` and `skipping`
+watch a run from outside, to prove that it never ends and to jump over its steady states.
 """
 
 from .compiled import ModelCode

@@ -20,6 +20,7 @@ class Budget:
     """
 
     credit: float = 120_000
+    """The work that may still be done. Plain stepping and jumps earn more."""
     wait: int = 200_000
     """Plain cycles until the probe is worth compiling."""
     least_gain: int = 4096
@@ -27,30 +28,31 @@ class Budget:
     first_look: int = 64
     """The cycles to trace before the first guess at a period."""
     overhead: int = 100
-    """What Python spends on a guess."""
+    """The work that Python's share of a guess counts as."""
     islands_after: int = 1_000_000
     """The time, in plain cycles, that the design as a whole gets before its islands are tried one by one."""
     payback: int = 16
     """The plain cycles that a jump must save for each that the probe took to find it."""
     least_interval: int = 1024
-    """Of a sampler. The trace finds shorter periods soon enough."""
+    """The fewest cycles between two looks of a `Sampler`. A `Trace` finds shorter periods soon enough."""
 
     def __post_init__(self) -> None:
         self._ample = 4 * self.credit
 
     def earn(self, cycles: int) -> None:
-        """For that many plain cycles."""
+        """Adds the credit for so many plain cycles."""
         self.wait -= cycles
         self.credit += cycles / (PROBE_COST * _SHARE)
 
     def cycles_to_earn(self, credit: int) -> int:
         return math.ceil((credit - self.credit) * PROBE_COST * _SHARE)
 
-    def worth(self, work: int) -> int:
+    def least_saving(self, work: int) -> int:
+        """The plain cycles that a jump must save to be worth so much work."""
         return max(self.least_gain, self.payback * work)
 
     def saved(self, cycles: int) -> None:
-        """One long jump must not pay for a long search in a phase that has none."""
+        """Adds the credit for a jump. It is capped, or one long jump would pay for a long search that finds nothing."""
         self.credit = max(self.credit, min(self.credit + cycles / PROBE_COST, self._ample))
 
     def spend(self, cycles: int) -> None:

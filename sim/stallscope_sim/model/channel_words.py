@@ -13,6 +13,8 @@ _FIRST_SLOTS = 1024
 
 
 class ChannelWords:
+    """A channel's ring, an input port's data or an output port's record. A ring is a `Window`."""
+
     def __init__(self, state: State, code: ChannelCode, capacity: int) -> None:
         self._state, self._code, plan = state, code, code.plan
         self.channel, self.is_ring = plan.channel, code.is_ring
@@ -51,6 +53,7 @@ class ChannelWords:
         write_around(self._words.data.cast("B"), state[self._code.read] * self.size, data)
 
     def _publish(self) -> None:
+        """Tells the generated code where the words are, and how many there is room for."""
         state, code = self._state, self._code
         leading = int(code.plan.writer is None)
         state[code.mask] = len(self._words) - 1

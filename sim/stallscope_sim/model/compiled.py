@@ -23,7 +23,9 @@ _MOST_STRAIGHT = 48
 class ModelCode:
     """Without `values` it computes only those that steer control, and skips ahead where it can.
 
-    With `jitters`, a run's seed delays its steps. The other options change nothing but the speed.
+    With `jitters`, a run's seed delays its steps. The other options change nothing but the speed: the code is optimised
+    after `optimize_after` cycles, a design of more than `most_straight` stations is cut into clusters of up to that
+    size, and `budget` bounds the search for jumps.
     """
 
     def __init__(
@@ -43,6 +45,7 @@ class ModelCode:
 
     @cached_property
     def probe(self) -> "ProbeCode":
+        """The instrumented copy of the code, which is compiled only if a run looks for a jump."""
         from .skipping import ProbeCode
 
         return interruptibly(partial(ProbeCode, self.program, self._assembly))

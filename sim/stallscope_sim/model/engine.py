@@ -48,7 +48,7 @@ class Model:
 
     @property
     def cycle(self) -> int:
-        """For showing progress. Another thread may read it at any time, and may find it in the middle of a trial."""
+        """Another thread may read it to show progress. It can then go backwards, as skipping tries cycles out."""
         return self._state[self._program.cycle]
 
     def start(self, kernel: int, arguments: Sequence[int], groups: tuple[int, int, int]) -> None:
@@ -104,7 +104,7 @@ class Model:
         del self._code, self._stepper, self._watcher, self._skipper, self._banks, self._words
 
     def _go_on(self, limit: int) -> None:
-        """For a slice of time."""
+        """Runs towards cycle `limit` for some milliseconds, by steps or by jumps."""
         budget = self._code.budget
         if not self._program.skips_ahead:
             self._watcher.run(limit, NEVER)

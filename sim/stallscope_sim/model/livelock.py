@@ -7,11 +7,13 @@ import numpy as np
 
 from .stepper import Stepper
 
+# A *look* notes the control state, and watches for some cycles for it to come back. There is one each time that the
+# cycles stepped have doubled, and it lasts for a share of them. So a period of any length is found in the end, and a
+# run that has none loses a few percent, or less once it is long.
 _FIRST_LOOK = 4096
-# Each look takes this share of the cycles stepped so far, and looks come at twice that count: a period of any length
-# is found in the end, and a run that has none loses a few percent, or less once it is long.
-_SHARE_WATCHED, _SHARE_COMPARED = 8, 8192
-_LONG_RUN, _SHARE_OF_LONG_RUN = 1 << 22, 64
+_SHARE_WATCHED, _LONG_RUN, _SHARE_OF_LONG_RUN = 8, 1 << 22, 64
+_SHARE_COMPARED = 8192
+"""A look may stop for one comparison in Python for each so many cycles stepped."""
 
 
 @dataclass
@@ -25,11 +27,11 @@ class _Look:
     cycles_left: int
     comparisons_left: int
     contents: object = None
-    """From the first time that all else came round again."""
+    """The rings, arrays and buffers that steer. They are slow to read, so they are noted once all else has repeated."""
 
 
 class LivelockWatcher:
-    """Runs the code, and now and then watches for a state that it has noted to come round again."""
+    """Runs the code, and now and then watches for a state that it has noted to come back."""
 
     def __init__(self, stepper: Stepper, contents: Callable[[], object], mark: Callable[[], None]) -> None:
         """`contents` gives what steers in channels and buffers. `mark` is called at what may be a period's start."""
@@ -42,7 +44,7 @@ class LivelockWatcher:
         self.is_on, self.has_found = on, False
 
     def restart(self) -> None:
-        """After anything that the host does to the design."""
+        """Forgets what it has seen. Call it after anything that the host does to the design."""
         self._stepped, self._next_look = 0, _FIRST_LOOK
         self._look: _Look | None = None
 
@@ -58,7 +60,7 @@ class LivelockWatcher:
             self._look = self._new_look()
         return stepped
 
-    def comes_round(self, go_on: Callable[[], None]) -> bool:
+    def repeats_after(self, go_on: Callable[[], None]) -> bool:
         """Whether the state that steers is the same again after `go_on`."""
 
         def control_state() -> object:

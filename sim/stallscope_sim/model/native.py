@@ -20,7 +20,10 @@ _SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 2, *[ctypes.c
 
 
 class Native:
-    """Functions of the state, the heap and three integers, which return how many cycles they stepped through."""
+    """Compiles `assembly`, or finds it in the cache.
+
+    Each entry is a function of the state, the heap and three integers, and returns how many cycles it stepped through.
+    """
 
     def __init__(self, assembly: str, entries: Sequence[str], *, optimize_after: int) -> None:
         self._assembly, self._entries, self._cycles_until_optimized = assembly, entries, optimize_after
@@ -75,7 +78,7 @@ class _Optimizer:
             weakref.finalize(self, _end, self._process, self._output.close)
 
     def result(self) -> bytes | None:
-        """If it fails there never is one, which costs only speed."""
+        """The object code, once it is ready. If the child fails it never is, which costs only speed."""
         if self._process is None or self._process.poll() != 0:
             return None
         self._output.seek(0)

@@ -23,6 +23,7 @@ class Readout:
         return Counters(tuple(self._site_counters()), tuple(self._channel_counters()), tuple(self._unit_counters()))
 
     def mark(self) -> None:
+        """Notes the sites' counters at what may be the start of a livelock's period."""
         self._marked_cycle, self._marked = self._state[self._program.cycle], list(self._site_counters())
 
     def since_mark(self) -> Livelock:
@@ -54,7 +55,7 @@ class Readout:
         state = self._state
         for plan, pipeline, site in self._sites:
             # A site is occupied for one cycle in each step, so that needs no counter of its own.
-            steps = [site.steps_left, site.done, pipeline.coasting.skipped_steps if pipeline.coasting else None]
+            steps = [site.departed, site.done, pipeline.coasting.skipped_steps if pipeline.coasting else None]
             slept = self._slept_stalled(plan, site)
             yield SiteCounters(
                 transfers=state[site.transfers],

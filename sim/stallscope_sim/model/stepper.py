@@ -10,7 +10,10 @@ _STATION_CYCLES_A_CALL = 1 << 20
 
 
 class Stepper:
-    """Each call ends after a slice of time, if not sooner for one of the reasons that `entries` gives."""
+    """Each call returns the cycles that it stepped through.
+
+    It ends at cycle `until`, after `most_cycles`, when the code sets `wants_python`, or else after some milliseconds.
+    """
 
     def __init__(self, program: Program, native: Native, state: State) -> None:
         self.program, self.state, self._native = program, state, native

@@ -18,18 +18,20 @@ _MOST_ALIGNED = 64
 
 
 class Code:
+    """One LLVM module under construction, with a record of what lies where in its memory."""
+
     def __init__(self) -> None:
         self.module = ir.Module()
         self.builder: Any = None
         self.sizes = dict.fromkeys(Region, 0)
         self.initial: list[tuple[Place, bytes]] = []
         self.control, self.layout = ControlState(), Layout()
-        self.steady: set[Any] = set()
-        """Instructions whose results need not be watched in order to skip ahead."""
-        self.bounded: set[Any] = set()
-        """Comparisons of the model's own numbers, which never wrap."""
-        self.lasting: set[Any] = set()
-        """Copies to memory outside the regions, which cannot be taken back."""
+        self.repeating: set[Any] = set()
+        """Instructions whose results skipping ahead may take to be the same in every period."""
+        self.never_wrapping: set[Any] = set()
+        """Comparisons of the model's own counts and cycles, which need no check for overflow."""
+        self.irreversible: set[Any] = set()
+        """Copies to memory outside the regions, which restoring a snapshot would not undo."""
         self.routines: dict[Routine, Cell] = {}
         """The cells for the addresses of what the code calls, which `bind_routines` fills."""
         self._private_wires: list[tuple[range, Any]] = []
@@ -38,7 +40,7 @@ class Code:
         self.wants_python = self.cell(bits=1)
         """The run must return after this cycle."""
         self.wants_room = self.cell(bits=1)
-        """Because a channel's ring is full."""
+        """It must return because a channel's ring or an output port's record is full."""
 
     def ask_for_room(self, condition: Number) -> None:
         with self.when(condition, likely=False):
@@ -55,17 +57,19 @@ class Code:
         return place
 
     def cell(self, initial: int = 0, *, bits: int = 64, flags: bool = False) -> Cell:
+        """An integer in the state. Skipping ahead may extrapolate it, unless its bits are `flags`."""
         cell = self._cell(initial, bits, flags or bits == 1)
         if not cell.holds_flags:
             self.layout.leaves.append(Leaf(cell.offset, bits))
         return cell
 
     def control_cell(self, initial: int = 0, *, bits: int = 64, flags: bool = False) -> Cell:
+        """A cell that must come back to the same value for a livelock to be proved."""
         self.control.cells.append(self.cell(initial, bits=bits, flags=flags))
         return self.control.cells[-1]
 
     def value_cell(self, type: Type, initial: int = 0, *, steers: bool) -> Cell:
-        """For a value of a kernel."""
+        """A cell for one of a kernel's values. One that `steers` control is a control cell."""
         cell = self._cell(initial, type.bits, type.bits == 1)
         self.layout.leaves += leaves_of(type, cell.offset)
         if steers:
@@ -87,6 +91,7 @@ class Code:
         return self.control.deadlines[-1]
 
     def wire(self, bits: int = 1, *, flags: bool = False) -> Cell:
+        """A cell that is zero at the start of each cycle."""
         return Cell(self, Region.WIRES, self.place(Region.WIRES, -(-bits // 8)).offset, bits, flags or bits == 1)
 
     def clear_wires(self, wires: range) -> None:
@@ -94,7 +99,10 @@ class Code:
 
     @contextmanager
     def private_wires(self, ranges: Iterable[range]) -> Iterator[None]:
-        """Meanwhile these wires lie on the function's stack and start as zeros, so LLVM can keep them in registers."""
+        """The code emitted within finds these wires on its function's stack, where LLVM can keep them in registers.
+
+        They are zeroed when that function is entered, and no other function sees them.
+        """
         for wires in ranges:
             aligned = wires.start - wires.start % _MOST_ALIGNED
             self._private_wires.append((wires, self.zeros_on_stack(wires.stop - aligned)))
@@ -120,9 +128,9 @@ class Code:
         self.intrinsic("llvm.memset.p0.i64", ir.VoidType(), start, BYTE(0), WORD(size), BIT(0))
 
     def slot(self, count: Number, mask: Operand) -> Number:
-        """A place in a ring, which is only ever looked at relative to the ring's counts."""
+        """An index into a ring. Snapshots copy a ring from its oldest slot on, so to them this is always the same."""
         slot = count & mask
-        self.steady.add(slot.raw)
+        self.repeating.add(slot.raw)
         return slot
 
     def number(self, value: int, bits: int = 64) -> Number:
@@ -133,7 +141,7 @@ class Code:
 
     @property
     def now(self) -> Number:
-        """The cycle being run. Every function but the entry takes it after the regions."""
+        """The cycle being run. Every function that `define` gives takes it after the regions."""
         return Number(self, self.builder.function.args[len(Region)])
 
     def offset(self, pointer: Any, extra: Operand) -> Any:
@@ -142,10 +150,10 @@ class Code:
         distance = extra.resized().raw if isinstance(extra, Number) else WORD(extra)
         return self.builder.gep(pointer, [distance], inbounds=True, source_etype=BYTE)
 
-    def copy(self, target: Any, source: Any, size: int, *, lasting: bool = False) -> None:
+    def copy(self, target: Any, source: Any, size: int, *, irreversible: bool = False) -> None:
         call = self.intrinsic("llvm.memcpy.p0.p0.i64", ir.VoidType(), target, source, WORD(size), BIT(0))
-        if lasting:
-            self.lasting.add(call)
+        if irreversible:
+            self.irreversible.add(call)
 
     def intrinsic(self, name: str, result: Any, *arguments: Any) -> Any:
         signature = ir.FunctionType(result, [argument.type for argument in arguments])
@@ -165,8 +173,8 @@ class Code:
                 if_false()
 
     @contextmanager
-    def unless_left(self) -> Iterator[Callable[[Number], None]]:
-        """Gives a function that goes on only if a condition holds, and else leaves the block."""
+    def early_exit(self) -> Iterator[Callable[[Number], None]]:
+        """Yields `go_on_if`, which emits a jump past the rest of the `with` block for when its condition is false."""
         builder = self.builder
         after = builder.append_basic_block()
 
@@ -192,14 +200,14 @@ class Code:
         builder.position_at_end(after)
 
     def call(self, function: Any, *words: Number) -> None:
-        """Of a function that `define` gave."""
+        """Calls a function that `define` gave. The regions and `now` are passed on."""
         self.builder.call(function, [*self.builder.function.args[: len(Region) + 1], *(each.raw for each in words)])
 
-    def define(self, name: str, words: int, emit: Callable[..., None], *, inline: bool) -> Any:
-        """A function of the regions and `words` integers. `emit` gets those after the first, which is `now`."""
+    def define(self, name: str, emit: Callable[..., None], words: int = 0, *, inline: bool = False) -> Any:
+        """A function of the regions, `now` and `words` further integers. `emit` gets those, and emits its body."""
         function = ir.Function(
             self.module,
-            ir.FunctionType(ir.VoidType(), [POINTER] * len(Region) + [WORD] * words),
+            ir.FunctionType(ir.VoidType(), [POINTER] * len(Region) + [WORD] * (1 + words)),
             self.module.get_unique_name(name),
         )
         for region in function.args[: len(Region)]:

@@ -17,5 +17,6 @@ class ControlState:
     deadlines: list["Cell"] = field(default_factory=list)
     """Cycles, of which only the distance from now counts, and only until they have passed."""
     differences: list[tuple["Cell", "Cell"]] = field(default_factory=list)
+    """Pairs of counts of which only the difference matters, such as a channel's writes and reads."""
     contents: list[Callable[["State", int], object]] = field(default_factory=list)
-    """What is slow to read, given the state and the cycle."""
+    """Functions of the state and the cycle that read rings and arrays. They are slow, so they are compared last."""

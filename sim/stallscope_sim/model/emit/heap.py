@@ -11,10 +11,10 @@ from .state import State
 
 
 class Ring:
-    """A slot for each of the at most `most` things that have been counted by `entered` but not yet by `left`."""
+    """A slot for each of the at most `most` things that have been counted by `entered` but not yet by `departed`."""
 
-    def __init__(self, code: Code, most: int, size: int, leaves: list[Leaf], entered: Cell, left: Cell) -> None:
-        self._code, self._entered, self._left = code, entered, left
+    def __init__(self, code: Code, most: int, size: int, leaves: list[Leaf], entered: Cell, departed: Cell) -> None:
+        self._code, self._entered, self._departed = code, entered, departed
         self.slots, self.size, self.leaves = 1 << (most - 1).bit_length(), size, leaves
         self._place = code.place(Region.HEAP, self.slots * size)
         code.layout.windows.append(self)
@@ -23,21 +23,21 @@ class Ring:
         return self._place.address(self._code.slot(count, self.slots - 1) * self.size)
 
     def read(self, state: State) -> bytes:
-        left = state[self._left]
-        return read_around(self._slots(state), left * self.size, (state[self._entered] - left) * self.size)
+        departed = state[self._departed]
+        return read_around(self._slots(state), departed * self.size, (state[self._entered] - departed) * self.size)
 
     def write(self, state: State, data: bytes) -> None:
-        write_around(self._slots(state), state[self._left] * self.size, data)
+        write_around(self._slots(state), state[self._departed] * self.size, data)
 
     def _slots(self, state: State) -> memoryview:
         return state.view(self._place, self.slots * self.size)
 
 
 class Arrivals(Ring):
-    """The cycle in which each step or word gets to the end of its way."""
+    """The cycle in which each step gets to its next station, or each word to the end of its link."""
 
-    def __init__(self, code: Code, most: int, entered: Cell, left: Cell) -> None:
-        super().__init__(code, most, 8, [Leaf(0, 64)], entered, left)
+    def __init__(self, code: Code, most: int, entered: Cell, departed: Cell) -> None:
+        super().__init__(code, most, 8, [Leaf(0, 64)], entered, departed)
         code.control.contents.append(self._waits)
 
     def get(self, count: Number) -> Number:
@@ -52,7 +52,7 @@ class Arrivals(Ring):
 
 @dataclass
 class Elements:
-    """A window on something that stays in its place."""
+    """A `Window` on a whole array, as opposed to a ring."""
 
     place: Place
     count: int

@@ -12,7 +12,10 @@ TALLY_BYTES = 16
 
 
 class Leaf(NamedTuple):
-    """An integer, alone or as a lane or a field, that may grow from one period to the next. All else must repeat."""
+    """An integer, alone or as a lane or a field, that a jump may extrapolate.
+
+    It may grow by the same amount in each period of a steady state. All other bytes must be the same after each.
+    """
 
     offset: int
     bits: int
@@ -33,13 +36,14 @@ class Window(Protocol):
     """Elements outside the state region: the occupied slots of a ring from the oldest on, or a whole array."""
 
     size: int
+    """The bytes of one element."""
     leaves: list[Leaf]
-    """Like `size`, of one element."""
+    """Those of one element."""
 
     def read(self, state: "State") -> bytes: ...
 
     def write(self, state: "State", data: bytes) -> None:
-        """After the state region, which says where the window starts."""
+        """Call it once the state region has been restored, as that says where the window starts."""
 
 
 def read_around(ring: memoryview, start: int, size: int) -> bytes:
@@ -57,8 +61,10 @@ def write_around(ring: memoryview, start: int, data: bytes) -> None:
 
 @dataclass
 class Layout:
+    """What `skipping.snapshots` has to know about a model's memory."""
+
     leaves: list[Leaf] = field(default_factory=list)
-    """Of the state region."""
+    """Those in the state region."""
     tallies: list[int] = field(default_factory=list)
-    """The offsets of sums that nothing reads back, whose growth may itself grow."""
+    """The offset of each `Tally`. Unlike a leaf, it may grow with the square of the count of periods."""
     windows: list[Window] = field(default_factory=list)

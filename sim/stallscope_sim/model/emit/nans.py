@@ -10,12 +10,12 @@ from stallscope.design.types import Type, Vector, scalar_of
 from .code import Code
 from .numbers import splat
 
-# A test that passes by the correction is the fastest code, but LLVM is slow at thousands of branches.
+# It is fastest to branch around the correction unless the result is a NaN, but LLVM is slow at thousands of branches.
 _MOST_TESTS = 256
 
 
 class NanRule:
-    """The first NaN operand, quieted, or else -NaN."""
+    """Replaces a NaN result by the first NaN operand, quieted, or else by -NaN."""
 
     def __init__(self, code: Code) -> None:
         self._code, self._tests = code, 0

@@ -32,7 +32,7 @@ def _arithmetic(instruction: str) -> Callable[["Number", Operand], "Number"]:
 def _comparison(relation: str) -> Callable[["Number", Operand], "Number"]:
     def apply(left: "Number", right: Operand) -> "Number":
         outcome = left.code.builder.icmp_signed(relation, left.raw, left.like(right))
-        left.code.bounded.add(outcome)
+        left.code.never_wrapping.add(outcome)
         return Number(left.code, outcome)
 
     return apply
@@ -62,6 +62,7 @@ class Number:
         raise TypeError("a value of the generated code is not known yet: use `Code.when`")
 
     def like(self, other: Operand) -> Any:
+        """`other` as an LLVM value of this one's width."""
         return other.resized(self.raw.type.width).raw if isinstance(other, Number) else self.raw.type(other)
 
     def resized(self, bits: int = 64, *, signed: bool = False) -> "Number":

@@ -47,7 +47,7 @@ class Cell(Place):
     def get(self) -> Number:
         stored = self.code.builder.load(self.address(), typ=ir.IntType(-(-self.bits // 8) * 8), align=1)
         if self.holds_flags:
-            self.code.steady.add(stored)
+            self.code.repeating.add(stored)
         return Number(self.code, stored).resized(self.bits)
 
     def set(self, value: Operand) -> None:
@@ -71,5 +71,5 @@ class Tally(Place):
 
     def add(self, value: Number) -> None:
         builder, wide = self.code.builder, value.resized(8 * TALLY_BYTES, signed=True).raw
-        self.code.steady.add(wide)
+        self.code.repeating.add(wide)
         builder.store(builder.add(builder.load(self.address(), typ=wide.type, align=1), wide), self.address(), align=1)

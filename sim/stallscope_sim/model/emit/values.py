@@ -42,6 +42,8 @@ def llvm_type(type: Type) -> Any:
 
 
 class Values:
+    """Emits the loads, stores and operations of values of any of the design's types."""
+
     def __init__(self, code: Code) -> None:
         self._code, self._nans = code, NanRule(code)
 
@@ -52,7 +54,7 @@ class Values:
         if _is_list(type) and all(member.bits % 8 == 0 for member in members(type)):
             return [self.load(member, at) for member, at in self._member_addresses(type, address)]
         whole = self._code.builder.load(address, typ=ir.IntType(8 * byte_size(type)), align=1)
-        return self.from_bits(type, Number(self._code, whole))
+        return self._from_bits(type, Number(self._code, whole))
 
     def store(self, type: Type, address: Any, held: Held) -> None:
         if not _is_list(type) and type.bits % 8 == 0:
@@ -61,24 +63,24 @@ class Values:
             for (member, at), part in zip(self._member_addresses(type, address), held, strict=True):
                 self.store(member, at, part)
         else:
-            self._code.builder.store(self.to_bits(type, held).resized(8 * byte_size(type)).raw, address, align=1)
+            self._code.builder.store(self._to_bits(type, held).resized(8 * byte_size(type)).raw, address, align=1)
 
     def _member_addresses(self, type: Type, address: Any) -> list[tuple[Type, Any]]:
         return [
             (each, self._code.offset(address, member_offset(type, at) // 8)) for at, each in enumerate(members(type))
         ]
 
-    def to_bits(self, type: Type, held: Held) -> Number:
+    def _to_bits(self, type: Type, held: Held) -> Number:
         if not _is_list(type):
             return Number(self._code, self._code.builder.bitcast(held, ir.IntType(type.bits)))
         bits = self._code.number(0, type.bits)
         for at, (member, part) in enumerate(zip(members(type), held, strict=True)):
-            bits |= self.to_bits(member, part).resized(type.bits) << member_offset(type, at)
+            bits |= self._to_bits(member, part).resized(type.bits) << member_offset(type, at)
         return bits
 
-    def from_bits(self, type: Type, bits: Number) -> Held:
+    def _from_bits(self, type: Type, bits: Number) -> Held:
         if _is_list(type):
-            return [self.from_bits(each, bits >> member_offset(type, at)) for at, each in enumerate(members(type))]
+            return [self._from_bits(each, bits >> member_offset(type, at)) for at, each in enumerate(members(type))]
         return self._code.builder.bitcast(bits.resized(type.bits).raw, llvm_type(type))
 
     def zero(self, type: Type) -> Held:
@@ -92,13 +94,13 @@ class Values:
     def compute(self, value: Value, operands: Sequence[Held]) -> Held:
         match value.op:
             case Op.CONSTANT:
-                return self.from_bits(value.type, self._code.number(value.detail, value.type.bits))
+                return self._from_bits(value.type, self._code.number(value.detail, value.type.bits))
             case Op.CALL:
                 return self._call(value, operands)
             case Op.SELECT:
                 return self.select(*operands)
             case Op.BITCAST:
-                return self.from_bits(value.type, self.to_bits(value.operands[0].type, operands[0]))
+                return self._from_bits(value.type, self._to_bits(value.operands[0].type, operands[0]))
             case Op.PACK:
                 return self._pack(value.type, operands)
             case Op.EXTRACT:

@@ -15,7 +15,7 @@ from .credit import Credit
 from .pause import Pause
 
 
-class Flight:
+class _Flight:
     """The words of a link that are still under way. At most one arrives in a cycle, as at most one was written."""
 
     def __init__(self, code: Code, plan: ChannelPlan, written: Cell) -> None:
@@ -41,8 +41,9 @@ class Flight:
 
 
 class ChannelCode:
-    """The words lie in a ring that Python owns and doubles when it is full, so depth costs no memory until it is used.
+    """A channel or a link. Its sites set `valid` and `ready`, and it answers with `writes` and `reads`.
 
+    The words lie in a ring that Python owns and doubles when it is full, so depth costs no memory until it is used.
     A port's words do not wrap: an input's are its data, and an output's are the record.
     """
 
@@ -52,18 +53,20 @@ class ChannelCode:
         self.is_ring = carries_values and not self._is_port
         self.written, self.read, self.max_fill = (code.cell() for _ in range(3))
         self.capacity, self.mask, self.words = (code.cell() for _ in range(3))
+        """Python sets these: how many words it may hold, the ring's slots less one, and the ring's address."""
         self.port_words = code.cell()
         """The length of an input's data, or of the room for an output's record."""
         self.moment = code.tally()
-        """The cycles of all writes less those of all reads. It gives the mean fill, at no cost while nothing moves."""
+        """The cycle numbers of all writes, less those of all reads. It gives the mean fill, at no cost while idle."""
         code.control.differences.append((self.written, self.read))
-        code.control.cells += [self.written] * (plan.writer is None)
+        if plan.writer is None:  # An input that is being read through is no livelock.
+            code.control.cells.append(self.written)
         self.valid, self.ready, self.writes, self.reads = (code.wire() for _ in range(4))
         self._size = byte_size(plan.channel.type)
         self._offered = code.place(Region.WIRES, self._size if carries_values else 1)
         rate = plan.rate
         self._credit = Credit(code, rate.numerator, rate.denominator, full_credit(rate)) if rate < 1 else None
-        self._flight = Flight(code, plan, self.written) if plan.latency else None
+        self._flight = _Flight(code, plan, self.written) if plan.latency else None
         self.acts_alone = bool(self._is_port or self._credit or self._flight)
 
     def offer(self, values: Values, word: Held) -> None:
@@ -103,7 +106,7 @@ class ChannelCode:
                     code.ask_for_room(fill >= self.mask.get())
 
     def _drain(self, ready: Number) -> None:
-        with self._code.unless_left() as go_on_if:
+        with self._code.early_exit() as go_on_if:
             go_on_if(ready)
             go_on_if(self.read.get() < self.written.get())
             self._read()

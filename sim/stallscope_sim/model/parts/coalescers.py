@@ -78,6 +78,7 @@ class StoreCoalescer(Coalescer):
     def __init__(self, storage: Storage, access: GlobalAccess) -> None:
         super().__init__(storage, access)
         self._written, self._due = storage.code.control_cell(flags=True), storage.code.deadline()
+        """A bit for each element of the line that the bank has yet to get, and the cycle in which they go anyway."""
         self.flush = storage.code.wire()
 
     def is_clean(self) -> Number:
@@ -91,12 +92,12 @@ class StoreCoalescer(Coalescer):
         if self.carries_values:
             whole = (1 << self._elements) - 1
             with code.when(self._written.get().equals(whole if self._elements < 64 else -1)):
-                code.copy(bank.pointed_at(start), self._word.address(), self.line_bytes, lasting=True)
+                code.copy(bank.pointed_at(start), self._word.address(), self.line_bytes, irreversible=True)
                 self._written.set(0)
             with code.repeat(lambda: ~self.is_clean()):
                 written = self._written.get()
                 offset = Number(code, code.intrinsic("llvm.cttz.i64", WORD, written.raw, BIT(1))) * stride
-                code.copy(bank.pointed_at(start + offset), self._word.address(offset), stride, lasting=True)
+                code.copy(bank.pointed_at(start + offset), self._word.address(offset), stride, irreversible=True)
                 self._written.set(written & written - 1)
         self._written.set(0)
 
@@ -104,6 +105,7 @@ class StoreCoalescer(Coalescer):
         return self.is_clean() | ~self._misses.get()
 
     def take(self, values: Values, type: Type, element: Held | None, mask: Number) -> None:
+        """Accepts a store. `element` is None if its value is not computed, and `mask` has a bit for each lane."""
         self._line.set(self._wanted_line())
         self._written.raise_if(mask.resized() << self._index.get() % self._elements)
         self._due.set(self._code.now + STORE_LINGER)

@@ -22,7 +22,9 @@ class Coasting:
         self._settling = (
             pipeline.latency + steps * pipeline.ii + max((each.delay for each in pipeline.interlocks), default=0)
         )
+        """The cycles of regular steps after which nothing from before them is left in the pipeline."""
         self._last_leaves = [code.cell() for _ in pipeline.stations]
+        """The cycle in which a step last left each station."""
         self._steady_since, self._trips_left, self._slot = code.cell(), code.cell(), code.wire(64)
         self.coasts, self.moved = code.cell(bits=1), code.wire()
         self.skipped_steps = code.cell()

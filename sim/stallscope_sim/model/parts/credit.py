@@ -17,6 +17,7 @@ class Credit:
         return ~self._starved.get()
 
     def settle(self, words: Number) -> None:
+        """Ends a cycle in which so many words were sent."""
         self._credit.set((self._credit.get() + self._earned - words.resized() * self._price).at_most(self._full))
 
     def is_busy(self) -> Number:

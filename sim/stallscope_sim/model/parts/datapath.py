@@ -27,7 +27,7 @@ from .steering import Wanted
 
 @dataclass
 class Storage:
-    """What a compute unit's pipelines share."""
+    """The arguments, variables and arrays of a compute unit, which its pipelines share."""
 
     code: Code
     arguments: dict[Any, Place]
@@ -62,19 +62,22 @@ class Storage:
 
 
 class Datapath:
-    """Emit the stations last to first, so that each knows what those after it need."""
+    """The rings that carry values from the station that computes them to later ones.
+
+    A ring is made when a station first needs it, so the stations must be emitted from the last to the first.
+    """
 
     def __init__(self, storage: Storage, pipeline: Pipeline) -> None:
         self.storage, self.pipeline = storage, pipeline
-        self.left = [storage.code.cell() for _ in pipeline.stations]
+        self.departed = [storage.code.cell() for _ in pipeline.stations]
         """How many steps have left each station."""
-        storage.code.control.differences += pairwise(self.left)
+        storage.code.control.differences += pairwise(self.departed)
         self.rings: list[dict[Value, Ring]] = [{} for _ in pipeline.stations]
 
     def ring(self, value: Value, station: int) -> Ring:
         if value not in self.rings[station]:
-            steps = self.pipeline.steps_between(station, len(self.left) - 1)
-            code, counts = self.storage.code, (self.left[station], self.left[-1])
+            steps = self.pipeline.steps_between(station, len(self.departed) - 1)
+            code, counts = self.storage.code, (self.departed[station], self.departed[-1])
             ring = self.rings[station][value] = Ring(code, steps, byte_size(value.type), leaves_of(value.type), *counts)
             if value in self.storage.wanted.steering:
                 code.control.contents.append(lambda state, _: ring.read(state))
@@ -82,7 +85,7 @@ class Datapath:
 
 
 class Step:
-    """The step at a station, within one stretch of straight code."""
+    """The values of the step at a station. Each is emitted when it is first asked for, and then kept in `held`."""
 
     def __init__(self, datapath: Datapath, station: int) -> None:
         self._datapath, self._station = datapath, station
@@ -90,7 +93,7 @@ class Step:
         self.held: dict[Value, Held] = {}
 
     def branch(self) -> "Step":
-        """For use inside a condition, since what is computed there does not exist after it."""
+        """A copy for use inside `Code.when`, since what is computed there does not exist after it."""
         twin = Step(self._datapath, self._station)
         twin.held = dict(self.held)
         return twin
@@ -117,7 +120,7 @@ class Step:
 
     def leave(self) -> None:
         """Computes the stretch: its accesses to arrays in their order, then what it keeps, and last its variables."""
-        storage, values, step = self._storage, self._values, self._datapath.left[self._station].get()
+        storage, values, step = self._storage, self._values, self._datapath.departed[self._station].get()
         actions = self._pipeline.stations[self._station].actions
         for action in actions:
             if isinstance(action, Load) and action.data in storage.wanted:
@@ -149,19 +152,20 @@ class Step:
         return self._station if start is None or is_broadcast else self._pipeline.stretch_at(start)
 
     def _is_at_hand(self, value: Value) -> bool:
+        """It has been emitted already, or comes from an earlier station's ring."""
         return value in self.held or self._made_at(value) < self._station
 
     def _fetch(self, value: Value) -> Held:
         if value not in self.held:
             ring = self._datapath.ring(value, self._made_at(value))
-            self.held[value] = self._values.load(value.type, ring.address(self._datapath.left[self._station].get()))
+            self.held[value] = self._values.load(value.type, ring.address(self._datapath.departed[self._station].get()))
         return self.held[value]
 
     def _compute(self, value: Value) -> Held:
         if value.op is Op.ARGUMENT:
             argument = self._values.load(value.type, self._storage.arguments[value.detail].address())
             if value.detail is not Implicit.FIRST_GROUP and not isinstance(argument, list):
-                self._storage.code.steady.add(argument)
+                self._storage.code.repeating.add(argument)
             return argument
         if value.op is Op.DEFINED:
             definer = self._pipeline.definers[value]

@@ -12,17 +12,21 @@ from .pause import Pause
 from .round_robin import RoundRobin
 
 _IDLE, _STARTING, _PENDING = range(3)
+"""A launch is starting for one cycle, and then pending until its last work-group has been given out."""
 
 
-class Worker(Protocol):
+class _Unit(Protocol):
     def is_idle(self) -> Number: ...
 
     def start(self, group: Place) -> None: ...
 
 
 class DispatcherCode:
-    """A running unit asks for its next group by a wire. An idle one is looked at and started from here, so that a
-    kernel with no groups left costs one test a cycle."""
+    """Gives out one work-group a cycle.
+
+    A running unit asks for its next group by a wire. An idle unit runs no code at all: the dispatcher finds it and
+    starts it, so a kernel with no groups left costs one test a cycle.
+    """
 
     acts_alone = True
 
@@ -30,10 +34,11 @@ class DispatcherCode:
         self._code, self._phase = code, code.control_cell(_IDLE, bits=8, flags=True)
         self._counts = [code.cell() for _ in range(GROUP_ID.lanes)]
         self._position = [code.control_cell() for _ in self._counts]
+        """The id of the next work-group."""
         self._turns = RoundRobin(code, units)
         self.had_groups, self.group = code.wire(), code.place(Region.WIRES, byte_size(GROUP_ID))
         self.asks, self.granted = ([code.wire() for _ in range(units)] for _ in range(2))
-        self.workers: list[Worker] = []
+        self.units: list[_Unit] = []
         """Each unit adds itself."""
 
     def start(self, state: State, groups: tuple[int, int, int]) -> None:
@@ -52,7 +57,7 @@ class DispatcherCode:
         """It has no timer."""
 
     def skip(self, cycles: Number) -> None:
-        """Nor anything that time changes."""
+        """Time changes nothing in it."""
 
     def _begin(self) -> None:
         self._phase.set(_PENDING)
@@ -64,13 +69,13 @@ class DispatcherCode:
         self.had_groups.set(1)
         for axis, cell in enumerate(self._position):
             code.builder.store(cell.get().resized(U32.bits).raw, self.group.address(axis * byte_size(U32)))
-        asks = [wire.get() | worker.is_idle() for wire, worker in zip(self.asks, self.workers, strict=True)]
+        asks = [wire.get() | unit.is_idle() for wire, unit in zip(self.asks, self.units, strict=True)]
         given = code.truth(False)
-        for worker, wire, grant in zip(self.workers, self.granted, self._turns.choose(asks), strict=True):
+        for unit, wire, grant in zip(self.units, self.granted, self._turns.choose(asks), strict=True):
             wire.set(grant)
             given |= grant
-            with code.when(grant & worker.is_idle()):
-                worker.start(self.group)
+            with code.when(grant & unit.is_idle()):
+                unit.start(self.group)
         with code.when(given):
             code.moved.set(1)
             self._next_group()

@@ -36,7 +36,7 @@ class EndedKernels:
         self._running_units[kernel].add(1)
 
     def unit_ends(self, kernel: int) -> None:
-        """No unit ends while its launch has work-groups left."""
+        """The launch ends with its last running unit, since none ends while there are work-groups left."""
         code = self._code
         self._running_units[kernel].add(-1)
         with code.when(self._running_units[kernel].get().equals(0)):

@@ -11,8 +11,10 @@ class InterlockCode:
     def __init__(self, code: Code, plan: Interlock) -> None:
         self._code, self.plan = code, plan
         self._holders = code.control_cell() if plan.released_at > plan.waits_at else None
+        """How many of the older steps that are under way make a younger one wait."""
         self.free_at = code.deadline() if plan.delay > 1 else None
         self._lets_go = code.wire() if plan.known_at > plan.waits_at else None
+        """The step at `known_at` was counted as a holder while its predicate was unknown, and turns out not to be."""
 
     def is_clear(self, step: Step) -> Number:
         clear = self.free_at.get() <= self._code.now if self.free_at else self._code.truth(True)

@@ -14,10 +14,11 @@ class Pause:
     def __init__(self, code: Code) -> None:
         self._code = code
         self.until, self._coasting_until, self._period = code.wire(64), code.wire(64), code.wire(64)
+        """The cycle in which the first timer ends, the second bound, and a common period of all that coasts."""
         self._coasted = code.wire(64)
         self.anything_coasts = code.wire()
         self.is_waiting = code.wire()
-        """A timer that runs has been reported."""
+        """Some timer that is still running has been reported."""
 
     def begin(self) -> None:
         self.until.set(NEVER)
@@ -25,7 +26,7 @@ class Pause:
         self._period.set(1)
 
     def add_timer(self, ends: Number, running: Number | None = None, *, coasts: Number | None = None) -> None:
-        """Something may move in cycle `ends`."""
+        """Something may move in cycle `ends`, unless `running` is false. `coasts` says that its pipeline coasts."""
         runs = ends > self._code.now if running is None else running & (ends > self._code.now)
         self.is_waiting.raise_if(runs)
         ends = runs.choose(ends, NEVER)
@@ -39,6 +40,7 @@ class Pause:
         return (self.until.get() > following) | (self._coasting_until.get() > following)
 
     def coast(self, ends: Number, period: int) -> None:
+        """A pipeline repeats itself every `period` cycles, until cycle `ends`."""
         self.anything_coasts.set(1)
         self.is_waiting.set(1)
         self._coasting_until.set(self._coasting_until.get().at_most(ends))

@@ -25,21 +25,22 @@ class PipelineCode:
         code = self._code = context.storage.code
         self._context, self._pipeline = context, pipeline
         self._datapath = Datapath(context.storage, pipeline)
-        self._left = self._datapath.left
+        self._departed = self._datapath.departed
         self._prints = PipelinePrints(context.prints, self._datapath)
         stations = pipeline.stations
         waiting = {site for interlock in pipeline.interlocks for site in interlock.waiting_sites}
         self.sites = {
-            site: SiteCode(context, site, left, alone=len(station.sites) == 1, may_wait=site in waiting)
-            for station, left in zip(stations, self._left, strict=True)
+            site: SiteCode(context, site, departed, alone=len(station.sites) == 1, may_wait=site in waiting)
+            for station, departed in zip(stations, self._departed, strict=True)
             for site in station.sites
         }
         self._interlocks = [InterlockCode(code, plan) for plan in pipeline.interlocks]
         self._offered, self._has_arrived = [code.wire() for _ in stations], code.wire()
         self._stays = [code.control_cell(bits=1) for _ in stations if pipeline.ii > 1]
+        """For each station: its step has been offered before, and so need not wait for the II again."""
         self._next_offer = [code.deadline() for _ in self._stays]
         self._arrivals = {
-            number: Arrivals(code, station.capacity, *self._left[number : number + 2])
+            number: Arrivals(code, station.capacity, *self._departed[number : number + 2])
             for number, station in enumerate(stations)
             if station.length > 1
         }
@@ -48,11 +49,13 @@ class PipelineCode:
         self._delays = self._jitter.add_pipeline(len(stations)) if self._jitter else []
         self.coasting = Coasting(context.storage, pipeline, pipeline.empty_loop) if pipeline.empty_loop else None
         self._moved = self.coasting.moved if self.coasting else code.moved
+        """While it coasts, its steps do not count as the design's moving, so that the cycles can be skipped."""
 
     def offer(self, fail: Callable[[Check, Step], None]) -> None:
+        """`fail` emits what happens when a run-time check fails."""
         code, pipeline = self._code, self._pipeline
         for number, station in reversed(list(enumerate(pipeline.stations))):
-            with code.unless_left() as go_on_if:
+            with code.early_exit() as go_on_if:
                 for condition in self._conditions_of_offer(number):
                     go_on_if(condition)
                 step, clear = Step(self._datapath, number), code.truth(True)
@@ -62,7 +65,7 @@ class PipelineCode:
                 self._prints.note(number, step, clear)
                 for check in station.checks:
                     fails = clear & step.number(check.predicate)
-                    with code.when(fails & self._left[number].get().equals(self._left[-1].get()), likely=False):
+                    with code.when(fails & self._departed[number].get().equals(self._departed[-1].get()), likely=False):
                         fail(check, step.branch())
                     clear &= ~fails
                 with code.when(clear):
@@ -95,7 +98,7 @@ class PipelineCode:
         for cell in self._timers():
             pause.add_timer(cell.get(), coasts=coasts)
         for number, arrivals in self._arrivals.items():
-            newest, oldest = self._left[number].get() - 1, self._left[number + 1].get()
+            newest, oldest = self._departed[number].get() - 1, self._departed[number + 1].get()
             with self._code.when(newest >= oldest):
                 for step in (oldest, newest):
                     pause.add_timer(arrivals.get(step), coasts=coasts)
@@ -111,19 +114,19 @@ class PipelineCode:
 
     def _conditions_of_offer(self, number: int) -> Iterator[Number]:
         """Each is computed only if those before it hold."""
-        now, station, step = self._code.now, self._pipeline.stations[number], self._left[number].get()
+        now, station, step = self._code.now, self._pipeline.stations[number], self._departed[number].get()
         if number:
-            yield step < self._left[number - 1].get()
+            yield step < self._departed[number - 1].get()
         else:
             yield self._context.storage.variable(self._pipeline.going).get()
         if number - 1 in self._arrivals:
             # Steps enter one a cycle at most, so one with enough behind it has arrived, whatever its ring says.
-            self._has_arrived.set(self._left[number - 1].get() - step >= self._pipeline.stations[number - 1].length)
+            self._has_arrived.set(self._departed[number - 1].get() - step >= self._pipeline.stations[number - 1].length)
             with self._code.when(~self._has_arrived.get()):
                 self._has_arrived.set(self._arrivals[number - 1].get(step) <= now)
             yield self._has_arrived.get()
         if station.length:
-            yield step - self._left[number + 1].get() < station.capacity
+            yield step - self._departed[number + 1].get() < station.capacity
         if self._pipeline.ii > 1:
             yield self._stays[number].get() | (self._next_offer[number].get() <= now)
         if self._delays:
@@ -139,6 +142,7 @@ class PipelineCode:
                 self._moved.set(1)
         for interlock in self._interlocks:
             interlock.on_offer(number, step)
+        # A site is settled when neither it nor any that it follows at this station has an access left to make.
         settled: dict[Site, Number] = {}
         for site in station.sites:
             own, enabled = self.sites[site], step.number(site.predicate)
@@ -170,8 +174,8 @@ class PipelineCode:
 
         step.leave()
         if number in self._arrivals:
-            self._arrivals[number].set(self._left[number].get(), code.now + pipeline.stations[number].length)
-        self._left[number].add(1)
+            self._arrivals[number].set(self._departed[number].get(), code.now + pipeline.stations[number].length)
+        self._departed[number].add(1)
         if self._jitter:
             self._jitter.delay(self._delays[number])
         self._moved.set(1)
@@ -184,12 +188,15 @@ class PipelineCode:
                 drain(successor)
 
     def _ends(self, step: Step) -> Number:
-        """Whether the step at the last station is the last. If `going` has been told, that is cheaper than a ring."""
+        """Whether the step at the last station is the pipeline's last.
+
+        Where an earlier station clears `going` for that step, looking at it is cheaper than keeping `last` in a ring.
+        """
         pipeline = self._pipeline
         actions = (action for station in pipeline.stations[:-1] for action in station.actions)
         if not any(isinstance(action, Set) and action.variable is pipeline.going for action in actions):
             return step.number(pipeline.last)
-        is_youngest = self._left[-1].get() + 1 >= self._left[0].get()
+        is_youngest = self._departed[-1].get() + 1 >= self._departed[0].get()
         return is_youngest & ~self._context.storage.variable(pipeline.going).get()
 
     def _forget_loads(self) -> None:

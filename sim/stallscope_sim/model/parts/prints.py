@@ -96,7 +96,7 @@ class PipelinePrints:
         """For a step that has arrived, and whose interlocks are `clear`."""
         code, values = self._code, self._datapath.storage.values
         for statement, checks in self._datapath.pipeline.stations[station].prints.items():
-            notes, number = self._notes[statement], self._datapath.left[station].get()
+            notes, number = self._notes[statement], self._datapath.departed[station].get()
             reached = clear & notes.noted.get().equals(number)
             for check in checks:
                 reached &= ~step.number(check.predicate)
@@ -111,7 +111,7 @@ class PipelinePrints:
         """After a cycle's notes, and before any step leaves."""
         code = self._code
         for notes in self._notes.values():
-            oldest = self._datapath.left[self._last].get()
+            oldest = self._datapath.departed[self._last].get()
             with code.when(notes.logged.get().equals(oldest) & (notes.noted.get() > oldest)):
                 notes.logged.add(1)
                 address = notes.ring.address(oldest)

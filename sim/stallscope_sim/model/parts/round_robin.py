@@ -10,11 +10,13 @@ class RoundRobin:
     def __init__(self, code: Code, count: int) -> None:
         self._code, self._count = code, count
         self._preferred = code.control_cell(bits=count, flags=True)
+        """A bit for each position after the one that was granted last."""
 
     def restart(self) -> None:
         self._preferred.set(0)
 
     def choose(self, requests: Sequence[Number]) -> list[Number]:
+        """Whether each is granted. At most one is."""
         if self._count == 1:
             return list(requests)
         asking = self._code.number(0, self._count)

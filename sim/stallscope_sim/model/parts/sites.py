@@ -36,21 +36,27 @@ class UnitContext:
 
 
 class SiteCode:
-    def __init__(self, context: UnitContext, site: Site, steps_left: Cell, *, alone: bool, may_wait: bool) -> None:
+    """One access. If it is not `alone` at its station, it may complete before the others, and must remember that.
+
+    It `may_wait` if an interlock can hold it back while its step is offered.
+    """
+
+    def __init__(self, context: UnitContext, site: Site, departed: Cell, *, alone: bool, may_wait: bool) -> None:
         code = self._code = context.storage.code
         self._context, self.site, self._values = context, site, context.storage.values
         self._has_values = storage_of(site) in context.storage.wanted
-        self.attempts, self.skips = code.wire(), code.wire()
-        self.steps_left = steps_left
+        self._attempts, self.skips = code.wire(), code.wire()
+        self.departed = departed
+        """How many steps have left its station."""
         self._always_attempts = alone and site.predicate.equals(1) and not may_wait
-        """Whenever its step is offered. LLVM cannot see that through the wires."""
+        """It attempts whenever its step is offered. LLVM cannot work that out from the wires."""
         self.done = None if alone else code.control_cell(bits=1)
         self._kept = {
             each: code.value_cell(each.type, steers=each in context.storage.wanted.steering)
             for each in (() if alone else outputs_of(site))
         }
         # Where each step makes one transfer, the count of steps serves for both.
-        self.transfers = steps_left if self._always_attempts and is_blocking(site) else code.cell()
+        self.transfers = departed if self._always_attempts and is_blocking(site) else code.cell()
         self.stalled, self.last_cycle = code.cell(), code.cell()
         self.first_cycle, self.last_failure = code.cell(), code.cell(-NEVER)
 
@@ -59,7 +65,7 @@ class SiteCode:
 
     def attempt(self, step: Step) -> None:
         site, context = self.site, self._context
-        self.attempts.set(1)
+        self._attempts.set(1)
         if isinstance(site, Read):
             context.channels[site.channel].ready.set(1)
         elif isinstance(site, Write):
@@ -78,7 +84,7 @@ class SiteCode:
     def complete(self, step: Step) -> tuple[Number, Number]:
         """Returns whether the site passes in this cycle, and whether it transfers."""
         code, site = self._code, self.site
-        attempts = code.truth(True) if self._always_attempts else self.attempts.get()
+        attempts = code.truth(True) if self._always_attempts else self._attempts.get()
         transfers = attempts & self._ready()
         with code.when(transfers):
             if isinstance(site, Flush):
@@ -87,7 +93,7 @@ class SiteCode:
             elif not isinstance(site, NextGroup):
                 with code.when(self.transfers.get() < 1, likely=False):
                     self.first_cycle.set(code.now)
-                if self.transfers is not self.steps_left:
+                if self.transfers is not self.departed:
                     self.transfers.add(1)
                 self.last_cycle.set(code.now)
                 if self._context.jitter:
@@ -110,14 +116,14 @@ class SiteCode:
         return passes, transfers
 
     def results(self, transfers: Number) -> dict[Value, Held]:
-        """As the step leaves."""
+        """The values that the site gives its step, as that leaves. It also resets the site for the next step."""
         if not self.done:
             return self._fresh_results(transfers)
         self.done.set(0)
         return {output: self._values.load(output.type, place.address()) for output, place in self._kept.items()}
 
     def count_stalls(self, since: Number, cycles: Number) -> None:
-        """Counts cycles that were not run, because they are like cycle `since`."""
+        """Counts as stalls `cycles` that were not run, if it stalled in cycle `since`, which they all repeat."""
         if is_blocking(self.site):
             with self._code.when(self.last_failure.get() >= since):
                 self.stalled.add(cycles)

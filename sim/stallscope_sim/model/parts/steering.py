@@ -1,4 +1,7 @@
-"""Finds what steers control: all that a timing-only run has to compute, and all that has to repeat in a livelock."""
+"""Finds the values that *steer*: those on which a predicate, a loop's end, an address or a run-time check depends.
+
+They are all that a timing-only run has to compute, and all that has to repeat in a livelock.
+"""
 
 from collections import defaultdict
 
@@ -33,7 +36,7 @@ class Wanted:
 
 
 def _steering(schedule: Schedule, *, with_prints: bool) -> set[object]:
-    """Storage and values. Run-time checks count as control, so that a bad index is found in every run."""
+    """The values that steer, and the storage that they pass through. Checks steer, so every run finds a bad index."""
     pipelines = [pipeline for unit in schedule.units for pipeline in unit.pipelines]
     definers = {value: effect for pipeline in pipelines for value, effect in pipeline.definers.items()}
     pending, sources = _roots_and_sources(pipelines, with_prints=with_prints)

@@ -34,15 +34,17 @@ class UnitCode:
         self.current = code.control_cell(0 if plan.kernel.autorun else len(self.pipelines))
         """One past the last pipeline when the unit is idle."""
         self.starts = code.wire()
-        context.dispatcher.workers.append(self)
+        """The dispatcher has started it in this cycle."""
+        context.dispatcher.units.append(self)
         self.launches, self.started, self.earlier_busy = code.cell(plan.kernel.autorun), code.cell(), code.cell()
+        """How often it was started, the first cycle of its latest run, and the cycles of the runs that have ended."""
         self._first_group = context.storage.arguments[Implicit.FIRST_GROUP] = code.value_cell(GROUP_ID, steers=True)
 
     def is_idle(self) -> Number:
         return self.current.get() >= len(self.pipelines)
 
     def start(self, group: Place) -> None:
-        """Between a cycle's offers and its commits. The first offer is in the next cycle."""
+        """The dispatcher emits this between a cycle's offers and its commits. The first offer is in the next cycle."""
         self.starts.set(1)
         self.current.set(0)
         self._code.copy(self._first_group.address(), group.address(), byte_size(GROUP_ID))
@@ -98,6 +100,7 @@ class UnitCode:
         builder.position_at_end(after)
 
     def _drain(self, successor: Number) -> None:
+        """The current pipeline's last step has left."""
         code = self._code
         self.current.set(successor)
         with code.when(successor.resized().equals(len(self.pipelines))):

@@ -2,7 +2,7 @@
 
 Sums, differences, truncations, choices, loads and stores are linear as they are, modulo their width. An instruction
 that interprets a number needs it to stay in range, and one with no rule here needs its operands to repeat: they are
-*pinned*. A value is *steady* if it is sure to repeat, as are conditions, floats and integers of over 64 bits.
+*pinned*. Conditions, floats and integers of over 64 bits never grow: the proof holds only if they repeat.
 Only a narrow integer that is widened past that, in order to be compared, may still grow.
 """
 
@@ -57,7 +57,8 @@ class _Function:
     def __init__(self, code: Code, function: Any) -> None:
         self._code, self._function = code, function
         self._state = _typed(function.args[0])
-        self._steady: set[Any] = set()
+        self._repeating: set[Any] = set()
+        """Results whose operands repeat or have been pinned."""
         self._widened: dict[Any, tuple[Any, bool]] = {}
         """What each such integer was made from, and whether that is signed."""
         self._in_range: dict[tuple[Any, bool], str] = {}
@@ -71,7 +72,7 @@ class _Function:
             self._lines.append(f"{block.get_reference()[1:]}:")
             self._in_range.clear()
             for instruction in block.instructions:
-                if instruction in self._code.lasting:
+                if instruction in self._code.irreversible:
                     self._record("refuse")
                 else:
                     self._watch(instruction)
@@ -79,12 +80,12 @@ class _Function:
         return [*self._lines, "}"]
 
     def _grows(self, value: Any) -> bool:
-        is_known = isinstance(value, ir.Constant) or value in self._steady or value in self._code.steady
+        is_known = isinstance(value, ir.Constant) or value in self._repeating or value in self._code.repeating
         return _can_grow(value.type) and not is_known
 
     def _watch(self, instruction: Any) -> None:
         name, operands = instruction.opname, instruction.operands
-        if name in _UNWATCHED or name == "load" or instruction in self._code.steady:
+        if name in _UNWATCHED or name == "load" or instruction in self._code.repeating:
             return
         if name in ("zext", "sext") and _can_grow(operands[0].type) and getattr(instruction.type, "width", 0) > 64:
             self._widened[instruction] = operands[0], name == "sext"
@@ -99,7 +100,7 @@ class _Function:
         if not (growing and self._stays_linear(instruction, growing)):
             for operand in growing:
                 self._pin(operand)
-            self._steady.add(instruction)
+            self._repeating.add(instruction)
 
     def _use_widened(self, instruction: Any) -> None:
         sources = [None if isinstance(each, ir.Constant) else self._widened.get(each) for each in instruction.operands]
@@ -113,7 +114,7 @@ class _Function:
                 self._pin(value)
 
     def _stays_linear(self, instruction: Any, growing: list[Any]) -> bool:
-        """Records what that takes, if there is a rule."""
+        """Whether there is a rule that keeps the result linear. If so, it records what that rule needs."""
         name, left, right = instruction.opname, instruction.operands[0], instruction.operands[-1]
         if name != "icmp" and not _can_grow(instruction.type):
             return False
@@ -149,7 +150,7 @@ class _Function:
         return True
 
     def _compare(self, comparison: Any) -> None:
-        if comparison in self._code.bounded and comparison.operands[0].type.width == 64:
+        if comparison in self._code.never_wrapping and comparison.operands[0].type.width == 64:
             sides = [operand.get_reference() for operand in comparison.operands]
         else:
             sides = [self._interpreted(each, signed=comparison.op[0] != "u") for each in comparison.operands]
@@ -164,7 +165,7 @@ class _Function:
                 self._record("low_bits", self._word(value), str(bits))
 
     def _interpreted(self, value: Any, *, signed: bool) -> str:
-        """As 64 bits, of which it is recorded that they do not wrap."""
+        """The value as 64 bits. It records the margins by which the value stays within its type."""
         if (value, signed) not in self._in_range:
             bits, word = value.type.width, self._word(value, signed=signed)
             if 1 << bits > WIDEST:

@@ -1,4 +1,4 @@
-"""Runs each island ahead on its own. Together their periods would multiply."""
+"""Runs each island, or unconnected part of a design, ahead on its own. Together their periods would multiply."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ class IslandJump:
 
 
 def plan_island_jump(run: Run, most_cycles: int) -> IslandJump | None:
-    """It ends just before anything happens on any island. The state stays as it is.
+    """The jump ends just before the first event on any island, such as a launch's end. The state stays as it is.
 
     It is given up if an island steps through `most_cycles` and some of its own periods without getting much further.
     """
@@ -49,7 +49,7 @@ def plan_island_jump(run: Run, most_cycles: int) -> IslandJump | None:
     routes: list[list[Move]] = []
     first_event, last_change = NEVER, began
     for island in range(stepper.program.topology.islands):
-        intervals, before = run.intervals(island), stepper.stepped
+        intervals, before = run.sampling_intervals(island), stepper.stepped
         allowance = most_cycles + _PERIODS_TO_PROVE * max(intervals, default=0)
         with stepper.program.roster.only(stepper.state, island):
             routes.append([])

@@ -19,7 +19,8 @@ class Jump(Protocol):
     def cost(self) -> int:
         """About how many cycles it steps through to get anywhere."""
 
-    def travel(self, run: Run, until: int) -> None: ...
+    def travel(self, run: Run, until: int) -> None:
+        """Puts the run in the state of cycle `until`, which may be any cycle of the jump."""
 
 
 @dataclass(frozen=True)

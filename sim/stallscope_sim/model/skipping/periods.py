@@ -13,7 +13,7 @@ _HASH_PRIME = (1 << 32) - 5
 
 
 def _recurrence(hashes: bytearray) -> int | None:
-    """How many hashes earlier the last third of them has stood before. Each has four bytes."""
+    """The least distance, in hashes of four bytes, at which their last third also occurs earlier."""
     backwards, found = hashes[::-1], 0
     third = backwards[: 4 * (len(hashes) // 12 + 1)]
     while (found := backwards.find(third, found + 1)) > 0:
@@ -74,6 +74,7 @@ class Landings:
     def __init__(self) -> None:
         self._last: tuple[int, int] | None = None
         self._legs: list[tuple[int, int]] = []
+        """From each landing to the next: the cycles, and the change in the checksum."""
 
     def add(self, cycle: int, checksum: int) -> None:
         if self._last:
@@ -82,7 +83,7 @@ class Landings:
         self._last = cycle, checksum
 
     def periods(self) -> Iterator[int]:
-        """The cycles of each run of legs that has just been gone twice, and is not itself a repetition."""
+        """The cycles of each sequence of legs that has just occurred twice in a row, and repeats no shorter one."""
         legs, found = self._legs, list[int]()
         for count in range(1, len(legs) // 2 + 1):
             is_square = legs[-1] == legs[-1 - count] and legs[-count:] == legs[-2 * count : -count]

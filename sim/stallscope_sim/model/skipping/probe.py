@@ -22,13 +22,14 @@ _WORTH_OPTIMIZING = 150_000
 
 @dataclass(frozen=True)
 class Log:
-    """Of some stepped cycles. The arrays are good until their probe runs again."""
+    """What the probe recorded in some stepped cycles. The arrays are good until their probe runs again."""
 
     signatures: Numbers
     """A hash of each cycle's decisions."""
     cycles: Numbers
     """The cycle count after each."""
     margin_counts: Numbers
+    """How many margins had been recorded by the end of each."""
     margins: Numbers
     """Numbers whose signs decided the path."""
     factors: Numbers
@@ -68,10 +69,13 @@ class Probe:
         self._log = zeros(8 * (code.factors_at + code.slots)).view(np.int64)
         self._address = self._log.ctypes.data
         self.stepped = 0
-        """By the last run."""
+        """The cycles of the last run."""
 
     def run(self, until: int, most_cycles: int | None = None) -> Log | None:
-        """Stops early when the log is full. With no result, it has met an event and spoilt the state."""
+        """Stops early when the log is full.
+
+        None means that the log overflowed, or that the code wanted Python. The caller must then restore the state.
+        """
         code, state, log = self._code, self._state, self._log
         state[code.program.probe_log] = self._address
         most_cycles = min(most_cycles or _MOST_CYCLES, _MOST_CYCLES)

@@ -18,27 +18,28 @@ from .snapshots import Snapshot, Snapshots
 class Proof:
     loop: Loop
     periods: int
-    """That go the same way, the first included."""
+    """How many periods go the same way, the first included."""
     tail: int
-    """In a route without jumps, the cycles for which the period after those still does."""
+    """In a route without jumps, for how many cycles the period after those still goes that way."""
 
 
 class _Refuted(Exception):
-    pass
+    """The two periods do not go the same way, or too few more would."""
 
 
 @dataclass
 class _Evidence:
-    """About a part of the route."""
+    """What has been seen in a part of the route."""
 
     changes: "hashlib._Hash | None" = None
     """A digest of how much each margin grew from the first period to the second, if that is wanted."""
     multiplies: bool = False
+    """A factor of some product grows."""
 
 
 @dataclass
-class _Lane:
-    """One of the two periods."""
+class _Replay:
+    """One of the two periods, and how far the proof has got in it."""
 
     probe: Probe
     at: Snapshot = field(init=False)
@@ -50,16 +51,16 @@ class Prover:
         self, code: ProbeCode, state: State, snapshots: Snapshots, cycle: Cell, is_cancelled: Callable[[], bool]
     ) -> None:
         self._state, self._snapshots, self._cycle, self._is_cancelled = state, snapshots, cycle, is_cancelled
-        self._lanes = _Lane(Probe(code, state)), _Lane(Probe(code, state))
+        self._replays = _Replay(Probe(code, state)), _Replay(Probe(code, state))
         self._periods, self._parting_cycle = NEVER, 0
         self._least_periods = 0
         self.stepped = 0
-        """By the last proof, whether or not it succeeded."""
+        """The cycles that the last proof ran on the probe, whether or not it succeeded."""
 
     def prove(self, start: Snapshot, route: Sequence[Move], least_periods: int) -> Proof | None:
         """`route` has led from `start` to the present state, which stays as it is."""
         snapshots, now, end = self._snapshots, self._state[self._cycle], self._snapshots.take()
-        first, second = self._lanes
+        first, second = self._replays
         first.at, first.cycle, second.at, second.cycle = start, now - cycles_of(route), end, now
         self._periods, self._least_periods, self.stepped, evidence = NEVER, least_periods, 0, _Evidence()
         if not (slope := snapshots.slope(start, end)):
@@ -85,13 +86,16 @@ class Prover:
                 self._repeat(move, evidence)
 
     def _repeat(self, repeat: Repeat, evidence: _Evidence) -> None:
-        """The inner loop is proved only where it was taken, in the first lane. But what is linear in the counts of both
-        loops holds for all of them if it does at the four corners, so its first and last periods are enough."""
-        loop, starts = repeat.loop, [lane.at for lane in self._lanes]
+        """Takes both replays through an inner loop, which has been proved only for the first of them.
+
+        What is linear in the counts of both loops holds everywhere if it does at the four corners, so the inner loop's
+        first and last periods are enough.
+        """
+        loop, starts = repeat.loop, [replay.at for replay in self._replays]
         first = self._inner_period(loop)
-        for lane, start in zip(self._lanes, starts, strict=True):
-            lane.at = loop.after(self._snapshots, start, lane.at, repeat.periods - 1)
-            lane.cycle += loop.cycles * (repeat.periods - 2)
+        for replay, start in zip(self._replays, starts, strict=True):
+            replay.at = loop.after(self._snapshots, start, replay.at, repeat.periods - 1)
+            replay.cycle += loop.cycles * (repeat.periods - 2)
         last = self._inner_period(loop)
         assert first.changes and last.changes
         if first.changes.digest() != last.changes.digest() or (
@@ -103,15 +107,15 @@ class Prover:
             evidence.changes.update(first.changes.digest())
 
     def _inner_period(self, loop: Loop) -> _Evidence:
-        starts, evidence = [lane.at for lane in self._lanes], _Evidence(hashlib.sha256())
+        starts, evidence = [replay.at for replay in self._replays], _Evidence(hashlib.sha256())
         self._follow(loop.route, evidence)
-        for lane, start in zip(self._lanes, starts, strict=True):
-            if self._snapshots.slope(start, lane.at) != loop.slope:
+        for replay, start in zip(self._replays, starts, strict=True):
+            if self._snapshots.slope(start, replay.at) != loop.slope:
                 raise _Refuted
         return evidence
 
     def _step(self, cycles: int, evidence: _Evidence) -> None:
-        first, second = self._lanes
+        first, second = self._replays
         end, apart = first.cycle + cycles, second.cycle - first.cycle
         while (began := first.cycle) < end:
             logs = self._run(first, end), self._run(second, end + apart)
@@ -120,13 +124,13 @@ class Prover:
             self._check_factors(*logs, evidence)
             self._check_margins(*logs, began, evidence)
 
-    def _run(self, lane: _Lane, until: int) -> Log:
-        self._snapshots.restore(lane.at)
-        log = lane.probe.run(until)
+    def _run(self, replay: _Replay, until: int) -> Log:
+        self._snapshots.restore(replay.at)
+        log = replay.probe.run(until)
         if log is None or self._is_cancelled():
             raise _Refuted
         self.stepped += len(log.cycles)
-        lane.at, lane.cycle = self._snapshots.take(), self._state[self._cycle]
+        replay.at, replay.cycle = self._snapshots.take(), self._state[self._cycle]
         return log
 
     def _check_factors(self, first: Log, second: Log, evidence: _Evidence) -> None:

@@ -1,4 +1,4 @@
-"""Ways through a stretch of a run: cycles to step through, and loops that are proved to repeat."""
+"""A *route* is the way through some cycles of a run: cycles to step through, and loops that are proved to repeat."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ from .snapshots import Slope, Snapshot, Snapshots
 
 @dataclass(frozen=True)
 class Steps:
+    """Cycles that have to be run."""
+
     cycles: int
     cost: int
     """The cycles that are stepped through, which leaves out idle ones."""
@@ -17,8 +19,10 @@ class Steps:
 
 @dataclass(frozen=True, eq=False)
 class Loop:
+    """A period that has been proved to repeat."""
+
     route: tuple["Move", ...]
-    """Through one period."""
+    """The way through one period."""
     slope: Slope
     growth: list[int]
     """How much more each period adds to each tally than the one before."""

@@ -40,14 +40,14 @@ class Run:
     def prover(self) -> Prover:
         return Prover(self._code.probe, self.stepper.state, self.snapshots, self._code.program.cycle, self.is_cancelled)
 
-    def intervals(self, island: int | None = None) -> list[int]:
+    def sampling_intervals(self, island: int | None = None) -> list[int]:
         """Cycle counts of which a long period is likely to be a multiple: those of the links, each and all together."""
         periods = self._code.program.topology.link_periods(island)
         periods = {*sorted(periods)[-_MOST_SAMPLERS:], math.lcm(*periods)}
         return sorted(period for period in periods if self.budget.least_interval <= period <= _LONGEST_INTERVAL)
 
     def walk(self, route: Sequence[Move], cycles: int) -> None:
-        """Along the first cycles of a route that is known to lie ahead."""
+        """Goes through the first `cycles` of a route that is known to lie ahead."""
         stepper, snapshots = self.stepper, self.snapshots
         end = stepper.now + cycles
         for move in route:

@@ -17,16 +17,19 @@ _LONGEST_TRACE = 1 << 23
 
 @dataclass
 class _Guess:
-    """That a period starts here."""
+    """A guess that the cycles from `began` to `ends` are a period. `route` records the way through them."""
 
     start: Snapshot
     began: int
     ends: int
     is_traced: bool
+    """It comes from the trace, and not from a sampler or the landings."""
     route: list[Move] = field(default_factory=list)
 
 
 class PeriodSeeker:
+    """Guesses a period, lets the run go through it once, and then asks for a proof that it repeats."""
+
     def __init__(self, run: Run, wait: int, intervals: Iterable[int]) -> None:
         """It starts tracing after `wait` plain cycles. `intervals` are those of its samplers."""
         self._run, self._stepper, self._budget = run, run.stepper, run.budget
@@ -37,11 +40,12 @@ class PeriodSeeker:
         self._trace: Trace | None = None
         self._wait, self._wanted_credit = wait, 0
         self.work = 0
+        """What it has spent of the budget."""
 
     def seek(self, limit: int, step: Callable[[int, int], int]) -> tuple[Steps, RouteJump | None]:
-        """Goes on for a slice of time. It may call `step`, which is like `Stepper.run`.
+        """Runs towards cycle `limit` for some milliseconds, on the probe or by `step`, which is like `Stepper.run`.
 
-        Returns the way that it went, and a jump that can be taken from there. Tell `arrive` when that has been.
+        Returns the way that it went, and any jump that can be taken from there. Call `arrive` at that jump's end.
         """
         stepper, budget = self._stepper, self._budget
         until = min([limit, *(guess.ends for guess in self._guesses), *(sampler.due for sampler in self._samplers)])
@@ -79,7 +83,7 @@ class PeriodSeeker:
         return [Sampler(interval, self._stepper.now) for interval in self._intervals]
 
     def _record(self, trace: Trace, until: int) -> int:
-        """The probe does the run's own work, unless it meets something that it has to leave to the plain code."""
+        """Runs on the probe, and returns the cycles stepped. If that meets an event, it is undone and tracing stops."""
         run, began = self._run, self._stepper.now
         if until == began:
             return 0
@@ -88,7 +92,7 @@ class PeriodSeeker:
         if log is None:
             run.snapshots.restore(start)
             self._spend(self._budget.overhead + run.probe.stepped)
-            self._pause(0)
+            self._stop_tracing(0)
             return 0
         trace.add(log, began)
         self._stepper.stepped += len(log.cycles)
@@ -100,19 +104,20 @@ class PeriodSeeker:
         if period := trace.period():
             self._guess(period, is_traced=True)
         elif trace.next_look - len(trace) > self._budget.credit or len(trace) > _LONGEST_TRACE:
-            self._pause(2 * len(trace))
+            self._stop_tracing(2 * len(trace))
 
     def _guess(self, period: int, *, is_traced: bool) -> None:
         now = self._stepper.now
         if all(guess.ends - guess.began != period for guess in self._guesses):
             self._guesses.append(_Guess(self._run.snapshots.take(), now, now + period, is_traced))
 
-    def _pause(self, wanted_credit: int) -> None:
+    def _stop_tracing(self, wanted_credit: int) -> None:
+        """Until the budget has so much credit again."""
         self._trace, self._wait, self._wanted_credit = None, self._budget.least_gain, wanted_credit
         self._guesses = [guess for guess in self._guesses if not guess.is_traced]
 
     def _settle_guesses(self) -> RouteJump | None:
-        """The oldest guess is the outermost."""
+        """Tries to prove the guesses whose period ends now. The oldest goes first, as it is the outermost loop."""
         now = self._stepper.now
         due = [guess for guess in self._guesses if guess.ends == now]
         self._guesses = [guess for guess in self._guesses if guess.ends > now]
@@ -122,19 +127,19 @@ class PeriodSeeker:
         trace = self._trace
         if trace is not None and not any(guess.is_traced for guess in self._guesses):
             if self._budget.credit < 0:
-                self._pause(2 * len(trace))
+                self._stop_tracing(2 * len(trace))
             elif len(trace) >= trace.next_look:
                 self._look(trace)
         return None
 
     def _prove(self, guess: _Guess) -> Proof | None:
-        """A guess is good enough evidence to go into debt for, once."""
+        """A guess is likely enough to be right that one proof may overdraw the budget."""
         budget, cost = self._budget, cost_of(guess.route)
         if budget.credit < -cost:
             return None
         # A jump starts the search anew, so it must also be worth the trace that it throws away.
         work = cost + len(self._trace or ()) * guess.is_traced
-        least_periods = max(_LEAST_PERIODS, budget.worth(work) // stepped_by(guess.route))
+        least_periods = max(_LEAST_PERIODS, budget.least_saving(work) // stepped_by(guess.route))
         proof = self._run.prover.prove(guess.start, guess.route, least_periods)
         self._spend(budget.overhead + self._run.prover.stepped)
         return proof

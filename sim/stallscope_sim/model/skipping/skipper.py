@@ -16,18 +16,18 @@ _PATIENCE = 16
 class Skipper:
     def __init__(self, run: Run, watcher: LivelockWatcher) -> None:
         self._run, self._stepper, self._watcher = run, run.stepper, watcher
-        self._intervals = run.intervals()
+        self._intervals = run.sampling_intervals()
         self.restart()
 
     def restart(self) -> None:
-        """After anything but the code has changed the state."""
+        """Forgets what it has found. Call it when anything but the generated code has changed the state."""
         budget = self._run.budget
         self._seeker = PeriodSeeker(self._run, budget.least_gain, self._intervals)
         self._jump: Jump | None = None
         self._island_cycles, self._tries_islands_at = budget.islands_after, self._effort + budget.islands_after
 
     def go_on(self, limit: int) -> None:
-        """For a slice of time."""
+        """Runs towards cycle `limit` for some milliseconds."""
         if self._jump:
             self._follow(self._jump, limit)
         elif self._stepper.program.topology.islands > 1 and self._effort >= self._tries_islands_at:
@@ -52,7 +52,7 @@ class Skipper:
                 self.restart()
 
     def _livelocks(self, jump: RouteJump, until: int) -> bool:
-        """If so, the run goes on for one period, which the watcher takes as its sample."""
+        """Whether an endless jump is a livelock. If so, it runs one period, to show what the sites do in it."""
         run, watcher, now, repeat = self._run, self._watcher, self._stepper.now, jump.route[0]
         assert isinstance(repeat, Repeat)
         period, here = repeat.loop.cycles, run.snapshots.take()
@@ -60,12 +60,12 @@ class Skipper:
             return False
         # A counter that wraps unnoticed is back where it was after a power of two periods.
         periods = 1 << ((jump.ends - now) // period).bit_length() - 1
-        comes_round = watcher.comes_round(lambda: jump.travel(run, now + periods * period))
+        repeats = watcher.repeats_after(lambda: jump.travel(run, now + periods * period))
         run.snapshots.restore(here)
-        if comes_round:
+        if repeats:
             watcher.mark()
             jump.travel(run, now + period)
-        return comes_round
+        return repeats
 
     @property
     def _effort(self) -> int:

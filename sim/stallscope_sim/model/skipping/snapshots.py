@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ..emit.layout import TALLY_BYTES, Layout, Leaf, Window
 from ..emit.state import State
 
-Words = NDArray[np.uint64]
+_Unsigned = NDArray[np.uint64]
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ class Slope:
 
     shape: tuple[int, ...]
     offsets: NDArray[np.intp]
-    masks: Words
-    steps: Words
+    masks: _Unsigned
+    steps: _Unsigned
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -41,6 +41,8 @@ class Slope:
 
 
 class Snapshots:
+    """Takes and restores the snapshots of one run."""
+
     def __init__(self, state: State, layout: Layout, channels: Sequence[Window]) -> None:
         self._state, self._layout, self._windows = state, layout, [*layout.windows, *channels]
         self._region = state.words.data.cast("B")
@@ -61,7 +63,7 @@ class Snapshots:
                 window.write(self._state, data)
 
     def checksum(self) -> int:
-        """Of the state region without its tallies. It is linear, so it grows evenly when the state does."""
+        """A weighted sum of the state region without its tallies, which grows evenly when the state does."""
         return int(self._state.words.view(np.uint64) @ self._weights)
 
     def slope(self, before: Snapshot, after: Snapshot) -> Slope | None:
@@ -81,7 +83,7 @@ class Snapshots:
         return [int.from_bytes(data[at : at + TALLY_BYTES], "little", signed=True) for at in self._layout.tallies]
 
     def moved(self, snapshot: Snapshot, slope: Slope, periods: int, tallies: Sequence[int]) -> Snapshot:
-        """With these as its tallies."""
+        """The snapshot so many periods later. Tallies do not grow evenly, so the caller gives them."""
         data = _moved(snapshot, slope, periods)
         packed = b"".join(tally.to_bytes(TALLY_BYTES, "little", signed=True) for tally in tallies)
         data[self._tally_bytes] = np.frombuffer(packed, np.uint8)
@@ -98,7 +100,7 @@ class Snapshots:
             ]
         return _joined([region.tobytes(), *windows])
 
-    def _leaves_of(self, shape: tuple[int, ...]) -> tuple[NDArray[np.intp], Words]:
+    def _leaves_of(self, shape: tuple[int, ...]) -> tuple[NDArray[np.intp], _Unsigned]:
         if shape != self._shape:
             offsets, masks = [self._tables[0][0]], [self._tables[0][1]]
             spans = pairwise(accumulate(shape))
@@ -119,12 +121,12 @@ def _windows(snapshot: Snapshot) -> list[bytes]:
     return [snapshot.data[start:end] for start, end in pairwise(accumulate(snapshot.shape))]
 
 
-def _table(leaves: Sequence[Leaf]) -> tuple[NDArray[np.intp], Words]:
+def _table(leaves: Sequence[Leaf]) -> tuple[NDArray[np.intp], _Unsigned]:
     offsets = np.array([leaf.offset for leaf in leaves], np.intp)
     return offsets, np.array([(1 << leaf.bits) - 1 for leaf in leaves], np.uint64)
 
 
-def _words(data: bytes) -> Words:
+def _words(data: bytes) -> _Unsigned:
     """The word that starts at each byte."""
     return np.ndarray((len(data) - 7,), np.uint64, data, strides=(1,))
 

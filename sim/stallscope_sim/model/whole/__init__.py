@@ -1,1 +1,7 @@
-"""The code of a whole design: its parts, which of them meet, and the order in which they run. Start at `program`."""
+"""Puts the parts of a design together into a function that runs one cycle. Start at `program`.
+
+Compute units affect each other only through *exchanges*: channels, banks and dispatchers. `topology` says which units
+meet at each. An *island* is a set of parts that meets no other. A *cluster* is a group of units whose code is emitted
+in one piece, and a *roster* decides which clusters run in a cycle: all of them in a small design, and in a large one
+only those that can make progress. How a design is cut into clusters changes nothing but the speed.
+"""

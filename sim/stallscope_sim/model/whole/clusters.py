@@ -16,37 +16,39 @@ class Cluster:
         self._code, self._topology = code, topology
         self.units = sorted(units)
         met = sorted({contact.exchange for unit in units for contact in topology.contacts_of[unit]})
-        self.exchanges = [each for each in met if all(unit in units for unit in topology.units_at[each])]
+        self._exchanges = [each for each in met if all(unit in units for unit in topology.units_at[each])]
         """Those that no other cluster's unit meets."""
-        inner = set(self.exchanges)
+        inner = set(self._exchanges)
         self.outward = [
             each for unit in self.units for each in topology.contacts_of[unit] if each.exchange not in inner
         ]
-        self.edge = sorted({contact.unit for contact in self.outward})
-        """The units that meet an exchange outside."""
+        """The contacts of its units with all other exchanges."""
+        self.boundary = sorted({contact.unit for contact in self.outward})
+        """The units that have an outward contact."""
         self.island = topology.units[self.units[0]].island
         self._unit_parts = [topology.units[unit].part for unit in self.units]
-        self._exchange_parts = [topology.exchanges[exchange].part for exchange in self.exchanges]
+        self._exchange_parts = [topology.exchanges[exchange].part for exchange in self._exchanges]
 
     def wires(self) -> tuple[list[range], list[range]]:
-        """Those that only `step` uses, and those that the offers of the edge use too."""
+        """Those that only `step` uses, and those that the boundary's offers, which come before it, use too."""
         topology, private, shared = self._topology, list[range](), list[range]()
         for unit in self.units:
-            (shared if unit in self.edge else private).append(topology.units[unit].wires)
-        for exchange in self.exchanges:
-            at_edge = any(unit in self.edge for unit in topology.units_at[exchange])
-            (shared if at_edge else private).append(topology.exchanges[exchange].wires)
+            (shared if unit in self.boundary else private).append(topology.units[unit].wires)
+        for exchange in self._exchanges:
+            at_boundary = any(unit in self.boundary for unit in topology.units_at[exchange])
+            (shared if at_boundary else private).append(topology.exchanges[exchange].wires)
         return private, shared
 
     def step(self) -> None:
-        """The three phases of a cycle, after the edge has made its offers and the exchanges outside have decided.
+        """The three phases of a cycle, once the boundary has made its offers and the exchanges outside have decided.
 
-        Each part goes as soon as those that it meets have, so that few wires are in use at a time.
+        An exchange decides as soon as all its units have offered, and a unit commits as soon as all its exchanges have
+        decided, so that few wires are in use at a time.
         """
         topology = self._topology
-        undecided, uncommitted = self.exchanges, list[int]()
+        undecided, uncommitted = self._exchanges, list[int]()
         for unit in self.units:
-            if unit not in self.edge:
+            if unit not in self.boundary:
                 topology.units[unit].part.offer()
             uncommitted.append(unit)
             for exchange in undecided:
@@ -60,10 +62,13 @@ class Cluster:
             uncommitted = [each for each in uncommitted if each in waiting]
 
     def report_timers(self, pause: Pause) -> None:
-        """Most pauses are a link's or a bank's, and one cycle long, which the first timer is enough to tell."""
+        """It stops early once a timer ends in the next cycle, as there is then nothing to skip.
+
+        That is most often a link's or a bank's, so those report first.
+        """
         for exchange in self._exchange_parts:
             exchange.report_timers(pause)
-        with self._code.unless_left() as go_on_if:
+        with self._code.early_exit() as go_on_if:
             for unit in self._unit_parts:
                 go_on_if(pause.may_be_long() | ~pause.is_waiting.get())
                 unit.report_timers(pause)
@@ -101,7 +106,7 @@ def neighbourhoods(topology: Topology, most_stations: int) -> Iterator[set[int]]
 
 
 def _grow(topology: Topology, first: int, most_stations: int, taken: set[int]) -> set[int]:
-    """Channels are followed before banks and dispatchers, which many units share."""
+    """Adds neighbours to unit `first` while they fit. Exchanges with few units, such as channels, come first."""
     group, stations = set[int](), 0
     candidates, followed = [(0, first)], set[int]()
     while candidates and (not group or stations < most_stations):

@@ -12,7 +12,10 @@ from ..emit.places import Cell, Region
 RUN = "run"
 """run(state, heap, until, most_cycles, stop_when_quiet)"""
 WATCH = "watch"
-"""watch(state, heap, until, most_cycles, table) also stops when the cells in the table have the values in it."""
+"""watch(state, heap, until, most_cycles, table) also stops when some words of the state have given values.
+
+The table holds their count, and then the offset and the value of each.
+"""
 _MOST_WIRES_ON_STACK = 1 << 16
 """LLVM can keep wires on the stack in registers, but those of a large design might overflow it."""
 
@@ -40,6 +43,7 @@ def emit_entries(code: Code, cycle: Cell, one_cycle: Any) -> None:
         def entry(column: int) -> Number:
             return word(builder.inttoptr(table, POINTER), Number(code, builder.load(matched)) * 16 + 8 * column)
 
+        # `matched` counts the words that agree. The first that does not sets it beyond `count`, which ends the loop.
         builder.store(WORD(0), matched)
         count = entry(0)
         with code.repeat(lambda: Number(code, builder.load(matched)) < count):

@@ -17,6 +17,8 @@ from .topology import Topology
 
 
 class Program:
+    """A cycle runs the roster's parts. If none moved, it also skips the pause until the first timer ends."""
+
     def __init__(self, schedule: Schedule, *, values: bool, jitters: bool, most_straight: int) -> None:
         code = self.code = Code()
         self._schedule, self._pause = schedule, Pause(code)
@@ -27,14 +29,14 @@ class Program:
         self.wanted = Wanted(schedule, all_values=values)
         self.parts = DesignParts(code, schedule, self.wanted, jitters=jitters)
         self.skips_ahead = not values and not jitters
-        self.topology = Topology(schedule, self.parts, finds_islands=self.skips_ahead and not self._leaves_traces())
+        self.topology = Topology(schedule, self.parts, finds_islands=self.skips_ahead and not self._stores_or_prints())
         self.stations = sum(unit.stations for unit in self.parts.units)
         self.roster: Roster
         if self.stations <= most_straight:
             self.roster = StraightRoster(code, self.topology)
         else:
             self.roster = SleepingRoster(code, self.topology, common_wires, most_straight)
-        emit_entries(code, self.cycle, code.define("cycle", 3, self._emit_cycle, inline=True))
+        emit_entries(code, self.cycle, code.define("cycle", self._emit_cycle, 2, inline=True))
 
     def start(self, state: State, kernel: int, groups: tuple[int, int, int]) -> None:
         dispatcher = self.parts.dispatchers[kernel]
@@ -42,8 +44,8 @@ class Program:
         state[self._launching] = 1
         self.roster.wake(state, self.topology.position_of[dispatcher])
 
-    def _leaves_traces(self) -> bool:
-        """Islands are run ahead on trial, and what that stored or printed could not be taken back."""
+    def _stores_or_prints(self) -> bool:
+        """If so, islands cannot be used: they are run ahead on trial, and that could not be undone."""
         stores = (store for unit in self.parts.units for store in unit.context.stores.values())
         return self.wanted.has_prints or any(store.carries_values for store in stores)
 

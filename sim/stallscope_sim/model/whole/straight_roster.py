@@ -21,6 +21,7 @@ class StraightRoster:
             islands.setdefault(unit.island, []).append(position)
         self._code, self._clusters = code, [Cluster(code, topology, units) for units in islands.values()]
         self._parked = {island: code.cell(bits=1) for island in islands if len(islands) > 1}
+        """For each island, whether `only` has stopped it."""
 
     def step(self, pause: Pause) -> None:
         self._code.clear_wires(range(self._code.sizes[Region.WIRES]))

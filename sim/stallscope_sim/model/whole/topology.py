@@ -14,14 +14,15 @@ from .design_parts import DesignParts
 
 
 class Exchange(Protocol):
-    """A channel, bank or dispatcher: it decides between the offers and the commits of the units."""
+    """A channel, bank or dispatcher. After the units have made their offers, it decides which of those complete."""
 
     acts_alone: bool
     """It can change while no unit offers it anything."""
 
     def exchange(self) -> None: ...
 
-    def is_busy(self) -> Number: ...
+    def is_busy(self) -> Number:
+        """Of one that acts alone: whether it may do so in the next cycle."""
 
     def report_timers(self, pause: Pause) -> None: ...
 
@@ -40,18 +41,21 @@ class Contact:
     asks: Cell | None = None
     """The wire by which the unit tries an access. With none, the exchange looks at the unit whenever that runs."""
     waits: bool = True
-    """The unit may sleep until the exchange has news for it."""
+    """The unit may sleep while it waits here, so the exchange must wake it. One that waits for a bank stays awake."""
 
 
 @dataclass(frozen=True)
 class Member(Generic[_Part]):
     part: _Part
     wires: range
+    """The bytes that it has in the region of wires."""
     island: int
     """Parts of different islands never affect each other."""
 
 
 class Topology:
+    """Units are in the schedule's order. Without `finds_islands`, the whole design counts as one island."""
+
     def __init__(self, schedule: Schedule, parts: DesignParts, *, finds_islands: bool) -> None:
         self._schedule, self._parts = schedule, parts
         plans = zip(parts.dispatchers, schedule.kernels, strict=True)
@@ -60,7 +64,9 @@ class Topology:
         self.position_of = {part: position for position, part in enumerate(exchanges)}
         contacts = list(self._contacts())
         self.contacts_of: list[list[Contact]] = [[] for _ in parts.units]
+        """For each unit."""
         self.units_at: list[list[int]] = [[] for _ in exchanges]
+        """For each exchange."""
         for contact in contacts:
             self.contacts_of[contact.unit].append(contact)
             self.units_at[contact.exchange].append(contact.unit)
