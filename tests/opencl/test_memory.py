@@ -33,6 +33,26 @@ def test_a_long_shift_register_takes_a_cycle_a_word_and_starts_afresh_in_each_la
     assert result.kernels[0].busy_cycles < 2 * (len(out) + 300)
 
 
+def test_a_shift_register_that_is_too_long_to_unroll_may_be_spelt_in_many_ways(tmp_path):
+    spellings = [
+        *((type, "if (j < 99999) a[j] = a[j + 1];") for type in ("bool", "ap_uint<12>", "ap_int<18>", "float3")),
+        ("struct { char c; int i; }", "if (j < 99999) a[j].c = a[j + 1].c, a[j].i = a[j + 1].i;"),
+        ("float2", "if (j < 99999) a[j].x = a[j + 1].x, a[j].y = a[j + 1].y;"),
+        ("int", "a[j] = j == 99999 ? i : a[j + 1];"),
+        ("int", "if (j < 99999) if (i & 1) a[j] = a[j + 1];"),
+    ]
+    kernel = """kernel void k{}(global char *restrict p, int n) {{
+        {} a[100000];
+        for (int i = 0; i < n; i++) {{
+            #pragma unroll
+            for (int j = 0; j < 100000; j++) {}
+            *(char *)&a[99999] = 1, p[i] = *(char *)a;
+        }}
+    }}\n"""
+    source = "".join(kernel.format(number, *spelling) for number, spelling in enumerate(spellings))
+    assert list(intervals(tmp_path, source).values()) == [[1]] * len(spellings)
+
+
 def test_delay_lines_in_one_array_are_rings_with_one_store_each(tmp_path):
     source = """float delayed(float x, int depth, float *line) { line[depth] = x; return line[0]; }
         kernel void k(global const float *restrict in, global float *restrict out, int n) {

@@ -54,6 +54,14 @@ def test_lines_are_the_users_through_includes_macros_and_helpers(tmp_path):
     ]
 
 
+def test_words_stay_apart_where_the_rewriter_adds_or_removes_something(tmp_path):
+    source = """kernel void k(global int *p, int n) {int __attribute__((unused))x = n;
+        #pragma unroll
+        for (int i = 0; i < 3; i++){for (int j = 0; j < x; j++) p[j] += i;}
+    }"""
+    assert len(statements(read(tmp_path, source).kernels[0], Loop)) == 3
+
+
 def test_channels_keep_their_names_types_and_attributes(tmp_path):
     file = read(
         tmp_path,

@@ -1,6 +1,5 @@
 """Packs a user's data for a type of OpenCL C, whose structs hold padding and whose arrays have no shape."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -8,13 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stallscope.design.errors import StallscopeError
+from stallscope.design.padding import is_padding
 from stallscope.design.resources import Words
 from stallscope.design.types import Int, Scalar, Struct, Type, Vector, byte_size, members
 from stallscope.python.constants import Constant
 
 from .data import as_words
-
-_PADDING = re.compile(r"_pad\d+")
 
 
 def scalars_of(type: Type, offset: int = 0, *, padding: bool = False) -> Iterator[tuple[int, Scalar]]:
@@ -23,7 +21,7 @@ def scalars_of(type: Type, offset: int = 0, *, padding: bool = False) -> Iterato
         yield offset, type
         return
     for position, member in enumerate(members(type)):
-        if padding or not (isinstance(type, Struct) and _PADDING.fullmatch(type.fields[position][0])):
+        if padding or not (isinstance(type, Struct) and is_padding(type.fields[position][0])):
             yield from scalars_of(member, offset, padding=padding)
         offset += byte_size(member)
 
@@ -63,7 +61,7 @@ def _numbers_in(type: Type | None, value: Any, what: str) -> Iterator[object]:
         value = np.asarray(value)[()]
     if isinstance(value, Mapping):
         named = type.fields if isinstance(type, Struct) else ()
-        fields = {name: field for name, field in named if not _PADDING.fullmatch(name)}
+        fields = {name: field for name, field in named if not is_padding(name)}
         if set(value) != set(fields):
             raise StallscopeError(f"{what} has the fields {', '.join(map(str, value))}: give those of {type}")
         for name, field in fields.items():

@@ -1,15 +1,9 @@
 """C's structs and arrays as types of the design, in which padding is a field like any other."""
 
-import re
-
+from stallscope.design.padding import is_padding, padding_name
 from stallscope.design.types import Float, Int, Struct, Type, Vector
 
 BYTE = Int(8, signed=False)
-_PADDING = re.compile(r"_pad\d+")
-
-
-def is_padding(field_name: str) -> bool:
-    return _PADDING.fullmatch(field_name) is not None
 
 
 def data_name(field_name: str) -> str:
@@ -43,7 +37,7 @@ def padded_struct(placed: list[tuple[str, int, Type]], size: int) -> Struct:
     end = gaps = 0
     for name, offset, type in [*placed, ("", size, BYTE)]:
         if offset > end:
-            fields.append((f"_pad{gaps}", BYTE if offset - end == 1 else Vector(BYTE, offset - end)))
+            fields.append((padding_name(gaps), BYTE if offset - end == 1 else Vector(BYTE, offset - end)))
             gaps += 1
         fields.append((name, type))
         end = offset + type.bits // 8

@@ -24,6 +24,8 @@ class ArrayType:
 class StructType:
     fields: tuple["LlvmType", ...]
     packed: bool = False
+    is_union: bool = False
+    """Its fields are then those of one member, whose padding may hold another member's data."""
 
     @cached_property
     def alignment(self) -> int:

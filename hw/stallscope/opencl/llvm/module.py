@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from stallscope.design.errors import Source, StallscopeError
 
 from .debug import DebugInfo
 from .instructions import IGNORED, TERMINATORS, read_instruction
-from .model import Argument, Block, Constant, Function, Instruction, LlvmType, Symbol, Variable
+from .model import Argument, Block, Constant, Function, Instruction, LlvmType, StructType, Symbol, Variable
 from .syntax import Line, UnreadableError, name_of
 
 _DECLARATION = re.compile(r'\s*#dbg_declare\(ptr (%"[^"]*"|%[-\w.$]+), (!\d+), !DIExpression\((.*)\), (!\d+)\)')
@@ -76,7 +76,9 @@ class _Reader:
 
     def _named_type(self, token: str) -> LlvmType:
         if token not in self._types:
-            self._types[token] = Line(self._definitions[token], self._named_type).type()
+            type = Line(self._definitions[token], self._named_type).type()
+            is_union = name_of(token).startswith("union.")
+            self._types[token] = replace(type, is_union=is_union) if isinstance(type, StructType) else type
         return self._types[token]
 
     def _variable(self, line: Line) -> None:

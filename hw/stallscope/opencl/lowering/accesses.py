@@ -11,7 +11,8 @@ from ..memory.bits import from_bytes, leaves, part, raw
 from ..memory.storage import Address, Fetch, Fill, Put, Space
 from .arithmetic import resized, with_sign
 from .items import Item, Reference, chosen_value, unextended, vector_of
-from .layout import placed_members, stored_type, value_type
+from .lane_stores import changed_lanes
+from .layout import placed_members, value_type
 from .stored_pointers import copy_pointers, load_pointer, store_pointer
 from .unit import Unit
 
@@ -62,7 +63,9 @@ def load(unit: Unit, pointer: Reference, type: LlvmType, *, is_volatile: bool = 
         return tuple(load(unit, pointer.plus(at), each, is_volatile=is_volatile) for at, each in placed_members(type))
     wanted = value_type(type)
     if isinstance(wanted, Int) and wanted.bits % 8:
-        return resized(unit.values, fetch(unit, pointer, stored_type(type), is_volatile=is_volatile), wanted)
+        word = fetch(unit, pointer, _word_of(pointer, wanted), is_volatile=is_volatile)
+        unit.bits_in_use[word] = wanted.bits
+        return resized(unit.values, word, wanted)
     return fetch(unit, pointer, wanted, is_volatile=is_volatile)
 
 
@@ -73,12 +76,24 @@ def store(unit: Unit, pointer: Reference, item: Item, type: LlvmType, *, is_vola
         assert isinstance(type, ArrayType | StructType)
         for member, (at, member_type) in zip(item, placed_members(type), strict=True):
             store(unit, pointer.plus(at), member, member_type, is_volatile=is_volatile)
+    elif isinstance(item.type, Int) and item.type.bits % 8:
+        # The spare bits mean nothing to the kernel, but a host reads them as the buffer's type says.
+        is_signed = any(getattr(address.storage.element, "signed", False) for _, address in pointer.options)
+        word = unit.values.convert(with_sign(unit.values, item, signed=is_signed), _word_of(pointer, item.type))
+        put(unit, pointer, word, is_volatile=is_volatile)
+    elif not is_volatile and (changes := changed_lanes(unit, pointer, item)):
+        for condition, offset, lane in changes:
+            with unit.body.under(condition):
+                put(unit, pointer.plus(offset), lane)
     else:
-        if item.type.bits % 8:
-            # The spare bits mean nothing to the kernel, but a host reads them as the buffer's type says.
-            is_signed = any(getattr(address.storage.element, "signed", False) for _, address in pointer.options)
-            item = unit.values.convert(with_sign(unit.values, item, signed=is_signed), raw(size_of(type)))
         put(unit, pointer, item, is_volatile=is_volatile)
+
+
+def _word_of(pointer: Reference, type: Int) -> Int:
+    """What holds an integer of an odd width. LLVM cuts the bytes that one does not need off a private variable."""
+    private = (address for _, address in pointer.options if address.storage.space is Space.PRIVATE)
+    rooms = (address.storage.size - address.offset for address in private if not address.terms)
+    return raw(min([size_of(type), *(room for room in rooms if room >= byte_size(type))]))
 
 
 def fetch(unit: Unit, pointer: Reference, type: Type, *, is_volatile: bool = False) -> Value:

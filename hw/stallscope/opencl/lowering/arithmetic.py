@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from stallscope.design.expressions import Expressions
 from stallscope.design.ranges import is_equal, range_of
-from stallscope.design.types import BOOL, F32, I32, Float, Int, Type, Vector, scalar_of
+from stallscope.design.types import BOOL, F32, I32, Float, Int, Type, Vector, members, scalar_of
 from stallscope.design.values import Op, Value
 
 from ..builtins import call_builtin
@@ -196,6 +196,12 @@ def with_lane(values: Expressions, vector: Value, lane: Value, index: Value) -> 
     return vector_of(values, [selected(values, is_equal(values, index, at), lane, old) for at, old in parts])
 
 
-def shuffled(values: Expressions, left: Value, right: Value, mask: Value) -> Value:
+def shuffled(values: Expressions, left: Value, right: Value, mask: list[int | None]) -> Value:
     both = [*lanes(values, left), *lanes(values, right)]
-    return vector_of(values, [both[position.detail] for position in mask.operands])
+    parts = [both[position or 0] for position in mask]
+    if mask == [0, 1, 2, None]:
+        # This pads a vector of three for a store. If it was loaded, it keeps its padding, so that a copy is plain.
+        for at, lane in enumerate(parts[:3]):
+            if lane.op is Op.EXTRACT and lane.detail == at and members(lane.operands[0].type) == (lane.type,) * 4:
+                parts[3] = values.extract(lane.operands[0], 3)
+    return vector_of(values, parts)

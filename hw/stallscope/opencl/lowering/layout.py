@@ -6,7 +6,7 @@ from stallscope.design.errors import StallscopeError
 from stallscope.design.types import U64, Float, Int, Type, Vector
 
 from ..builtins.mangling import HALF
-from ..c_types import padded_struct, row_of
+from ..c_types import padded_struct, row_of, with_padding_as_data
 from ..llvm.model import ArrayType, Constant, LlvmType, OtherType, PointerType, StructType, size_of
 
 HALF_BITS = Int(16, signed=False)
@@ -32,7 +32,8 @@ def stored_type(type: LlvmType) -> Type:
         return row_of(element, 8 * size // element.bits)
     if isinstance(type, StructType):
         fields = [(at, field) for at, field in zip(type.offsets, type.fields, strict=False) if size_of(field)]
-        return padded_struct([(f"_{at}", at, stored_type(field)) for at, field in fields], size)
+        struct = padded_struct([(f"_{at}", at, stored_type(field)) for at, field in fields], size)
+        return with_padding_as_data(struct) if type.is_union else struct
     if isinstance(type, Vector):
         element = stored_type(type.element)
         return row_of(element, 8 * size // element.bits)

@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from stallscope.design import limits
 from stallscope.design.errors import Source, StallscopeError
 from stallscope.design.statements import Loop
+from stallscope.design.values import Value
 
 from ..llvm.loops import Region
 from ..llvm.model import Function
 from .counters import Count, next_serial
 from .guards import Edge, joined
-from .moves import moves_of
+from .moves import FEWEST_TRIPS, moves_of
 from .rolled import LoopEntry
 from .shapes import LoopShape
 from .unit import Hints
@@ -54,6 +55,8 @@ class Loops:
                 return entry.roll(hints, copies=hints.unroll)
         if (exits := self._as_moves(entry)) is not None:
             return exits
+        if count and (exits := self._as_moves_between_ends(entry, count)) is not None:
+            return exits
         if (exits := self._fully_unrolled(entry, count, hints.unroll, where)) is not None:
             return exits
         message = "this loop is not unrolled, as its trip count is not a constant: give #pragma unroll a factor"
@@ -95,14 +98,43 @@ class Loops:
         del body.statements[size:]
         if len(made) != 1 or not isinstance(made[0], Loop) or any(hints.unroll != 0 for hints in inner):
             return None
-        moves = moves_of(body.values, made[0], entry.edge.guard.predicate, since)
+        moves = moves_of(entry.walker.unit, made[0], entry.edge.guard.predicate, since)
         body.statements += moves or ()
         return exits if moves else None
+
+    def _as_moves_between_ends(self, entry: LoopEntry, count: Count) -> Pending | None:
+        """Copies the first and the last trip, which differ in a shift such as `a[i] = i ? a[i - 1] : x`."""
+        walker, shape, unit = entry.walker, entry.shape, entry.walker.unit
+        if not (shape.only_moves and shape.test and len(entry.initials) == 1 and count.stop):
+            return None
+        if not (count.start.is_constant and count.stop.is_constant):
+            return None
+        numbers = range(count.start.detail, count.stop.detail, count.step)
+        if not numbers[FEWEST_TRIPS + 2 :]:
+            return None
+
+        def constant(position: int) -> Value:
+            return unit.values.constant(count.start.type, numbers[position])
+
+        def edge(position: int) -> Edge:
+            return Edge(entry.edge.guard, (constant(position),))
+
+        statements, ends = unit.body.statements, (numbers[1], numbers[-2])
+        between = Count(constant(1), count.step, (min(ends), max(ends)), constant(-1))
+        size = len(statements)
+        if self._as_moves(LoopEntry(walker, shape, edge(1), between)) is None:
+            return None
+        # The first trip comes before the moves, but is lowered after them: it may be large, and they may fail.
+        moves, statements[size:] = statements[size:], []
+        walker.walk(shape.loop.nodes, {shape.loop.header.label: [edge(0)]})
+        statements += moves
+        return self._unrolled(LoopEntry(walker, shape, edge(-1)), 1)
 
     def _unrolled(self, entry: LoopEntry, most_trips: int | None) -> Pending | None:
         walker, loop, unit = entry.walker, entry.shape.loop, entry.walker.unit
         label, size = loop.header.label, len(unit.body.statements)
-        pending, uncertain = {label: [entry.edge]}, 0
+        pending, uncertain, notices = {label: [entry.edge]}, 0, unit.program.notices
+        warned = len(notices)
         for copy in range(limits.UNROLLED_COPIES + 1):
             edge = joined(unit.values, pending[label])
             if copy == most_trips and (test := entry.shape.test):
@@ -116,5 +148,7 @@ class Loops:
             uncertain += sum(each.guard.share for each in pending[label]) != edge.guard.share
             if most_trips is None and uncertain > _MOST_UNCERTAIN_COPIES:
                 del unit.body.statements[size:]
+                for notice in list(notices)[warned:]:
+                    del notices[notice]
                 return None
         raise StallscopeError(_TOO_MANY, loop.where)

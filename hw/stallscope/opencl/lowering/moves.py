@@ -8,16 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stallscope.design.expressions import Expressions
+from stallscope.design.padding import is_padding
 from stallscope.design.statements import Effect, Loop
-from stallscope.design.values import Value
+from stallscope.design.types import Int, Struct, Type, byte_size, member_offset
+from stallscope.design.values import Op, Value
 
 from ..c_types import unnamed_struct
 from ..memory.bits import raw, to_bytes
-from ..memory.linear import Sums
+from ..memory.linear import Sum, Sums
 from ..memory.storage import Address, Declare, Fetch, Fill, Put, Shift, Space, Storage
 from .counters import constant_range, is_defined_since
+from .items import unextended
+from .unit import Unit
 
-_FEWEST_TRIPS, _MOST_TRIPS = 32, 1 << 24
+FEWEST_TRIPS, _MOST_TRIPS = 32, 1 << 24
 Offsets = NDArray[np.int64]
 
 
@@ -27,6 +31,8 @@ class _Move:
 
     put: Put
     offsets: Offsets
+    size: int
+    """With the padding that follows it in a struct."""
     distance: int
     """How far away its source is. It is 0 for one that always stores the same."""
     read_at: int
@@ -34,10 +40,10 @@ class _Move:
     """Positions in the loop's body."""
 
 
-def moves_of(values: Expressions, nest: Loop, predicate: Value, since: int) -> list[Effect] | None:
+def moves_of(unit: Unit, nest: Loop, predicate: Value, since: int) -> list[Effect] | None:
     """The `Shift`s and `Fill`s that do what the nest does, or None. Its values have serials of at least `since`."""
     counters: dict[Value, range] = {}
-    loop = nest
+    values, loop = unit.values, nest
     while True:
         if loop.counter is None or (numbers := constant_range(loop)) is None:
             return None
@@ -47,10 +53,13 @@ def moves_of(values: Expressions, nest: Loop, predicate: Value, since: int) -> l
             break
         loop = body[0]
     trips = math.prod(len(numbers[: _MOST_TRIPS + 1]) for numbers in counters.values())
-    accesses = [each for each in body if isinstance(each, Fetch | Put) and _is_plain(each)]
-    if len(accesses) < len(body) or not _FEWEST_TRIPS < trips <= _MOST_TRIPS // max(len(body), 1):
+    accesses = [each for each in body if isinstance(each, Fetch | Put) and _is_on_chip(each)]
+    if len(accesses) < len(body) or not FEWEST_TRIPS < trips <= _MOST_TRIPS // max(len(body), 1):
         return None
-    moves = _moves(accesses, counters, since)
+    if len({each.predicate for each in accesses}) != 1 or is_defined_since(accesses[0].predicate, since):
+        return None
+    predicate = values.all_of(predicate, accesses[0].predicate)
+    moves = _moves(unit, accesses, counters, since)
     effects: list[Effect] = []
     for storage, found in moves.items() if moves else ():
         distance, where = found[0].distance, found[0].put.where
@@ -77,38 +86,79 @@ def _repeated(values: Expressions, moves: list[_Move]) -> Value | None:
     if len(stored) == 1:
         return values.constant(raw(1), stored.pop())
     moves = sorted(moves, key=lambda move: int(move.offsets[0]))
-    if any((later.offsets != earlier.offsets + earlier.put.size).any() for earlier, later in pairwise(moves)):
+    if any((later.offsets != earlier.offsets + earlier.size).any() for earlier, later in pairwise(moves)):
         return None
-    parts = [move.put.value for move in moves]
+    parts = []
+    for move in moves:
+        padding = move.size - move.put.size
+        parts += [move.put.value, values.constant(raw(padding), 0)] if padding else [move.put.value]
     return values.pack(unnamed_struct([each.type for each in parts]), parts)
 
 
-def _is_plain(access: Fetch | Put) -> bool:
-    return access.predicate.equals(1) and access.address.storage.space in (Space.PRIVATE, Space.LOCAL)
+def _is_on_chip(access: Fetch | Put) -> bool:
+    return access.address.storage.space in (Space.PRIVATE, Space.LOCAL)
 
 
-def _moves(accesses: list[Fetch | Put], counters: dict[Value, range], since: int) -> dict[Storage, list[_Move]] | None:
+def _moves(
+    unit: Unit, accesses: list[Fetch | Put], counters: dict[Value, range], since: int
+) -> dict[Storage, list[_Move]] | None:
     sums, moves = Sums(), dict[Storage, list[_Move]]()
     fetches = {each.data: (position, each) for position, each in enumerate(accesses) if isinstance(each, Fetch)}
     for position, put in enumerate(accesses):
         if not isinstance(put, Put):
             continue
-        place = sums.of_address(put.address)
+        place = _place(sums, put.address)
         if not place.terms.keys() <= counters.keys():
             return None
         offsets = np.array([place.constant], np.int64)
         for counter, numbers in counters.items():
             steps = np.arange(numbers.start, numbers.stop, numbers.step) * place.terms.get(counter, 0)
             offsets = np.add.outer(offsets, steps).ravel()
-        read_at, fetch = fetches.get(put.value, (position, None))
+        word, within = _source(unit, put.value)
+        read_at, fetch = fetches.get(word, (position, None))
         distance = 0
         if fetch and fetch.address.storage is put.address.storage:
-            apart = sums.of_address(fetch.address).plus(place, -1)
+            apart = _place(sums, fetch.address.plus(within)).plus(place, -1)
             distance = 0 if apart.terms else apart.constant
         if not distance and is_defined_since(put.value, since):
             return None
-        moves.setdefault(put.address.storage, []).append(_Move(put, offsets, distance, read_at, position))
+        element, size = put.address.storage.element, put.size
+        if all(scale % byte_size(element) == 0 for scale in place.terms.values()):
+            size += _padding_at(element, place.constant % byte_size(element) + size)
+        moves.setdefault(put.address.storage, []).append(_Move(put, offsets, size, distance, read_at, position))
     return moves
+
+
+def _place(sums: Sums, address: Address) -> Sum:
+    """In terms of the counters themselves, which C widens if they are narrower than an `int`."""
+    found = sums.of_address(address)
+    place = Sum({}, found.constant)
+    for term, scale in found.terms.items():
+        place = place.plus(Sum({unextended(term): scale}))
+    return place
+
+
+def _source(unit: Unit, stored: Value) -> tuple[Value, int]:
+    """The value of which `stored` is a copy, and the offset of that copy in it."""
+    source, kept = stored, stored.type.bits
+    while source.op is Op.CONVERT and isinstance(source.type, Int) and isinstance(source.operands[0].type, Int):
+        source = source.operands[0]
+        kept = min(kept, source.type.bits)
+    if source.type.bits != stored.type.bits or kept < unit.bits_in_use.get(source, source.type.bits):
+        return stored, 0
+    if source.op is Op.EXTRACT:
+        return source.operands[0], member_offset(source.operands[0].type, source.detail) // 8
+    return source, 0
+
+
+def _padding_at(type: Type, offset: int) -> int:
+    """How many bytes of padding start there."""
+    size = 0
+    for name, field in type.fields if isinstance(type, Struct) else ():
+        if 0 <= offset + size < byte_size(field):
+            size += byte_size(field) - offset - size if is_padding(name) else _padding_at(field, offset + size)
+        offset -= byte_size(field)
+    return size
 
 
 def _runs(moves: list[_Move], body_size: int) -> list[tuple[int, int]] | None:
@@ -116,7 +166,7 @@ def _runs(moves: list[_Move], body_size: int) -> list[tuple[int, int]] | None:
     times = np.arange(len(moves[0].offsets)) * body_size
     firsts = np.concatenate([move.offsets for move in moves])
     order = np.argsort(firsts, kind="stable")
-    ends = np.concatenate([move.offsets + move.put.size for move in moves])[order]
+    ends = np.concatenate([move.offsets + move.size for move in moves])[order]
     written = np.concatenate([times + move.written_at for move in moves])[order]
     read = np.concatenate([times + move.read_at for move in moves])[order]
     firsts, distance = firsts[order], moves[0].distance
@@ -129,7 +179,7 @@ def _runs(moves: list[_Move], body_size: int) -> list[tuple[int, int]] | None:
         if ((writer >= 0) & (sources < ends[writer]) & (written[writer] < read)).any():
             return None
     breaks = np.flatnonzero(firsts[1:] > ends[:-1])
-    if (len(breaks) + 1) * _FEWEST_TRIPS > len(firsts):
+    if (len(breaks) + 1) * FEWEST_TRIPS > len(firsts):
         return None
     starts, stops = firsts[np.r_[0, breaks + 1]], ends[np.r_[breaks, len(ends) - 1]]
     return [(int(start), int(stop - start)) for start, stop in zip(starts, stops, strict=True)]

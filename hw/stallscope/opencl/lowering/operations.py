@@ -25,6 +25,9 @@ from .items import Item, Reference, as_pointer, chosen, in_grains, pointing_at, 
 from .layout import addresses_in, element_of, placed_members, stored_type, value_type
 from .unit import Unit
 
+_UNPACKED = ("tobool", "loadedv")
+"""clang's names for a `bool`, or an integer of an odd width, that it takes out of the word which it has loaded."""
+
 
 def item_of(unit: Unit, operand: Operand) -> Item:
     item = unit.items.get(operand)
@@ -117,6 +120,8 @@ def _on_numbers(unit: Unit, instruction: Instruction, operands: list[Value]) -> 
     if opcode in BINARY:
         return arithmetic.binary(values, opcode, *operands)
     if opcode in CASTS and opcode != "inttoptr":
+        if opcode == "trunc" and instruction.name.startswith(_UNPACKED) and isinstance(instruction.type, Int):
+            unit.bits_in_use[operands[0]] = instruction.type.bits
         return arithmetic.cast(values, opcode, operands[0], instruction.type)
     match opcode:
         case "icmp" | "fcmp":
@@ -131,8 +136,15 @@ def _on_numbers(unit: Unit, instruction: Instruction, operands: list[Value]) -> 
         case "insertelement":
             return arithmetic.with_lane(values, *operands)
         case "shufflevector":
-            return arithmetic.shuffled(values, *operands)
+            return arithmetic.shuffled(values, operands[0], operands[1], _mask(instruction.operands[2]))
     return None
+
+
+def _mask(mask: Operand) -> list[int | None]:
+    """None stands for a lane that is undefined."""
+    assert isinstance(mask, Constant) and isinstance(mask.type, Vector)
+    members = mask.content if isinstance(mask.content, tuple) else (mask,) * mask.type.lanes
+    return [member.content if isinstance(member.content, int) else None for member in members]
 
 
 def _inserted(whole: Item, member: Item, path: tuple[int, ...]) -> Item:

@@ -22,8 +22,9 @@ from .walker import Pending, Walker
 class LoopEntry:
     """A loop that is about to be entered, and what is known of its counters."""
 
-    def __init__(self, walker: Walker, shape: LoopShape, edge: Edge) -> None:
-        self.walker, self.shape, self.edge = walker, shape, edge
+    def __init__(self, walker: Walker, shape: LoopShape, edge: Edge, only_count: Count | None = None) -> None:
+        """`only_count` stands in for that of a loop with one phi, to lower only some of its trips."""
+        self.walker, self.shape, self.edge, self._only_count = walker, shape, edge, only_count
         self._unit, self._values, self._header = walker.unit, walker.unit.values, shape.loop.header
         self.initials = [
             undefined(walker.unit, phi.type) if item is None else item
@@ -32,6 +33,8 @@ class LoopEntry:
 
     def counts(self, copies: int = 1) -> dict[int, Count]:
         """By the position of the phi. The one that best tells when the loop ends comes first."""
+        if self._only_count:
+            return {0: self._only_count}
         values, counts = self._values, {}
         steps = {at: step for at, phi in enumerate(self._header.phis) if (step := self.shape.step_of(phi))}
         since = next_serial(values)

@@ -13,7 +13,8 @@ from ..llvm.model import CONSTANT, GLOBAL, Block, Constant, Instruction, LlvmTyp
 _LONGEST_TEST = 40
 """Instructions."""
 _MOVING_OPCODES = {"phi", "br", "icmp", "add", "sub", "mul", "sdiv", "udiv", "shl", "sext", "zext", "trunc", "bitcast"}
-_MOVING_OPCODES |= {"getelementptr", "load", "store", "declare"}
+_MOVING_OPCODES |= {"getelementptr", "load", "store", "declare", "and", "or", "xor", "select"}
+_MOVING_OPCODES |= {"extractelement", "insertelement", "shufflevector"}
 _MOVING_CALLS = ("llvm.memcpy.", "llvm.memmove.", "llvm.memset.", "__stallscope_loop", "__stallscope_unroll")
 _PURE_CALLS = ("get_", "__stallscope_compute_id", "min", "max", "abs", "mul24", "mad24")
 

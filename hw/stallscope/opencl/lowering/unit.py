@@ -66,6 +66,8 @@ class Unit:
         see the prelude."""
         self.stored_pointers: dict[Storage, dict[int, Reference]] = {}
         """The pointers that arrays and structs hold, by their offsets."""
+        self.bits_in_use: dict[Value, int] = {}
+        """For each loaded word that holds a `bool` or an integer of an odd width."""
         self.numbered: dict[Storage, int] = {}
         """The variables whose addresses have been used as numbers."""
         self.instructions = 0

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from stallscope.design.expressions import Expressions
+from stallscope.design.padding import is_padding
 from stallscope.design.ranges import is_equal, range_of
 from stallscope.design.types import I32, I64, U32, U64, Struct, Type, byte_size
 from stallscope.design.values import Op, Value
 
-from ..c_types import is_padding
 from .linear import Sums, summed
 from .storage import Address
 
@@ -29,27 +29,34 @@ class Share:
 def shares_of(values: Expressions, sums: Sums, address: Address, size: int) -> Iterator[Share]:
     stride = byte_size(address.storage.element)
     terms, start = list(address.terms), address.offset
-    grain = math.gcd(stride, *(scale for _, scale in terms))
+    grain, wraps = math.gcd(stride, *(scale for _, scale in terms)), False
     if grain < stride:
-        # An index such as `4 * i + 1` says more about alignment once it is taken apart. That ignores wrapping,
-        # which a `uint` that stands for a negative number counts on, so it is not done to one for nothing.
+        # An index such as `4 * i + 1` says more about alignment once it is taken apart. A `uint` in it may stand
+        # for a negative number, and then the sum of the parts must wrap as the index did.
         total = sums.of_address(address)
         may_wrap = any(term.type == U32 and range_of(term)[1] > I32.most for term in total.terms)
         if (coarser := math.gcd(stride, *total.terms.values())) > grain or not may_wrap:
             terms, start, grain = list(total.terms.items()), total.constant, coarser
+            wraps = may_wrap and any(term.type.bits == U32.bits for term, _ in address.terms)
     for step in range(start // grain, -(-(start + size) // grain)):
         first, end = max(start, step * grain), min(start + size, (step + 1) * grain)
-        index, lane = _divided(values, [(term, scale // grain) for term, scale in terms], step, stride // grain)
+        scaled = [(term, scale // grain) for term, scale in terms]
+        index, lane = _divided(values, scaled, step, stride // grain, wraps=wraps)
         places = [(is_equal(values, lane, at), at * grain + first % grain) for at in range(stride // grain)]
         yield Share(index, first - start, end - first, [place for place in places if not place[0].equals(0)])
 
 
-def _divided(values: Expressions, terms: list[tuple[Value, int]], constant: int, lanes: int) -> tuple[Value, Value]:
+def _divided(
+    values: Expressions, terms: list[tuple[Value, int]], constant: int, lanes: int, *, wraps: bool
+) -> tuple[Value, Value]:
     """The element in which a sum lies, and the lane within that."""
-    if lanes == 1:
-        is_plain = len(terms) == 1 and terms[0][1] == 1 and constant == 0
-        return terms[0][0] if is_plain else summed(values, terms, constant, I64), values.constant(I64, 0)
+    if lanes == 1 and len(terms) == 1 and terms[0][1] == 1 and constant == 0:
+        return terms[0][0], values.constant(I64, 0)
     total = summed(values, terms, constant, I64)
+    if wraps:
+        total = values.convert(values.convert(total, I32), I64)
+    if lanes == 1:
+        return total, values.constant(I64, 0)
     if lanes & (lanes - 1) == 0:
         places, mask = values.constant(I64, lanes.bit_length() - 1), values.constant(I64, lanes - 1)
         return values.binary(Op.SHIFT_RIGHT, total, places), values.binary(Op.AND, total, mask)

@@ -11,6 +11,7 @@ _NUMBERS = r"(?:[-+]?\d[\w.]*(?:(?<=[eEpP])[-+]\w+)?\s*,\s*){2,}(?=[-+]?\d)"
 """A list of numbers is one token, for speed: a long table is most of some files, and nothing in it is rewritten."""
 _TOKEN = re.compile(rf"""\s*(?:{_NUMBERS}|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[\w$\x80-\xff]+|\S)""", re.ASCII)
 _MARKER = re.compile(r'#\s*(?:line\s+)?(\d{1,10})\s+("(?:[^"\\]|\\.)*")')
+_WORD_END = re.compile(r"[\w$]")
 _ESCAPE = re.compile(r"\\([0-3][0-7]{2}|.)")
 _DEPTH = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 
@@ -92,7 +93,9 @@ def text_of(tokens: Sequence[Token]) -> str:
         if token.file != file or not 0 <= token.line - line <= 8 or token.is_directive:
             parts.append(f"\n# {token.line} {token.file}\n")
         else:
-            parts.append("\n" * (token.line - line) + " " * token.spaced)
+            # Rewriting can bring two words together that a bracket used to separate.
+            is_spaced = token.spaced or (token.is_word and _WORD_END.match(parts[-1][-1]) is not None)
+            parts.append("\n" * (token.line - line) + " " * is_spaced)
         parts.append(token.text)
         line, file = token.line, "" if token.is_directive else token.file
     return "".join(parts) + "\n"

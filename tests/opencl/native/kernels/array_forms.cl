@@ -6,7 +6,8 @@
 //: recalled = i4[24]
 //: shared = i4[4]
 //: promised = i4[16]
-//: reached = i4[32]
+//: reached = i4[40]
+//: lanes = i4[8]
 #define TWO_LOOPS(a) _Pragma("ivdep") for (int i = 0; i < n; i++) { a[0] = 1; break; } \
     for (int i = 0; i < n; i++) a[in[i]] = a[in[i]] * 100 / n + 1;
 channel int asked, answered;
@@ -51,6 +52,16 @@ kernel void promise(global const int *restrict in, global int *restrict promised
     for (int i = 0; i < 8; i++) promised[i] = s.free[i] + s.bound[i], promised[8 + i] = sums[i];
 }
 
+kernel void share_vectors(global const int *restrict in, global int *restrict lanes) {
+    local int4 vectors[2];
+    int me = get_local_id(0);
+    vectors[in[0] & 1][me] = (in[me] + 9) * in[me + 1] / 3;
+    if (me & 1) ((global int2 *)lanes)[me / 2].x = (in[me] + 9) * 7 / 3;
+    else ((global int2 *)lanes)[me / 2].y = me + 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    lanes[4 + me] = vectors[in[0] & 1][3 - me];
+}
+
 kernel void reach(global const int *restrict in, global int *restrict reached, int n) {
     int rows[2][4] = {{1, 2, 3, in[0]}, {5, 6, 7, in[1]}}, few[4] = {in[0], 8, in[2] + 16, 32};
     for (int i = 0; i < 3; i++) vstore2(vload2(i, &rows[0][n & 1]), i, reached);
@@ -62,6 +73,7 @@ kernel void reach(global const int *restrict in, global int *restrict reached, i
 
     uint back = (uint)n >> 5 | 0xFFFFFFFEu;
     for (uint i = 8; i < 24; i++) reached[i] = ((global const uchar *)in)[i + back];
+    for (uint i = 2; i < 10; i++) reached[30 + i] = ((global const uchar *)in)[4 * (i + back)];
 
     local int line[64];
     for (int i = 0; i < 64; i++) line[i] = i;
