@@ -167,3 +167,18 @@ def test_ctrl_c_in_a_rerun_keeps_the_users_own_result(monkeypatch):
     with pytest.raises(Interrupted) as caught:
         explained(designs.chain(middle=4))
     assert (caught.value.result.verdict, caught.value.result.bottleneck.name) == ("finished", "middle")
+
+
+@pytest.mark.parametrize(("autorun", "blamed"), [(True, "latency of 300 cycles"), (False, "0.25 words a cycle")])
+def test_the_latency_of_an_output_port_counts_only_if_the_run_waits_for_it(autorun, blamed):
+    d = ss.Design(clock_mhz=100)
+    rx = d.link("rx", ss.i32, data=list(range(20)))
+    tx = d.link("tx", ss.i32, gbit_per_s=None if autorun else 0.8, latency_ns=3_000)
+
+    @d.kernel(autorun=autorun)
+    def forward():
+        for _ in range(20):
+            tx.write(rx.read())
+
+    found = stallscope_sim.run(d).bottleneck
+    assert found.name == "tx" and blamed in found.reason

@@ -77,6 +77,19 @@ def test_a_quirk_hangs_a_correct_program(quirk, culprit):
     assert culprit in at_fault(run([quirk]), "host")
 
 
+@pytest.mark.parametrize("quirk", ["serial-launch", "dma-waits-for-kernel", "map-waits-for-queue"])
+def test_the_chain_names_the_quirk_that_holds_a_command_back(quirk):
+    bench = Bench("send", "take")
+
+    def main(h):
+        q = h.queue("q", out_of_order=True)
+        q.launch("send", 10)
+        q.map(bench.b, blocking=True)
+        q.launch("take", bench.a, 10)
+
+    assert any(quirk in wait.reason for wait in bench.run(main, quirks=[quirk]).hang.chain)
+
+
 def test_kernels_that_are_stuck_have_not_hung_while_the_host_has_something_ahead():
     bench = Bench("send", "take")
 

@@ -92,3 +92,15 @@ def test_ctrl_c_in_the_search_keeps_the_hang_of_the_users_own_run():
     result = raised.value.result
     assert (result.verdict, result.hang.fix, result.channels[0].depth) == ("deadlock", None, 2)
     assert "interrupted" in result.hang.notes[0]
+
+
+def test_a_second_launch_does_not_hide_that_the_depth_follows_the_items():
+    design = designs.bursts(40)
+
+    @design.host
+    def twice(h):
+        for _ in range(2):
+            h.wait([h.queue("one").launch("fill"), h.queue("two").launch("pair")])
+
+    (note,) = diagnosed(design).hang.notes
+    assert note.startswith("The depth needed follows the number of items in one launch: left needs all 39")

@@ -86,6 +86,23 @@ def test_an_outer_loop_keeps_the_ii_that_it_asks_for():
     assert seen.ends["k"] == LAUNCH + 3 * 10 + 2 + 1
 
 
+def test_an_inner_loop_whose_exit_test_sets_the_ii_says_so():
+    d, rx, tx = with_ports([6, 7])
+
+    @d.kernel
+    def k():
+        for _ in range(2):
+            x, trips = rx.read(), 0
+            while x != 1:
+                x = 3 * x + 1 if x & 1 else x >> 1
+                trips += 1
+            tx.write(trips)
+
+    (pipeline,), seen = run(d)
+    assert seen.outputs["tx"] == [8, 16]
+    assert pipeline.ii > 1 and "the loop's exit" in pipeline.limit.reason
+
+
 def test_a_float_sum_sets_the_ii_and_is_named():
     d, rx, tx = with_ports(np.ones(5, np.float32), ss.f32)
 

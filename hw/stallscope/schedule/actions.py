@@ -18,6 +18,7 @@ class Variable:
     """A register of a compute unit, which carries a value from step to step or from pipeline to pipeline."""
 
     name: str
+    """What it holds, as the subject of a sentence in a report."""
     type: Type
     initial: int = 0
     carry: Carry | None = None

@@ -89,6 +89,9 @@ class DeviceProfile:
                     yield self._loads.of_bank(access)
                 elif access.channel.rate < 1 or access.channel.latency:
                     yield self._loads.of_link(access.channel)
+            for access in account.accesses if self._loads.waits_for_ports else ():
+                if access.channel and access.channel.reader is None and access.channel.latency:
+                    yield self._loads.of_link(access.channel)
 
     def _is_held_by_memory(self, worst: Access, heaviest: Workload, duration: int) -> bool:
         """Scattered accesses load a bank more than their bytes suggest, which shows only in the waits for it."""

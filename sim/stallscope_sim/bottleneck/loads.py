@@ -39,6 +39,8 @@ class Workloads:
             else:
                 self.on_bank.setdefault(bank_name(schedule, access.plan), []).append(access)
         self.words = {plan: max(moved[plan, "read"], moved[plan, "write"]) for plan in schedule.channels}
+        self.waits_for_ports = not result.commands and all(plan.kernel.autorun for plan in schedule.kernels)
+        """The run lasts until its output ports have delivered. Any other ends with its kernels and commands."""
 
     def of_kernel(self, account: Account) -> Workload:
         plan, pace = account.plan, pace_of(account)
@@ -56,6 +58,8 @@ class Workloads:
         words, channel = self.words[plan], plan.channel
         ends = [self._accounts[unit].profile.launches for unit in (plan.writer, plan.reader) if unit is not None]
         sending, crossing = float(words / plan.rate), plan.latency * min(ends, default=1)
+        if plan.reader is None and not self.waits_for_ports:
+            crossing = 0
         if plan.rate == 1 and crossing < _SLIGHT * sending:
             sending = 0  # It keeps up with any kernel, and only ties with those at its ends.
         if crossing > sending or plan.rate == 1:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
+from stallscope.builder.runtime import Quirk
 from stallscope.design.errors import Source
 from stallscope_sim.engine.result import Thing
 from stallscope_sim.host.driver import Driver
@@ -65,7 +66,11 @@ class Waits:
         elif command.ready is not None and command.lane:
             blocker = self._driver.lanes.blocker(command.lane)
             assert blocker and blocker.current
-            why = "launches of a kernel run in turn" if blocker is command.lane else "a quirk of the driver"
+            why = "launches of a kernel run in turn"
+            if blocker is not command.lane:
+                # Transfers always end, so in a hang it is a launch that blocks.
+                quirk = Quirk.SERIAL_LAUNCH if command.kind == "launch" else Quirk.DMA_WAITS_FOR_KERNEL
+                why = f"the driver has the quirk {quirk.value}"
             yield Edge(blocker.current, where, f"{name} is ready, but waits for {_label(blocker.current)}: {why}")
         elif queue.unflushed and command.number >= queue.unflushed[0].number:
             yield Edge(QueueNeed(queue, flush=True), where, f"{name} is not submitted until its queue is flushed")
@@ -84,9 +89,13 @@ class Waits:
         if need.held is None:
             oldest = self._oldest[need.queue]
             return [Edge(oldest, oldest.where, f"{name} is in order, and {oldest.thing.name} has not ended")]
-        held = need.held.thing.name
-        earlier = [command for command in need.held.follows if command.end is None]
-        return [Edge(first, first.where, f"{name} puts {first.thing.name} before {held}") for first in earlier]
+        held, edges = need.held, []
+        for first in (command for command in held.follows if command.end is None):
+            reason = f"{name} puts {first.thing.name} before {held.thing.name}"
+            if held.kind == "map" and first.kind != "barrier":
+                reason += f", though it is out of order: the driver has the quirk {Quirk.MAP_WAITS_FOR_QUEUE.value}"
+            edges.append(Edge(first, first.where, reason))
+        return edges
 
     def _to_host(self, node: Node, where: Source, name: str, verb: str) -> list[Edge]:
         """Edges to the threads that could complete a user event or flush a queue. Any thread could, so the likeliest

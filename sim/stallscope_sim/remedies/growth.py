@@ -32,6 +32,12 @@ def growth_note(simulation: Simulation, grown: Mapping[str, int], cured: Result)
     # The last values may be waiting in full channels upstream, so the one that got furthest tells how late it is.
     full = {name, *Evidence(simulation.schedule).blocking(almost)}
     reached = max((transfers(almost, "write", each) + 1) / max(transfers(cured, "write", each), 1) for each in full)
+    launches = _launches(almost, cured)
+    if launches > 1 and abs(reached * launches - 1) <= _TOLERANCE:
+        return (
+            f"The depth needed follows the number of items in one launch: {name} needs all {needed:,} near the end of "
+            f"the first of {launches:,} launches, and no more for the others. Expect a longer launch to hang again."
+        )
     if reached <= 0.5:
         return (
             f"The depth needed does not grow over this run: {name} needs all {needed:,} within its first "
@@ -50,3 +56,9 @@ def growth_note(simulation: Simulation, grown: Mapping[str, int], cured: Result)
         f"This run does not show whether the depth needed grows with the number of items: {name} takes {least:,} of "
         f"its {total:,} values at depth 0, and {nearly:,} at depth {needed - 1:,}. Try more items."
     )
+
+
+def _launches(hung: Result, cured: Result) -> int:
+    """How often the whole run launches the kernels that are part of the hang."""
+    waiting = {wait.who.name for wait in hung.hang.chain if wait.who.kind == "kernel"} if hung.hang else set()
+    return max((kernel.launches for kernel in cured.kernels if kernel.name in waiting), default=1)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection
+from functools import partial
 
 from stallscope.design.errors import StallscopeError
 
@@ -81,8 +82,11 @@ def least_depth_near(guess: int, too_few: int, enough: int, meets: Callable[[int
 def descend(trials: Trials, goal: Goal, depths: Depths, lowest: Depths) -> Depths:
     """From `depths`, which meet the goal, take each channel as far towards `lowest` as it goes, the widest first.
 
-    Most channels go all the way, so they are tried in groups, which are halved when that fails.
+    Most channels go all the way, so they are tried in groups, which are halved when that fails. The channels of an
+    array tend to need the same depth, so the search for each starts at what the last one needed.
     """
+    arrays = {plan.channel.name: plan.channel.array for plan in trials.simulation.schedule.channels}
+    last_needed: dict[str, int] = {}
     groups = [trials.space.widest_first([name for name in depths if depths[name] > lowest[name]])]
     while groups:
         group = groups.pop()
@@ -94,7 +98,10 @@ def descend(trials: Trials, goal: Goal, depths: Depths, lowest: Depths) -> Depth
         else:
             (name,) = group
             peak = max(_met(trials, goal, depths).used[name], lowest[name] + 1)
-            depths = depths | {name: least_depth(lowest[name], peak, _meets(trials, goal, depths, name))}
+            array, meets = arrays[name] or name, _meets(trials, goal, depths, name)
+            search = partial(least_depth_near, last_needed[array]) if array in last_needed else least_depth
+            last_needed[array] = search(lowest[name], peak, meets)
+            depths = depths | {name: last_needed[array]}
     return depths
 
 

@@ -96,7 +96,7 @@ class Flattener:
     def step_count(self, period: int) -> Value:
         """Counts this pipeline's steps, from 0 to below `period` and round again. Its type can hold `period`."""
         make, type = self.make, Int(period.bit_length(), signed=False)
-        variable = self.variables.variable((self.leaf, period), "step count", type)
+        variable = self.variables.variable((self.leaf, period), "a count of the loop's steps", type)
         count = self.get(variable)
         wraps = make.binary(Op.EQUAL, count, make.constant(type, period - 1))
         following = make.select(wraps, make.constant(type, 0), make.binary(Op.ADD, count, make.constant(type, 1)))
@@ -115,7 +115,7 @@ class Flattener:
             return self.make.false
         if not level.children and level.loop.again.equals(0):
             return self.make.true
-        flag = self.variables.variable(level, "first step", BOOL, initial=1)
+        flag = self.variables.variable(level, "the result of the loop's exit test", BOOL, initial=1)
         self._updated_at_both_ends(flag, level, lambda step: step.update(flag, step.ends(level), level.loop.where))
         return self.get(flag)
 
@@ -187,7 +187,7 @@ class Flattener:
     def _kept(self, value: Value) -> Variable:
         """The variable that keeps a value for the steps after the one that computes it."""
         segment = self.nest.home(value)
-        variable = self.variables.variable(value, "kept value", value.type)
+        variable = self.variables.variable(value, "a value computed before the loop", value.type)
         owner = self.variables.flatteners[segment.leaf]
         where = value.where or owner.leaf.loop.where
         self.variables.updates[variable][segment.leaf] = lambda: owner.update(
