@@ -102,3 +102,16 @@ def test_ctrl_c_in_host_code_is_raised_with_the_result_so_far():
     finally:
         signal.signal(signal.SIGINT, before)
     assert (caught.value.result.verdict, caught.value.result.cycles) == ("limit", 1000)
+
+
+def test_a_host_that_only_transfers_needs_no_kernel():
+    d = ss.Design(runtime=ss.Runtime(pcie_gbyte_per_s=1, transfer_us=2))
+    samples = d.buffer("samples", ss.i32, 1_000)
+
+    @d.host
+    def main(h):
+        h.queue("q").write(samples, [7] * 1_000)
+        assert (h.queue("q").read(samples, blocking=True).data == 7).all()
+
+    result = stallscope_sim.run(d)
+    assert [command.end_us for command in result.commands] == [6, 12] and result.bottleneck.kind == "dma"

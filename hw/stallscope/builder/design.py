@@ -208,4 +208,7 @@ def finalize(design: Design) -> Program:
     if design._unapplied:
         raise StallscopeError("d.kernel(...) is not applied to a function: put `@` before it", design._unapplied[0])
     with blaming(design._where):
-        return Program(design._parts.network(design._starts), design._runtime, tuple(design._hosts))
+        network = design._parts.network(design._starts)
+        if not network.kernels and not design._hosts:
+            raise StallscopeError("the design has no kernel: add a function marked @d.kernel")
+    return Program(network, design._runtime, tuple(design._hosts))

@@ -24,8 +24,6 @@ def validated(network: Network, listed: Set[Channel] = frozenset()) -> Network:
     The edges of an array of channels often go unused, so those get no warning. Nor do `listed` ones, the members of
     lists that kernels index.
     """
-    if not network.kernels:
-        raise StallscopeError("the design has no kernel: add a function marked @d.kernel")
     writers, readers = _ends(network)
     kept, notices = [], list(network.notices)
     for channel in network.channels:

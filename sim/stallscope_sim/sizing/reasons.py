@@ -46,7 +46,7 @@ def why_hopeless(missed: Missed, space: Space) -> str:
     else:
         limit = "with no full channel in the way"
     waits = [wait for wait in missed.hang.chain if wait.at_fault] if missed.hang else []
-    detail = "; ".join(map(_placed, waits[:_MOST_WAITS])) + ("; ..." if len(waits) > _MOST_WAITS else "")
+    detail = "; ".join(map(_placed, waits[:_MOST_WAITS])) + ("; and so on" if len(waits) > _MOST_WAITS else "")
     return f"No depth helps. The design {_hangs(missed)} {limit}{f': {detail}' if detail else ''}."
 
 
