@@ -44,6 +44,7 @@ STATED = {
     "bytes of all buffers together, which are on-chip RAM": register_map.MOST_RAM_BYTES,
     "values that one channel holds": register_map.MOST_RAM_BYTES // system._LEAST_ROW_BYTES,
     "bytes that one channel holds": register_map.MOST_RAM_BYTES,
+    "bits of a channel's word, or of any other value": register_map.MOST_SIGNAL_BITS,
     "bits of a buffer's element": register_map.MOST_ELEMENT_BITS,
     "bits of all the top level's inputs, of which AXI4-Lite takes 111": pins._MOST_INPUT_BITS,
 }

@@ -195,7 +195,24 @@ def test_words_that_are_too_wide_for_amaranth_are_refused_by_line():
 
         return schedule_of(d)
 
-    with pytest.raises(ss.StallscopeError, match=r"test_top\.py:\d+: the top level would have 65,648 bits of input"):
-        Pins(design(2048, 2))
+    with pytest.raises(ss.StallscopeError, match=r"test_top\.py:\d+: the top level would have 65,616 bits of input"):
+        Pins(design(2047, 2))
     with pytest.raises(ss.StallscopeError, match=r"test_top\.py:\d+: buffer 'kept' has elements of 32,800 bits"):
         Pins(design(2, 1025))
+    with pytest.raises(ss.StallscopeError, match=r"test_top\.py:\d+: a word of channel 'rx' has 65,536 bits"):
+        Pins(design(2048, 2))
+
+
+def test_a_value_within_a_kernel_that_is_too_wide_is_refused_by_line():
+    d = ss.Design()
+    rx, tx = d.link("rx", ss.u8), d.link("tx", ss.u64)
+    row = ss.vector(ss.u64, 1024)
+
+    @d.kernel
+    def look_up():
+        rows = ss.local(row, 2)
+        rows[rx.read()] = row(1)
+        tx.write(rows[rx.read()][3])
+
+    with pytest.raises(ss.StallscopeError, match=r"test_top\.py:\d+: a value in kernel 'look_up' has 65,536 bits"):
+        Top(schedule_of(d))

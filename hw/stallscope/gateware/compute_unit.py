@@ -12,13 +12,14 @@ from stallscope.design.network import Implicit
 from stallscope.design.resources import Channel
 from stallscope.design.statements import Check, Effect, NextGroup, Read, Write, outputs_of
 from stallscope.design.types import GROUP_ID, Int
+from stallscope.design.values import Value
 from stallscope.gateware.arrays import Arrays
 from stallscope.gateware.bank import request_signature
 from stallscope.gateware.coalescer import LoadCoalescer, StoreCoalescer
 from stallscope.gateware.counters import SITE_PROBE
 from stallscope.gateware.datapath import Datapath
 from stallscope.gateware.logic import any_of, resized
-from stallscope.gateware.operations import check_supported
+from stallscope.gateware.operations import check_supported, check_width
 from stallscope.gateware.stations import Handshake, Stations
 from stallscope.schedule.actions import Flush, Get, GlobalAccess, GlobalLoad, GlobalStore, Set, Site, is_blocking
 from stallscope.schedule.pipeline import Pipeline
@@ -61,6 +62,8 @@ class ComputeUnit(wiring.Component):
         self._geometry = {"row_bits": row_bits_of(schedule), "row_bytes": schedule.memory.row_bytes}
         for node in (node for pipeline in plan.pipelines for node in pipeline.times):
             check_supported(node)
+            for value in (node,) if isinstance(node, Value) else outputs_of(node):
+                check_width(f"a value in kernel '{plan.kernel.name}'", value.type, value.where or plan.kernel.where)
         arguments = next(kernel.arguments for kernel in schedule.kernels if position in kernel.units)
         inputs = {f"i{n}": each.channel for n, each in enumerate(schedule.channels) if each.reader == position}
         outputs = {f"o{n}": each.channel for n, each in enumerate(schedule.channels) if each.writer == position}

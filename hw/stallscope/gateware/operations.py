@@ -5,12 +5,13 @@ from typing import Any
 from amaranth import Cat, Const, Module, Mux
 from amaranth import Value as Bits
 
-from stallscope.design.errors import StallscopeError
+from stallscope.design.errors import Source, StallscopeError
 from stallscope.design.statements import Effect, Print
 from stallscope.design.types import F64, Int, Type, member_offset, members, scalar_of
 from stallscope.design.values import Op, Value
 from stallscope.gateware import arithmetic
 from stallscope.gateware.logic import resized
+from stallscope.gateware.register_map import MOST_SIGNAL_BITS
 from stallscope.schedule.operators import constant_divisors
 
 
@@ -28,6 +29,15 @@ def check_supported(node: Value | Effect) -> None:
     else:
         return
     raise StallscopeError(f"{subject} has no gateware: run it with --engine model, or {remedy}", node.where)
+
+
+def check_width(subject: str, type: Type, where: Source | None) -> None:
+    if type.bits > MOST_SIGNAL_BITS:
+        raise StallscopeError(
+            f"{subject} has {type.bits:,} bits, but in gateware it can have at most {MOST_SIGNAL_BITS:,}; "
+            "make it narrower, or run the model",
+            where,
+        )
 
 
 def build_operation(m: Module, value: Value, operands: list[Bits], latency: int) -> Bits:

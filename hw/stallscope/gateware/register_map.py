@@ -22,10 +22,10 @@ STARTUP_CLOCKS = 16
 MOST_RAM_BYTES = 256 << 20
 """Far beyond any FPGA, and still quick to allocate in a simulator."""
 
-MOST_SIGNAL_BITS = 1 << 16
-"""Amaranth has no wider signal, and no module with more bits of input."""
+MOST_SIGNAL_BITS = (1 << 16) - 1
+"""Amaranth can pass no wider signal from one module to another, and builds no top level with more bits of input."""
 
-MOST_ELEMENT_BITS = MOST_SIGNAL_BITS // 2
+MOST_ELEMENT_BITS = 1 << 15
 """Of a buffer. An element is padded to a power of two, and a request to a bank holds it with an address and a mask."""
 
 _SITE_BITS = {"transfers": 64, "stalled": 64, "occupied": 64, "first_cycle": 64, "last_cycle": 64, "waiting": 1}

@@ -11,6 +11,7 @@ from stallscope.design.errors import StallscopeError
 from stallscope.design.types import byte_size
 from stallscope.gateware.bank_ram import BankRam, initial_image
 from stallscope.gateware.core import Core, Launcher
+from stallscope.gateware.operations import check_width
 from stallscope.gateware.register_file import RegisterFile
 from stallscope.gateware.register_map import (
     COUNTER_BITS,
@@ -146,6 +147,7 @@ def _connect_kernel(
 
 def _check_channels_fit(schedule: Schedule) -> None:
     for plan in schedule.channels:
+        check_width(f"a word of channel '{plan.channel.name}'", plan.channel.type, plan.channel.where)
         most = MOST_RAM_BYTES // max(byte_size(plan.channel.type), _LEAST_ROW_BYTES)
         if plan.capacity > most:
             raise StallscopeError(

@@ -57,7 +57,8 @@ def execute(arguments: argparse.Namespace) -> int:
 def _export(arguments: argparse.Namespace) -> tuple[Export, tuple[Notice, ...]]:
     program = finalize(load_design(arguments, launches=False))
     schedule = build_schedule(program.network, dict(arguments.depths))
-    warnings = list(schedule.notices)
+    # What a run would offer at an input port is not exported, so having nothing to offer is no mistake here.
+    warnings = [notice for notice in schedule.notices if notice.code != "unfed-port"]
     if quirks_named(arguments.quirks):
         warnings.append(Notice("unused-quirk", "quirks belong to the driver, and change nothing in the Verilog"))
     if options := _launch_options(arguments, program.network):
