@@ -121,6 +121,16 @@ def test_an_unrolled_access_beyond_an_array_is_a_warning(tmp_path):
     assert [(notice.code, notice.where.line) for notice in read(tmp_path, source).notices] == [("out-of-range", 4)]
 
 
+def test_an_attempt_to_unroll_that_is_given_up_leaves_no_warning_of_its_own(tmp_path):
+    source = """kernel void k(global int *p) {
+        int a[4] = {0};
+        #pragma unroll
+        for (int i = 0; p[i]; i++) a[i] = i;
+        p[0] = a[p[1]];
+    }"""
+    assert [notice.code for notice in read(tmp_path, source).notices] == ["not-unrolled"]
+
+
 def test_barriers_in_a_loop_split_it_into_passes_over_the_work_items(tmp_path):
     source = """kernel void k(global int *data, local int *sums __attribute__((local_mem_size(64)))) {
         const int me = get_local_id(1) * get_local_size(0) + get_local_id(0), at = 8 * get_group_id(0) + me;
