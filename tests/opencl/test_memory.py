@@ -37,6 +37,7 @@ def test_a_shift_register_that_is_too_long_to_unroll_may_be_spelt_in_many_ways(t
     spellings = [
         *((type, "if (j < 99999) a[j] = a[j + 1];") for type in ("bool", "ap_uint<12>", "ap_int<18>", "float3")),
         ("struct { char c; int i; }", "if (j < 99999) a[j].c = a[j + 1].c, a[j].i = a[j + 1].i;"),
+        ("struct { char c; int i; }", "if (j < 99999) a[j] = a[j + 1];"),
         ("float2", "if (j < 99999) a[j].x = a[j + 1].x, a[j].y = a[j + 1].y;"),
         ("int", "a[j] = j == 99999 ? i : a[j + 1];"),
         ("int", "if (j < 99999) if (i & 1) a[j] = a[j + 1];"),

@@ -1,7 +1,7 @@
 """Recognises a loop nest that only shifts or fills arrays, so that it need not be unrolled."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -32,7 +32,7 @@ class _Move:
     put: Put
     offsets: Offsets
     size: int
-    """With the padding that follows it in a struct."""
+    """It may include the padding that follows in a struct."""
     distance: int
     """How far away its source is. It is 0 for one that always stores the same."""
     read_at: int
@@ -122,11 +122,19 @@ def _moves(
             distance = 0 if apart.terms else apart.constant
         if not distance and is_defined_since(put.value, since):
             return None
-        element, size = put.address.storage.element, put.size
-        if all(scale % byte_size(element) == 0 for scale in place.terms.values()):
-            size += _padding_at(element, place.constant % byte_size(element) + size)
-        moves.setdefault(put.address.storage, []).append(_Move(put, offsets, size, distance, read_at, position))
-    return moves
+        moves.setdefault(put.address.storage, []).append(_Move(put, offsets, put.size, distance, read_at, position))
+    return {storage: _with_padding(storage.element, found) for storage, found in moves.items()}
+
+
+def _with_padding(element: Type, moves: list[_Move]) -> list[_Move]:
+    """A loop that assigns each field of a struct counts as assigning its padding too, so that it leaves no gaps."""
+    padded, starts = [], {int(move.offsets[0]) for move in moves}
+    for move in moves:
+        places, end = move.offsets % byte_size(element), int(move.offsets[0]) + move.size
+        is_one_field = end not in starts and (places == places[0]).all()
+        padding = _padding_at(element, int(places[0]) + move.size) if is_one_field else 0
+        padded.append(replace(move, size=move.size + padding))
+    return padded
 
 
 def _place(sums: Sums, address: Address) -> Sum:

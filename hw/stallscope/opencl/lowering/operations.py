@@ -136,15 +136,18 @@ def _on_numbers(unit: Unit, instruction: Instruction, operands: list[Value]) -> 
         case "insertelement":
             return arithmetic.with_lane(values, *operands)
         case "shufflevector":
-            return arithmetic.shuffled(values, operands[0], operands[1], _mask(instruction.operands[2]))
+            return arithmetic.shuffled(values, operands[0], operands[1], _mask(*instruction.operands[1:]))
     return None
 
 
-def _mask(mask: Operand) -> list[int | None]:
+def _mask(second: Operand, mask: Operand) -> list[int | None]:
     """None stands for a lane that is undefined."""
     assert isinstance(mask, Constant) and isinstance(mask.type, Vector)
     members = mask.content if isinstance(mask.content, tuple) else (mask,) * mask.type.lanes
-    return [member.content if isinstance(member.content, int) else None for member in members]
+    positions = [member.content if isinstance(member.content, int) else None for member in members]
+    if isinstance(second, Constant) and second.content is None and isinstance(second.type, Vector):
+        return [None if position and position >= second.type.lanes else position for position in positions]
+    return positions
 
 
 def _inserted(whole: Item, member: Item, path: tuple[int, ...]) -> Item:
