@@ -21,7 +21,7 @@ from stallscope_sim.rtl.register_engine import RegisterEngine
 class BoardEngine(RegisterEngine):
     """Appears to start before cycle 0 like any engine, even if the board has already finished.
 
-    In that case `is_retelling` is set: nothing is launched, and `advance` returns the stops of the run from power-up.
+    In that case `reads_power_up_run` is set: nothing is launched, and `advance` returns the stops of that run.
     `max_cycles` is the limit to run under, which keeps the counters from overflowing. `notices` are for the report.
     """
 
@@ -43,9 +43,9 @@ class BoardEngine(RegisterEngine):
         self._fetched = {channel: bytearray() for channel in layout.recordings if keep_data}
         has_data = state[layout.data] == layout.data.reset
         is_same_run = bool(state[layout.unattended]) and has_data and not has_host
-        self.is_retelling = is_same_run and self._power_up_run_serves(max_cycles)
+        self.reads_power_up_run = is_same_run and self._power_up_run_serves(max_cycles)
         self._stops: list[Stop] = []
-        if not self.is_retelling:
+        if not self.reads_power_up_run:
             self._restart(is_used=bool(state[layout.used]), has_data=has_data)
 
     def _power_up_run_serves(self, max_cycles: int | None) -> bool:
@@ -74,14 +74,14 @@ class BoardEngine(RegisterEngine):
         self._bus.write_register(self._map.keep, bool(self._fetched))
 
     def start(self, kernel: int, arguments: Sequence[int], groups: tuple[int, int, int]) -> None:
-        if self.is_retelling:
+        if self.reads_power_up_run:
             self._launched.add(kernel)
         else:
             super().start(kernel, arguments, groups)
 
     def advance(self, until: int | None, *, stop_when_quiet: bool) -> Stop:
-        if self.is_retelling:
-            self.is_retelling = False
+        if self.reads_power_up_run:
+            self.reads_power_up_run = False
             self._wait_for_stop()
             self._stops = stops_up_to(self._read_stop(watched_quiet=True), self._schedule, self.counters())
         if self._stops:

@@ -36,7 +36,7 @@ class _BoardSimulation(Simulation):
                 max_cycles=engine.max_cycles,
                 keep_data=keep_data,
                 # Of a run that is already over, the board holds only the final counters.
-                keep_history=keep_history and not engine.is_retelling,
+                keep_history=keep_history and not engine.reads_power_up_run,
             )
 
 
