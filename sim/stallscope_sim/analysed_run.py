@@ -12,6 +12,9 @@ from .bottleneck import find_bottleneck, measure_relief
 from .engine.result import Result
 from .simulation import Interrupted, Simulation
 
+# No counter tells a jitter's delays from a kernel's own work.
+_UNDER_JITTER = "These figures include the jitter's random delays: for the design's own limit, run without a seed."
+
 
 @checks_arguments
 def run(
@@ -56,11 +59,14 @@ def run_and_analyse(
         result, interrupted = interrupt.result, True
     try:
         if finding := find_bottleneck(simulation, result):
-            result = replace(result, bottleneck=finding.bottleneck)
+            named = finding.bottleneck
+            if seed is not None:
+                named = replace(named, reason=f"{named.reason} {_UNDER_JITTER}")
+            result = replace(result, bottleneck=named)
             if explain:
                 simulation.announce("Measuring the gain")
                 relief = measure_relief(simulation, result, finding, seed)
-                result = replace(result, bottleneck=replace(finding.bottleneck, relief=relief))
+                result = replace(result, bottleneck=replace(named, relief=relief))
     except KeyboardInterrupt:
         interrupted = True  # It may carry a re-run's result, which must not pass for the user's.
     if interrupted:

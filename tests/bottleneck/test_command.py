@@ -23,3 +23,8 @@ def test_a_seed_is_a_whole_number(capfd):
     status, answer = run_link(capfd, "--seed", "1.5")
     assert status == 2
     assert "whole number" in answer["error"]["message"]
+
+
+def test_a_jitter_is_not_passed_off_as_the_designs_own_pace(capfd):
+    runs = (run_link(capfd, *flags)[1] for flags in ([], ["--seed", "0"], ["--seed", "0", "--explain"]))
+    assert ["jitter" in run["bottleneck"]["reason"] for run in runs] == [False, True, True]

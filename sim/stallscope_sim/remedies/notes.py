@@ -57,7 +57,7 @@ def hidden_mistakes(schedule: Schedule, cause: Cause, hung: Result, cured: Resul
         )
     elif cause in ("count", "not-launched"):
         mistake = "a count mismatch" if cause == "count" else "the missing launch"
-        notes.append(f"A deeper channel may only hide {mistake}. Look at the waits marked * first.")
+        notes.append(f"A deeper channel may only hide {mistake}. Look first at the waits that cause the hang.")
     return notes
 
 
@@ -94,7 +94,7 @@ def why_no_depth(hang: Hang, missed: Missed) -> str:
         name, depth = max(missed.suspects.items(), key=lambda each: each[1])
         return f"No depth helps, up to the {depth:,} that was tried: {name} fills even that, and the run still hangs."
     if _at_fault(missed.hang) == _at_fault(hang):
-        return "No depth helps: with room for every write, the waits marked * remain."
+        return "No depth helps: with room for every write, the same waits remain."
     reasons = [wait.reason for wait in missed.hang.chain if wait.at_fault]
     quoted = "; ".join(reasons[:_MOST_QUOTED]) + ("; and so on" if len(reasons) > _MOST_QUOTED else "")
     return f"No depth helps. With room for every write, another hang remains{order} ({missed.hang.cause}): {quoted}."

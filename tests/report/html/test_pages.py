@@ -16,7 +16,7 @@ from stallscope_sim.engine.result import Bottleneck, Gap, GapKind, History, Resu
 from stallscope_sim.engine.sampling import FillHistory
 from stallscope_sim.profile.figures import channel_profiles, kernel_profiles, site_profiles
 from stallscope_sim.report.html import RunReport, layout, timeline
-from stallscope_sim.report.html.document import Heading
+from stallscope_sim.report.html.document import Heading, stall_class
 from stallscope_sim.simulation import Simulation
 
 MARKUP = '</style></svg><script>alert(1)</script><img src="x">&amp;'
@@ -217,3 +217,13 @@ def test_many_commands_are_summed_up_with_a_close_up(open_page, tmp_path):
     page = open_page(tmp_path / "page.html")
     assert page.size < 100_000 and set(page.each(".column title")) == {"75% launch add\n25% host computing"}
     assert re.search("launch add.*host com", " ".join(page.each(".bar text")))
+
+
+def test_a_stall_has_the_colour_of_its_printed_figure():
+    assert [stall_class(percent) for percent in (0.94, 0.96, 59.94, 59.99999, 60.00001)] == [
+        "s0",
+        "s1",
+        "s3",
+        "s4",
+        "s4",
+    ]

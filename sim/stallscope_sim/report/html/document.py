@@ -94,7 +94,8 @@ def drawing(label: str, height: float, *content: Content) -> Markup:
 
 
 def stall_class(percent: float) -> str:
-    return f"s{bisect.bisect_right(_STALL_BOUNDS, percent)}"
+    """Goes by the figure as it is printed, so that two accesses at "60.0" have one colour."""
+    return f"s{bisect.bisect_right(_STALL_BOUNDS, round(percent, 1))}"
 
 
 def legend(*entries: tuple[str, str]) -> Markup:
