@@ -30,6 +30,8 @@ def call_design(function: Callable[..., object], settings: Mapping[str, object])
     for name, value in settings.items():
         if name in named and type(named[name].default) is int and isinstance(value, float) and value.is_integer():
             arguments[name] = int(value)  # So that a count can be written 1e6.
+        if name in named and type(named[name].default) is bool and isinstance(value, str) and _means_false(value):
+            raise StallscopeError(f"-D {name}: {value!r} is a string, and so counts as true; write {name}=false", where)
     try:
         design = function(**arguments)
     except (Exception, SystemExit) as error:
@@ -62,3 +64,8 @@ def position_of(function: Callable[..., object]) -> Source:
 def _named_parameters(function: Callable[..., object]) -> dict[str, inspect.Parameter]:
     parameters = inspect.signature(function).parameters.values()
     return {each.name: each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)}
+
+
+def _means_false(text: str) -> bool:
+    """Any other string passes, since a switch may have a third setting, such as "auto"."""
+    return text.lower() in ("no", "n", "off", "f")

@@ -14,7 +14,9 @@ import pytest
         ([], "FILE"),
         (["link", "--frobnicate"], "--frobnicate"),
         (["link", "-d", "n=1"], "did you mean '-D'"),
-        (["link", "n=1"], "unexpected argument 'n=1'; see stallscope run --help"),
+        (["link", "--csv", "x"], "there is no option '--csv'; choose from"),
+        (["link", "other"], "unexpected argument 'other'; see stallscope run --help"),
+        (["link", "-D", "n=1", "lanes=4"], "'lanes=4'; each NAME=VALUE needs an option before it"),
         (["link", "-D", "lanes"], "NAME=VALUE"),
         (["link", "-D", "gbit=0"], "gbit_per_s"),
         (["link", "--depth", "samples=-1"], "depth"),
@@ -47,6 +49,11 @@ def test_bad_options_get_status_2_and_a_remedy(run_json, argv, message):
         ("\ndef design():\n    return helper()\ndef helper():\n    return 1 / 0\n", 5, "ZeroDivisionError"),
         ("\nimport json\ndef design():\n    json.loads('{')\n", 4, "JSONDecodeError"),
         ("\ndef design():\n    ss.Design(board='bittware')\n", 3, "bittware-385a"),
+        ("\ndef design():\n    ss.Design().runtime = ss.Runtime()\n", 3, "ss.Design(runtime=...)"),
+        ("\ndef design():\n    ss.Design().clock_mhz = 100\n", 3, "ss.Design(clock_mhz=...)"),
+        ("\ndef design():\n    ss.Design().board = 'bittware-385a'\n", 3, "ss.Design(board=...)"),
+        ("\ndef design():\n    ss.Design().fifo()\n", 3, "it has buffer, channel, channels,"),
+        ("\n@ss.kernel\ndef send(): pass\n", 2, "write d.kernel"),
         (
             "\ndef design():\n    d = least()\n    d.host(main)\n    return d\ndef main(h):\n    assert 1 > 2\n",
             7,
@@ -59,6 +66,32 @@ def test_a_mistake_in_a_design_file_is_reported_at_its_line(run_json, design_fil
     error = result["error"]
     assert (result["status"], Path(error["file"]).name, error["line"]) == (2, "mine.py", line)
     assert message in error["message"]
+
+
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [
+        ("h.launch('nothing')", "it has compute, now_us, queue, user_event, wait"),
+        ("h.queue('q').out_of_order = True", "h.queue(name, out_of_order=...)"),
+    ],
+)
+def test_a_mistake_with_a_host_object_gets_a_remedy(run_json, design_file, statement, message):
+    text = f"\ndef main(h):\n    {statement}\ndef design():\n    d = least()\n    d.host(main)\n    return d\n"
+    error = run_json(design_file(text))["error"]
+    assert error["line"] == 3 and message in error["message"]
+
+
+def test_a_word_for_false_does_not_switch_a_parameter_on(run_json, design_file):
+    file = design_file("\ndef design(pad=False, mode='on'):\n    return least()\n")
+    assert "write pad=false" in run_json(file, "-D", "pad=Off")["error"]["message"]
+    assert run_json(file, "-D", "pad=auto", "-D", "mode=off")["status"] == 0
+
+
+def test_a_file_in_another_language_is_refused_as_a_whole(run_json, design_file):
+    Path("top.cpp").write_text("void top(hls::stream<int> &in) {}\n")
+    error = run_json("top.cpp")["error"]
+    assert error["line"] is None and "top.cpp is not Python; give a design file" in error["message"]
+    assert run_json(design_file("\ndef design():\n    return least()\n", "mine.txt"))["status"] == 0
 
 
 def test_an_error_is_shown_with_its_source_and_also_goes_to_the_json_file(cli, design_file):

@@ -30,6 +30,8 @@ def design(lanes=4):
     [
         ("rnu mine.py", "run"),
         ("run lnik", "link"),
+        ("run mine", "mine.py"),
+        ("run ./k", "./k.cl"),
         ("examples lnik", "link"),
         ("run mine.py --engin model", "--engine"),
         ("run mine.py -D lane=4", "lanes"),

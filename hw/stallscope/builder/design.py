@@ -46,6 +46,12 @@ class Design:
         self._unapplied: list[Source] = []
         self._starts: tuple[Start, ...] | None = None
 
+    def __setattr__(self, name: str, value: object) -> None:
+        # The constructor has taken these already, so the run would go on with the old value, and not say so.
+        if name in ("clock_mhz", "board", "runtime"):
+            raise StallscopeError(f"{name} cannot be set afterwards: give it as ss.Design({name}=...)", caller())
+        super().__setattr__(name, value)
+
     def channel(self, name: str, type: DataType, depth: int = 0) -> ChannelHandle:
         """A FIFO from one kernel to one kernel, which holds exactly `depth` values."""
         where = caller()

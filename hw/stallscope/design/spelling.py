@@ -30,6 +30,11 @@ def public_names(holder: object) -> list[str]:
 
 def _nearest(name: str, known: Collection[str]) -> list[str]:
     """All that tie for it, whatever their case."""
-    likeness = {each: difflib.SequenceMatcher(None, each.casefold(), name.casefold()).ratio() for each in known}
+    likeness = {each: difflib.SequenceMatcher(None, _letters(each), _letters(name)).ratio() for each in known}
     best = max([_LEAST_LIKENESS, *likeness.values()])
     return [each for each in known if likeness[each] == best]
+
+
+def _letters(name: str) -> str:
+    """Without an option's dashes, which would make any two short options look alike."""
+    return name.lstrip("-").casefold()

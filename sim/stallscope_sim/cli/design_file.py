@@ -21,6 +21,7 @@ from .kernel_options import KERNEL_OPTIONS, is_kernel_file
 from .options import settings_of
 
 _MODULE = "__design__"
+_SUFFIXES = (".py", ".cl")
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,20 @@ class DesignFile:
         try:
             exec(compile(self.source, self.path, "exec"), vars(module))
         except (Exception, SystemExit) as error:
+            if isinstance(error, SyntaxError) and self._is_foreign(error):
+                raise StallscopeError(
+                    f"{self.path.name} is not Python; give a design file, or OpenCL C whose name ends in .cl. "
+                    "A design in C++ or an HDL has to be described in a design file"
+                ) from error
             raise blame(error, "the design file", top) from error
         function: object = getattr(module, "design", None)
         if not callable(function):
             raise StallscopeError("this file has no function design(); define one that returns an ss.Design", top)
         return function
+
+    def _is_foreign(self, error: SyntaxError) -> bool:
+        """Whether the file is of another language altogether, so that no line of it is to blame."""
+        return self.path.suffix not in ("", ".py") and error.filename in (None, str(self.path))
 
 
 def design_source(arguments: argparse.Namespace, *, launches: bool = True) -> Callable[[], Callable[..., object]]:
@@ -99,7 +109,10 @@ def _find(file: str) -> Path:
         return examples[file]
     if os.path.isdir(file):
         raise StallscopeError(f"{file} is a folder; give the design file in it")
-    if os.sep in file or file.endswith((".py", ".cl")):
+    for suffix in _SUFFIXES:
+        if os.path.isfile(file + suffix):
+            raise StallscopeError(f"there is no file {file}; did you mean {file + suffix!r}?")
+    if os.sep in file or file.endswith(_SUFFIXES):
         hint = f", or leave just {Path(file).stem} for that example" if Path(file).stem in examples else ""
         raise StallscopeError(f"there is no file {file}; check the path{hint}")
     raise StallscopeError(no_such("file or example", file, examples))

@@ -81,6 +81,11 @@ class Queue:
     def __repr__(self) -> str:
         return f"<queue {self._state.thing.name}>"
 
+    def __setattr__(self, name: str, value: object) -> None:
+        if name == "out_of_order":  # The assignment would otherwise pass, and change nothing.
+            raise StallscopeError("out_of_order cannot be set afterwards: give it as h.queue(name, out_of_order=...)")
+        super().__setattr__(name, value)
+
     def launch(
         self,
         kernel: object,

@@ -32,7 +32,11 @@ def blame(error: BaseException, context: str, entry: Source) -> StallscopeError:
 def _guess(error: BaseException) -> str:
     """Python makes such a suggestion only as it prints a traceback."""
     if isinstance(error, AttributeError) and error.name:
-        return did_you_mean(error.name, [name for name in public_names(error.obj) if name != error.name])
+        names = [name for name in public_names(error.obj) if name != error.name]
+        if error.obj is stallscope and error.name in public_names(stallscope.Design):
+            return f"write d.{error.name}, where d is the ss.Design"
+        is_ours = type(error.obj).__module__.partition(".")[0] in ("stallscope", "stallscope_sim")
+        return did_you_mean(error.name, names) or (f"it has {', '.join(names)}" if is_ours and names else "")
     if isinstance(error, NameError) and error.name:
         *_, (frame, _) = traceback.walk_tb(error.__traceback__)
         return did_you_mean(error.name, sorted({*frame.f_locals, *frame.f_globals} - {error.name}))
