@@ -170,3 +170,15 @@ CHANNEL, MARKED_CHANNEL = "c = d.channel('c', ss.i32)\n", "c = d.channel('c', ss
 )
 def test_mistakes(case, tmp_path):
     assert_design_refused(tmp_path, *case)
+
+
+@pytest.mark.parametrize(("data", "warnings"), [(None, [("unfed-port", True)]), ([], []), ([1], [])])
+def test_an_input_port_without_data_is_warned_of(data, warnings):
+    d = ss.Design()
+    rx, tx = d.link("rx", ss.u8, data=data), d.link("tx", ss.u8)
+
+    @d.kernel(autorun=True)
+    def forward():
+        tx.write(rx.read())
+
+    assert [(notice.code, "'rx'" in notice.message) for notice in finalize(d).network.notices] == warnings

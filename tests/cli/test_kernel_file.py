@@ -74,6 +74,7 @@ def test_an_input_port_is_fed_and_an_output_port_saved(run_json, source):
     )
     starved = run_json(file)
     assert starved["verdict"] == "deadlock" and "--arg rx=COUNT" in starved["warnings"][0]["message"]
+    assert [warning["code"] for warning in starved["warnings"]] == ["unfed-port"]
     np.save("words.npy", [5, 6, -7])
     assert run_json(file, "--arg", "eth0_in=words.npy", "--save", "out")["warnings"] == []
     assert list(np.load("out/tx.npy")) == [-5, -6, 7]

@@ -122,6 +122,7 @@ def test_opencl_needs_its_buffers_and_keeps_its_other_arguments_as_registers(cli
     np.save("start.npy", np.array([0x1234ABCD, 0], np.int32))
     done = cli("verilog", "fill.cl", "-o", "out", "--arg", "out=start.npy", "--global-size", "2", "--arg", "n=3")
     assert done.status == 0 and "--arg n, --global-size: not built in" in done.out
+    assert "warning: unused-argument" in done.out
     (kernel,), (buffer,) = described()["kernels"], described()["buffers"]
     assert kernel["parameters"][1]["register"] == "kernel.fill.argument.n" and kernel["ndrange"]
     assert (buffer["count"], buffer["preloaded"]) == (2, True) and "'h1234abcd;" in Path("out/top.v").read_text()

@@ -30,6 +30,10 @@ def validated(network: Network, listed: Set[Channel] = frozenset()) -> Network:
         writer, reader = writers.get(channel), readers.get(channel)
         if channel.link:
             _check_link(channel, writer, reader)
+            # An OpenCL file's io channels are fed in other ways, and get this warning with a remedy of their own.
+            if reader and not writer and channel.data is None and not reader.kernel.is_opencl:
+                message = f"link '{channel.name}' is an input port that gets no data in a run: give d.link its data="
+                notices.append(Notice("unfed-port", message, channel.where))
         elif writer or reader:
             _check_channel(channel, writer, reader)
         else:
