@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import stallscope as ss
 from stallscope.design.resources import Array
 from stallscope.design.statements import Load, Loop, Store
 from tests.opencl.reading import intervals, read, run, statements
@@ -153,6 +154,20 @@ def test_barriers_in_a_loop_split_it_into_passes_over_the_work_items(tmp_path):
     expected = data.reshape(2, 8).cumsum(axis=1).ravel() + 3000
     run(tmp_path, source, {"k": [data, 64]}, global_size=(8, 2), local_size=(4, 2))
     assert (data == expected).all()
+
+
+@pytest.mark.parametrize("loop", ["for (int i = 0; i < 2 && me < n; i++)", "for (int i = me; i < n + 4; i += 4)"])
+def test_a_loop_with_a_barrier_that_only_some_work_items_make_is_an_error(tmp_path, loop):
+    source = f"""kernel void k(global int *data, int n) {{
+        const int me = get_local_id(1) * get_local_size(0) + get_local_id(0);
+        {loop} {{ data[me]++; barrier(CLK_GLOBAL_MEM_FENCE); }}
+    }}"""
+    data = np.zeros(4, np.int32)
+    run(tmp_path, source, {"k": [data, 4]}, global_size=(2, 2), local_size=(2, 2))
+    assert data.tolist() == [2, 2, 2, 2]
+    with pytest.raises(ss.StallscopeError, match="only some work-items") as caught:
+        run(tmp_path, source, {"k": [data, 2]}, global_size=(2, 2), local_size=(2, 2))
+    assert caught.value.where.line == 3
 
 
 def test_atomics_and_copies_of_a_work_group(tmp_path):

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from stallscope.design.errors import Source
 from stallscope.design.expressions import Expressions
 from stallscope.design.launches import ItemLoops, WorkItems
-from stallscope.design.statements import Effect, Loop, Statement, outputs_of, walk
+from stallscope.design.ranges import is_equal
+from stallscope.design.statements import Check, Effect, Loop, Statement, outputs_of, walk
 from stallscope.design.types import BOOL, Type, byte_size
 from stallscope.design.values import Op, Value, reachable
 
@@ -14,6 +15,11 @@ from .memory.bits import raw
 from .memory.fills import puts_of
 from .memory.rewriting import Rewriter, Statements, needs_of, with_carries
 from .memory.storage import Address, Barrier, Declare, Fetch, Fill, Promise, Put, Space, Storage, Touch
+
+_DIVERGED = (
+    "only some work-items of a group make a trip of this loop, which has a barrier: "
+    "let all of them make every trip, and put the condition or the return after the barrier"
+)
 
 
 def has_barrier(body: Statements) -> bool:
@@ -163,11 +169,24 @@ class _Splitter:
         for value in self._taken_by(part):
             copier.new[value] = self._fetched(head, own(self._slots[value]), value.type, part.where)
         body = [*head, *copier.block(tuple(part.body))]
+        for slot, condition in part.decided:
+            body += self._agreement(slot, copier.new(condition), number)
         kept = [(own(slot), value) for slot, value in part.saved] + [(Address(slot), v) for slot, v in part.decided]
         for address, value in kept:
             word = values.convert(copier.new(value), address.storage.element)
             body.append(Put(predicate=values.true, where=part.where, address=address, value=word))
         return loops.around(tuple(body), _promises(items, tuple(body), Space.GLOBAL, Space.LOCAL))
+
+    def _agreement(self, slot: Storage, condition: Value, number: Value) -> Statements:
+        """The last work-item decides for all, so one that differs from the one before must not go unnoticed."""
+        values, earlier = self._values, self._values.defined(slot.element)
+        differs = values.binary(Op.XOR, values.convert(earlier, BOOL), condition)
+        fails = values.all_of(values.invert(is_equal(values, number, 0)), differs)
+        return (
+            # Volatile, since it must follow another work-item's store.
+            Fetch(predicate=values.true, where=slot.where, address=Address(slot), data=earlier, is_volatile=True),
+            Check(predicate=fails, where=slot.where, message=_DIVERGED),
+        )
 
     def _fetched(self, written: list[Statement], address: Address, type: Type, where: Source) -> Value:
         data = self._values.defined(address.storage.element)
