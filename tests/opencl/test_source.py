@@ -54,6 +54,17 @@ def test_lines_are_the_users_through_includes_macros_and_helpers(tmp_path):
     ]
 
 
+def test_a_header_that_the_host_shares_takes_its_branch_for_the_device(tmp_path):
+    source = """#if __OPENCL_VERSION__ >= 100
+        typedef short word;
+        #else
+        typedef int word;
+        #endif
+        channel word c;
+        kernel void k() {}"""
+    assert read(tmp_path, source).channels[0].type.bits == 16
+
+
 def test_words_stay_apart_where_the_rewriter_adds_or_removes_something(tmp_path):
     source = """kernel void k(global int *p, int n) {int __attribute__((unused))x = n;
         #pragma unroll
@@ -146,6 +157,11 @@ def test_a_pragma_takes_macros_and_constants_and_leaves_an_else_with_its_if(tmp_
         ("\nchannel int c[300][300];\nkernel void k() {}", 2, "at most 65,536 channels"),
         ("channel int c;\nkernel void k(global int *p) {\n *p = c; }", 3, "used as a variable"),
         ("kernel void k(global int *p) {\n write_channel_intel(p[0], 1); }", 2, "is no channel"),
+        ("channel int c[2][2];\nkernel void k(global int *p) {\n *p = read_channel_intel(c[1]); }", 3, "every index"),
+        ("channel int c[2];\nkernel void k() {\n write_channel_nb_altera(c, 1); }", 3, "every index"),
+        ("channel int c;\nkernel void k() { bool ok;\n read_channel_nb_intel(c, ok); }", 3, "write & before it"),
+        ("channel int c;\nkernel void k(int n) {\n write_channel_intel(n, c); }", 3, "must be the channel"),
+        ("kernel void k(global int *p) {\n static int calls; *p = calls++; }", 2, "is static"),
         ("kernel void k(\n read_only image2d_t picture) {}", 2, "is an image"),
         (
             "kernel void k(global int *p) {\n int i = *p; if (i) goto in;\n while (i < 9) { i++; in: p[i]++; } }",

@@ -46,7 +46,7 @@ class Variables:
             raise StallscopeError(f"'{name}' has more than {limits.ARRAY_BYTES:,} bytes: pass it as a buffer", where)
         if variable.space == GLOBAL and not variable.is_constant:
             raise StallscopeError(
-                f"'{name}' is a variable outside every kernel, which is not supported: "
+                f"'{name}' is a variable that is static or outside every function, which is not supported: "
                 "declare it __constant, or pass it as a buffer",
                 where,
             )

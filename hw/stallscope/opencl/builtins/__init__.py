@@ -84,7 +84,6 @@ def _lane_formula(name: str, first: Shape) -> Formula | None:
 def _refuse_half(values: Expressions, name: str, types: list[Type]) -> None:
     if HALF in map(scalar_of, types):
         raise StallscopeError(
-            f"'{name}' is used on half, which is only supported as a way to store floats: compute in float, "
-            "and use vload_half and vstore_half",
+            f"'{name}' is used on half, which has no built-in functions here: cast its arguments to float",
             values.where,
         )

@@ -26,17 +26,26 @@ void __attribute__((overloadable)) __stallscope_ivdep_array(long, long, __local 
 void __attribute__((overloadable)) __stallscope_ivdep_array(long, long, __global const volatile void *);
 void __attribute__((overloadable)) __stallscope_ivdep_array(long, long, __constant const volatile void *);
 
+/* An array counts as a pointer here. Older clangs would turn either into an integer without a word. */
+#define __stallscope_is_pointer(value) (__builtin_classify_type(value) == 5)
+#define __stallscope_choose(channel) \
+    __auto_type __channel = &(channel); \
+    _Static_assert(!__stallscope_is_pointer(*__channel), "stallscope: this is an array or a pointer, and no single " \
+                   "channel of values: give every index of a channel array, and send an array inside a struct")
+
 /* The word is built in a variable first. clang would copy each arm of `test ? a : b` straight into the channel, and
  * only one unconditional assignment may come before a marker. */
 #define __stallscope_assign(to, ...) \
-    __auto_type __channel = &(to); __typeof__(((void)0, *__channel)) __word = (__VA_ARGS__); *__channel = __word
+    __stallscope_choose(to); __typeof__(((void)0, *__channel)) __word = (__VA_ARGS__); *__channel = __word
 
 #define __stallscope_reading(from) \
-    ({ __auto_type __channel = &(from); __stallscope_read(__channel); *__channel; })
+    ({ __stallscope_choose(from); __stallscope_read(__channel); *__channel; })
 #define __stallscope_writing(to, ...) \
     ({ __stallscope_assign(to, __VA_ARGS__); __stallscope_write(__channel); })
 #define __stallscope_trying_to_read(from, ok) \
-    ({ __auto_type __flag = (ok); __auto_type __channel = &(from); \
+    ({ __auto_type __flag = (ok); __stallscope_choose(from); \
+       _Static_assert(__stallscope_is_pointer(__flag), "stallscope: a non-blocking read takes the address of its " \
+                      "flag: write & before it"); \
        *__flag = __stallscope_try_read(__channel); *__channel; })
 #define __stallscope_trying_to_write(to, ...) \
     ({ __stallscope_assign(to, __VA_ARGS__); __stallscope_try_write(__channel); })

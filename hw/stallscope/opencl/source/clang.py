@@ -26,6 +26,8 @@ LANGUAGE = (
     *("-x", "cl", "-cl-std=CL3.0", "-target", "spir64", "-w", "-fno-crash-diagnostics"),
     *("-fno-color-diagnostics", "-fno-caret-diagnostics", "-ferror-limit=1"),
     *("-Xclang", "-cl-ext=" + ",".join(f"-__opencl_c_{feature}" for feature in _MISSING_FEATURES)),
+    # clang leaves this to a device's driver. A header that the host shares tells the two apart by it.
+    "-D__OPENCL_VERSION__=120",
 )
 _COMPILE = (
     *("-cl-no-stdinc", "-Xclang", "-fdeclare-opencl-builtins", "-fgnu89-inline", "-ffp-contract=off"),
@@ -34,10 +36,13 @@ _COMPILE = (
     *("-g", "-fdebug-compilation-dir=.", "-fno-discard-value-names", "-"),
 )
 _DIAGNOSTIC = re.compile(r"^(.*?):(\d+):\d+: (?:fatal )?error: (.*)$", re.MULTILINE)
+_OWN_ASSERTION = re.compile(r'stallscope: ([^"]*)')
+"""The text of a failed assertion in the prelude. What clang puts around it names the prelude's variables."""
 _UTF_16 = re.compile(r"byte order mark detected in '(.*)', but")
 _HINTS = {
     "type name 'channel'": "declare a channel outside every function, and pass its index in an array to a helper",
     "identifier 'channel'": "declare a channel outside every function",
+    "of type 'const volatile __global void *'": "the first argument of a channel call must be the channel",
     "'pipe'": "pipes are not supported, so use a channel",
     "file not found": "name its folder with -I, or in include=[...]",
     "use of undeclared identifier": "declare it or, if it is a macro, define it with -D, or in defines={...}",
@@ -140,5 +145,8 @@ def run_clang(command: list[str], given: bytes, where: Source) -> bytes:
     file, line, message = found.groups()
     if file.startswith("<"):
         raise StallscopeError(f"a definition given with -D does not compile: {message}", where)
+    place = Source(os.path.normpath(file), int(line))
+    if own := _OWN_ASSERTION.search(message):
+        raise StallscopeError(own[1], place)
     hint = next((f": {hint}" for sign, hint in _HINTS.items() if sign in message), "")
-    raise StallscopeError(f"clang: {message}{hint}", Source(os.path.normpath(file), int(line)))
+    raise StallscopeError(f"clang: {message}{hint}", place)
