@@ -190,6 +190,23 @@ def test_atomics_and_copies_of_a_work_group(tmp_path):
     assert [each.where.line for each in result.warnings if each.code == "not-modelled"] == [7, 9]
 
 
+def test_double_buffering_keeps_its_events_in_an_array(tmp_path):
+    source = """kernel void k(global int *data) {
+        local int tiles[2][4];
+        event_t copied[2] = {async_work_group_copy(tiles[0], data, 4, (event_t)0)};
+        int sum = 0;
+        for (int i = 0; i < 3; i++) {
+            wait_group_events(1, &copied[i % 2]);
+            if (i < 2) copied[1 - i % 2] = async_work_group_copy(tiles[1 - i % 2], data + 4 * i + 4, 4, 0);
+            sum += tiles[i % 2][3 - get_local_id(0)];
+        }
+        data[get_local_id(0)] = sum;
+    }"""
+    data = np.arange(12, dtype=np.int32)
+    run(tmp_path, source, {"k": [data]}, global_size=4)
+    assert data[:4].tolist() == [21, 18, 15, 12]
+
+
 def test_functions_with_a_second_result(tmp_path):
     source = """kernel void k(global float *f, global int *n) {
         float2 whole;

@@ -60,6 +60,14 @@ void __attribute__((overloadable)) __stallscope_ivdep_array(long, long, __consta
 #define write_channel_nb_altera __stallscope_trying_to_write
 #define get_compute_id __stallscope_compute_id
 
+/* A copy is over at the next barrier, so its event says nothing. clang's own is a pointer, which no array could hold. */
+typedef int __stallscope_event_t;
+#define event_t __stallscope_event_t
+#define async_work_group_copy(to, from, count, event) ((void)(event), async_work_group_copy(to, from, count, 0), 0)
+#define async_work_group_strided_copy(to, from, count, stride, event) \
+    ((void)(event), async_work_group_strided_copy(to, from, count, stride, 0), 0)
+#define wait_group_events(count, events) ((void)(count), (void)(events), barrier(CLK_LOCAL_MEM_FENCE))
+
 /* The vendor's ways to ask for a kind of load-store unit. */
 void __stallscope_unit_kind(void);
 #define __pipelined_load(from) (__stallscope_unit_kind(), *(from))

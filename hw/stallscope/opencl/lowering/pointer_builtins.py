@@ -16,7 +16,7 @@ from .items import Item, Reference, lanes, selected, vector_of
 from .layout import HALF_BITS
 from .two_results import TWO_RESULTS
 from .unit import Unit
-from .work_items import barrier, local_linear_id, local_volume
+from .work_items import local_linear_id, local_volume
 
 _ATOMIC = re.compile(r"atom(?:ic)?_(\w+)")
 _POINTEE = re.compile(r"P(?:U\d[A-Za-z]+\d)?V?K?(?:Dv(\d+)_)?(Dh|[a-z])")
@@ -128,6 +128,5 @@ def _group_copy(unit: Unit, symbol: str, arguments: list[Item], result: Type | N
 _COPIES: dict[str, Builtin] = {
     "async_work_group_copy": _group_copy,
     "async_work_group_strided_copy": _group_copy,
-    "wait_group_events": lambda unit, *_: barrier(unit),
     "prefetch": lambda unit, *_: unit.warn("not-modelled", "prefetch is not modelled: loads take their usual time"),
 }

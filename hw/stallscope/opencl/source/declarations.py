@@ -33,9 +33,7 @@ def declarations_of(name: str) -> str:
 def _overloads(name: str) -> Iterator[str]:
     """Some versions of clang have these only for the generic address space. None takes the volatile pointers by which
     users turn off a load's cache."""
-    if name == "wait_group_events":
-        yield f"void {name}(int, __private event_t *)"
-    elif name in _SECOND_RESULTS:
+    if name in _SECOND_RESULTS:
         for real, lanes, space in product(("float", "double"), _WIDTHS, _SPACES):
             given = ", ".join([real + lanes] * (2 if name == "remquo" else 1))
             yield f"{real}{lanes} {name}({given}, {space} {_SECOND_RESULTS[name] or real}{lanes} *)"
