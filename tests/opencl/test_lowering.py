@@ -160,6 +160,26 @@ def test_the_vendors_extras_and_tables_of_pointers(tmp_path):
     assert data.tolist() == [-11, 3, 40, 9, 77, 7, 2048, 5]
 
 
+def test_an_unrolled_loop_may_fill_an_array_of_pointers(tmp_path):
+    source = """typedef struct { global int *row; int weight; } tap;
+        constant int low[] = {1}, high[] = {10}, *constant scales[] = {low, high};
+        kernel void k(global int *p, int width) {
+            for (int y = 0; y < 2; y++) {
+                global int *rows[2];
+                constant int *by[2];
+                tap taps[2], first = {p + 1, 100};
+                #pragma unroll
+                for (int i = 0; i < 2; i++) { by[i] = scales[i]; rows[i] = p + (y + i) * width; }
+                #pragma unroll
+                for (int i = 0; i < 2; i++) taps[i] = first;
+                p[6 + y] = *by[0] * rows[0][1] + *by[1] * rows[1][0] + *taps[y].row * taps[y].weight;
+            }
+        }"""
+    data = np.arange(8, dtype=np.int32)
+    run(tmp_path, source, {"k": [data, 2]})
+    assert data[6:].tolist() == [121, 143]
+
+
 def test_a_kernel_that_requires_several_work_items_has_them_without_asking_for_an_id(tmp_path):
     source = "__attribute__((reqd_work_group_size({}, 1, 1))) kernel void k{}(global int *p) {{ *p = 1; }}"
     kernels = read(tmp_path, source.format(1, 1) + source.format(64, 64)).kernels

@@ -89,18 +89,22 @@ class Loops:
 
     def _as_moves(self, entry: LoopEntry) -> Pending | None:
         """Lowers the nest as loops, on trial, and replaces those by shifts and fills if it can."""
-        shape, body = entry.shape, entry.walker.unit.body
+        shape, unit, body = entry.shape, entry.walker.unit, entry.walker.unit.body
         if not shape.only_moves or len(shape.exits) != 1 or entry.walker.blocks[shape.exits[0]].phis:
             return None
         size, since, self._trial = len(body.statements), next_serial(body.values), []
-        exits = entry.roll(Hints())
+        pointers = {storage: dict(held) for storage, held in unit.stored_pointers.items()}
+        exits = _rolled_if_possible(entry)
         made, inner, self._trial = body.statements[size:], self._trial, None
         del body.statements[size:]
-        if len(made) != 1 or not isinstance(made[0], Loop) or any(hints.unroll != 0 for hints in inner):
-            return None
-        moves = moves_of(entry.walker.unit, made[0], entry.edge.guard.predicate, since)
-        body.statements += moves or ()
-        return exits if moves else None
+        nest = made[0] if len(made) == 1 and all(hints.unroll == 0 for hints in inner) else None
+        if isinstance(nest, Loop) and (moves := moves_of(unit, nest, entry.edge.guard.predicate, since)):
+            body.statements += moves
+            return exits
+        # A constant table's pointers are noted only when it is first named, which may have been in the trial.
+        unit.stored_pointers = {storage: held for storage, held in unit.stored_pointers.items() if storage.data}
+        unit.stored_pointers |= pointers
+        return None
 
     def _as_moves_between_ends(self, entry: LoopEntry, count: Count) -> Pending | None:
         """Copies the first and the last trip, which differ in a shift such as `a[i] = i ? a[i - 1] : x`."""
@@ -152,3 +156,16 @@ class Loops:
                     del notices[notice]
                 return None
         raise StallscopeError(_TOO_MANY, loop.where)
+
+
+def _rolled_if_possible(entry: LoopEntry) -> Pending | None:
+    """What a loop may not do its copies may, such as storing a pointer at the counter. A true error comes again."""
+    unit = entry.walker.unit
+    statements, size, depth = unit.body.statements, len(unit.body.statements), len(unit.open_loops)
+    try:
+        return entry.roll(Hints())
+    except StallscopeError:
+        while unit.body.statements is not statements:
+            unit.body.abandon_loop()
+        del statements[size:], unit.open_loops[depth:]
+        return None
