@@ -10,6 +10,7 @@ import stallscope as ss
 from stallscope.design.folding import float_bits
 from stallscope.design.types import F32
 from stallscope.gateware.core import Core
+from stallscope_sim.model import ModelCode
 from tests.support.observing import on_gateware, on_model, schedule_of
 
 
@@ -123,3 +124,18 @@ def test_what_has_no_gateware_runs_in_the_model_and_is_refused_by_line():
     with pytest.raises(ss.StallscopeError, match="f64") as refusal:
         Core(schedule)
     assert refusal.value.where.line == in_double.__code__.co_firstlineno + 1
+
+
+def test_a_wide_unrolled_body_is_cut_into_blocks_that_compile_quickly():
+    def rounds(a, b):
+        for j in ss.unroll(600):
+            a = a * 3 + b if a < b else a - j
+        return a
+
+    pairs = [(0, 2**31), (5, 3), (2**32 - 1, 77777)]
+    schedule = apply(rounds, ss.u32, ss.u32, [list(column) for column in zip(*pairs, strict=True)])
+    for j in range(600):
+        pairs = [((a * 3 + b if a < b else a - j) % 2**32, b) for a, b in pairs]
+    assert results(schedule, gateware=False) == [a for a, _ in pairs]
+    functions = ModelCode(schedule).program.code.module.functions
+    assert max(len(block.instructions) for function in functions for block in function.blocks) < 400

@@ -15,6 +15,7 @@ from .numbers import BIT, BYTE, POINTER, WORD, Number, Operand
 from .places import Cell, Place, Region, Tally
 
 _MOST_ALIGNED = 64
+_LONG_BLOCK = 200
 
 
 class Code:
@@ -159,6 +160,13 @@ class Code:
         signature = ir.FunctionType(result, [argument.type for argument in arguments])
         function = self.module.globals.get(name) or ir.Function(self.module, signature, name)
         return self.builder.call(function, arguments)
+
+    def end_long_block(self) -> None:
+        """Goes on in a new block if this one is long, as LLVM's time to compile a block outgrows its length."""
+        if len(self.builder.block.instructions) > _LONG_BLOCK:
+            following = self.builder.append_basic_block()
+            self.builder.branch(following)
+            self.builder.position_at_end(following)
 
     @contextmanager
     def when(self, condition: Number, *, likely: bool | None = None) -> Iterator[None]:

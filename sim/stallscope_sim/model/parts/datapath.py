@@ -115,6 +115,7 @@ class Step:
                 continue
             pending.pop()
             for value in missing:
+                self._storage.code.end_long_block()
                 self.held[value] = self._compute(value)
         return self._fetch(wanted)
 
