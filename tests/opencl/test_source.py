@@ -161,6 +161,8 @@ def test_a_pragma_takes_macros_and_constants_and_leaves_an_else_with_its_if(tmp_
         ("channel int c[2];\nkernel void k() {\n write_channel_nb_altera(c, 1); }", 3, "every index"),
         ("channel int c;\nkernel void k() { bool ok;\n read_channel_nb_intel(c, ok); }", 3, "write & before it"),
         ("channel int c;\nkernel void k(int n) {\n write_channel_intel(n, c); }", 3, "must be the channel"),
+        ("channel int c, d;\nkernel void k(int n) {\n write_channel_intel(n ? c : d, n); }", 3, "a call for each"),
+        ("typedef int word;\ntypedef channel word pipe_t;\nkernel void k() {}", 2, "a typedef of a channel"),
         ("kernel void k(global int *p) {\n static int calls; *p = calls++; }", 2, "is static"),
         ("kernel void k(\n read_only image2d_t picture) {}", 2, "is an image"),
         (

@@ -37,12 +37,13 @@ _COMPILE = (
 )
 _DIAGNOSTIC = re.compile(r"^(.*?):(\d+):\d+: (?:fatal )?error: (.*)$", re.MULTILINE)
 _OWN_ASSERTION = re.compile(r'stallscope: ([^"]*)')
-"""The text of a failed assertion in the prelude. What clang puts around it names the prelude's variables."""
+"""The text of an assertion of the prelude or the rewriter. What clang puts around it would mean nothing to a user."""
 _UTF_16 = re.compile(r"byte order mark detected in '(.*)', but")
 _HINTS = {
     "type name 'channel'": "declare a channel outside every function, and pass its index in an array to a helper",
     "identifier 'channel'": "declare a channel outside every function",
     "of type 'const volatile __global void *'": "the first argument of a channel call must be the channel",
+    "address of an rvalue": "if this chooses between channels, use an if with a call for each, or a channel array",
     "'pipe'": "pipes are not supported, so use a channel",
     "file not found": "name its folder with -I, or in include=[...]",
     "use of undeclared identifier": "declare it or, if it is a macro, define it with -D, or in defines={...}",

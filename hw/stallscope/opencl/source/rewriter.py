@@ -12,6 +12,7 @@ _LOOPS = ("for", "while", "do")
 _WIDE_INTEGERS = {"ap_int": "_BitInt", "ap_uint": "unsigned _BitInt"}
 _LONGEST_WIDTH = 200
 """Tokens."""
+_NO_TYPEDEF = '_Static_assert(0, "stallscope: a typedef of a channel is not supported: write it out at each use");'
 
 
 def rewrite(text: str) -> tuple[str, list[Notice]]:
@@ -79,6 +80,8 @@ class _Rewriter:
 
     def _plain(self, token: Token) -> None:
         if token.text == "channel" and not self._open and self._declares_channel():
+            if any(earlier.text == "typedef" for earlier in self._written):
+                self._declarations.append(token.standing_for(_NO_TYPEDEF))
             self._written += token.standing_for(f"__global __attribute__(({annotation('channel', '')}))")
             return
         if token.text in _WIDE_INTEGERS and self._wide_integer(token):
