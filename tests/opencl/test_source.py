@@ -154,6 +154,7 @@ def test_a_pragma_takes_macros_and_constants_and_leaves_an_else_with_its_if(tmp_
         ("kernel void k(global int *p) {\n *p = get_compute_id(0); }", 2, "only in an autorun kernel"),
         ("\n__attribute__((autorun)) kernel void k(int n) {}", 2, "has parameters"),
         ("\nchannel int c __attribute__((depth(-1)));\nkernel void k() {}", 2, "the depth of 'c' is -1"),
+        ("\nchannel int c __attribute__((depth(1 / 0)));\nkernel void k() {}", 2, "this line's attribute a constant"),
         ("\nchannel int c[300][300];\nkernel void k() {}", 2, "at most 65,536 channels"),
         ("channel int c;\nkernel void k(global int *p) {\n *p = c; }", 3, "used as a variable"),
         ("kernel void k(global int *p) {\n write_channel_intel(p[0], 1); }", 2, "is no channel"),

@@ -44,6 +44,7 @@ _HINTS = {
     "identifier 'channel'": "declare a channel outside every function",
     "of type 'const volatile __global void *'": "the first argument of a channel call must be the channel",
     "address of an rvalue": "if this chooses between channels, use an if with a call for each, or a channel array",
+    "'annotate' attribute": "give this line's attribute a constant, with no division by zero or negative shift in it",
     "'pipe'": "pipes are not supported, so use a channel",
     "file not found": "name its folder with -I, or in include=[...]",
     "use of undeclared identifier": "declare it or, if it is a macro, define it with -D, or in defines={...}",
