@@ -19,6 +19,7 @@ NEST = """kernel void k(global int *p) {
         #pragma unroll
         for (int j = 0; j < 60000; j++) p[i] += j;
 }"""
+PAIRS = "channel struct { int first, second; } c;\n"
 KEPT_POINTER = """kernel void k(global int *p, int n) {
     global int *kept[2];
     for (int i = 0; i < n; i++) kept[0] = p + i;
@@ -157,6 +158,14 @@ def test_a_pragma_takes_macros_and_constants_and_leaves_an_else_with_its_if(tmp_
         ("\nchannel int c __attribute__((depth(1 / 0)));\nkernel void k() {}", 2, "this line's attribute a constant"),
         ("\nchannel int c[300][300];\nkernel void k() {}", 2, "at most 65,536 channels"),
         ("channel int c;\nkernel void k(global int *p) {\n *p = c; }", 3, "used as a variable"),
+        ("channel int c;\nkernel void k(int n) { n = read_channel_intel(c);\n n = c; }", 3, "as a variable"),
+        ("channel int c;\nkernel void k() { bool ok; read_channel_nb_intel(c, &ok);\n ok = c; }", 3, "as a variable"),
+        ("channel int c;\nkernel void k() {\n c = 1; }", 3, "assigned like a variable"),
+        ("channel int c;\nkernel void k() {\n c = 1;\n write_channel_intel(c, 2); }", 3, "assigned like a variable"),
+        ("channel int c;\nkernel void k() { write_channel_intel(c, 2);\n c = 1; }", 3, "assigned like a variable"),
+        (PAIRS + "kernel void k() {\n write_channel_intel(c.first, 1); }", 3, "only a part of a word"),
+        (PAIRS + "kernel void k() {\n write_channel_nb_intel(c.second, 1); }", 3, "only a part of a word"),
+        (PAIRS + "kernel void k(global int *p) {\n *p = read_channel_intel(c.first); }", 3, "only a part of a word"),
         ("kernel void k(global int *p) {\n write_channel_intel(p[0], 1); }", 2, "is no channel"),
         ("channel int c[2][2];\nkernel void k(global int *p) {\n *p = read_channel_intel(c[1]); }", 3, "every index"),
         ("channel int c[2];\nkernel void k() {\n write_channel_nb_altera(c, 1); }", 3, "every index"),

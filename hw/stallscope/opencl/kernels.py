@@ -101,11 +101,6 @@ class _Compilation:
             binding.bind(unit)
         start = {self._whole.header.label: [Edge(Guard(values.true, values.true), ())]}
         Walker(unit, self._function, self._loops.run).walk(self._whole.nodes, start)
-        for storage in unit.to_send:
-            raise StallscopeError(
-                f"channel '{storage.name}' is assigned like a variable: give it a value with write_channel_intel",
-                self._where,
-            )
         return tuple(unit.body.statements)
 
     def _placed(self, unit: Unit, body: Statements) -> Statements:

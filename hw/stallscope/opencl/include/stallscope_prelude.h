@@ -10,6 +10,7 @@
 #define cl_intel_arbitrary_precision_integers 1
 #define CLK_CHANNEL_MEM_FENCE 0x8
 
+__global void *__stallscope_open(__global const volatile void *, long word_bytes);
 void __stallscope_read(__global const volatile void *);
 void __stallscope_write(__global const volatile void *);
 bool __stallscope_try_read(__global const volatile void *);
@@ -33,20 +34,24 @@ void __attribute__((overloadable)) __stallscope_ivdep_array(long, long, __consta
     _Static_assert(!__stallscope_is_pointer(*__channel), "stallscope: this is an array or a pointer, and no single " \
                    "channel of values: give every index of a channel array, and send an array inside a struct")
 
+/* An access goes through a pointer of its own, so that any other use of the variable can be refused. */
+#define __stallscope_begin __channel = (__typeof__(__channel))__stallscope_open(__channel, sizeof *__channel)
+
 /* The word is built in a variable first. clang would copy each arm of `test ? a : b` straight into the channel, and
  * only one unconditional assignment may come before a marker. */
 #define __stallscope_assign(to, ...) \
-    __stallscope_choose(to); __typeof__(((void)0, *__channel)) __word = (__VA_ARGS__); *__channel = __word
+    __stallscope_choose(to); __typeof__(((void)0, *__channel)) __word = (__VA_ARGS__); \
+    __stallscope_begin; *__channel = __word
 
 #define __stallscope_reading(from) \
-    ({ __stallscope_choose(from); __stallscope_read(__channel); *__channel; })
+    ({ __stallscope_choose(from); __stallscope_begin; __stallscope_read(__channel); *__channel; })
 #define __stallscope_writing(to, ...) \
     ({ __stallscope_assign(to, __VA_ARGS__); __stallscope_write(__channel); })
 #define __stallscope_trying_to_read(from, ok) \
     ({ __auto_type __flag = (ok); __stallscope_choose(from); \
        _Static_assert(__stallscope_is_pointer(__flag), "stallscope: a non-blocking read takes the address of its " \
                       "flag: write & before it"); \
-       *__flag = __stallscope_try_read(__channel); *__channel; })
+       __stallscope_begin; *__flag = __stallscope_try_read(__channel); *__channel; })
 #define __stallscope_trying_to_write(to, ...) \
     ({ __stallscope_assign(to, __VA_ARGS__); __stallscope_try_write(__channel); })
 

@@ -124,7 +124,11 @@ def put(unit: Unit, pointer: Reference, value: Value, *, is_volatile: bool = Fal
     for condition, address in _options(unit, pointer):
         storage = address.storage
         if storage.space is Space.CHANNEL:
-            unit.to_send.setdefault(storage, []).append((address.offset % byte_size(storage.element), value))
+            if storage not in unit.to_send:
+                raise unit.error(
+                    f"channel '{storage.name}' is assigned like a variable: give it a value with write_channel_intel"
+                )
+            unit.to_send[storage].append((address.offset % byte_size(storage.element), value))
         elif storage.space is Space.CONSTANT:
             raise unit.error(f"'{storage.name}' is constant, and cannot be assigned: copy it to a variable")
         elif not _is_outside(unit, address, byte_size(value.type)):

@@ -103,6 +103,8 @@ def _library_call(unit: Unit, instruction: Instruction, name: str, arguments: li
 
 def _marker(unit: Unit, name: str, arguments: list[Item]) -> Item | None:
     match name:
+        case "open":
+            return channels.open_access(unit, as_pointer(arguments[0]), as_value(arguments[1]).detail)
         case "read" | "try_read":
             return channels.read(unit, as_pointer(arguments[0]), blocking=name == "read")
         case "write" | "try_write":

@@ -1,6 +1,7 @@
 """Accesses to channels. One with a run-time index becomes an access to each channel that it may pick."""
 
 import math
+from dataclasses import replace
 
 from stallscope.design.ranges import is_equal, is_outside, range_of
 from stallscope.design.resources import Channel
@@ -11,6 +12,19 @@ from ..memory.bits import gather
 from ..memory.storage import Address, Space, Storage
 from .items import Reference, chosen_value, in_grains
 from .unit import Unit
+
+
+def open_access(unit: Unit, pointer: Reference, word_bytes: int) -> Reference:
+    """Gives the same place in an alias of the channel, which one access alone may load or assign."""
+    if len(pointer.options) != 1 or pointer.options[0][1].storage.space is not Space.CHANNEL:
+        raise unit.error("the first argument of this call is no channel: name one that is declared with `channel`")
+    condition, address = pointer.options[0]
+    storage, stride = address.storage, byte_size(address.storage.element)
+    if word_bytes != stride or any(size % stride for size in (address.offset, *(scale for _, scale in address.terms))):
+        raise unit.error(f"this names only a part of a word of channel '{storage.name}': read or write all of it")
+    alias = replace(storage)
+    unit.to_send[alias] = []
+    return Reference(((condition, replace(address, storage=alias)),))
 
 
 def read(unit: Unit, pointer: Reference, *, blocking: bool) -> Value:
@@ -31,7 +45,7 @@ def write(unit: Unit, pointer: Reference, *, blocking: bool) -> Value:
     """Sends what has just been assigned to the channel, and gives whether it was taken."""
     values, body = unit.values, unit.body
     storage, candidates = _candidates(unit, pointer)
-    pieces = sorted(dict(unit.to_send.pop(storage, [])).items())
+    pieces = sorted(dict(unit.to_send.pop(storage)).items())
     word, given = gather(values, pieces, 0, storage.element), values.false
     for condition, channel in candidates:
         with body.under(condition):
@@ -43,13 +57,8 @@ def write(unit: Unit, pointer: Reference, *, blocking: bool) -> Value:
 
 
 def _candidates(unit: Unit, pointer: Reference) -> tuple[Storage, list[tuple[Value, Channel]]]:
-    values = unit.values
-    if len(pointer.options) != 1 or pointer.options[0][1].storage.space is not Space.CHANNEL:
-        raise unit.error("the first argument of this call is no channel: name one that is declared with `channel`")
-    address = pointer.options[0][1]
+    values, address = unit.values, pointer.options[0][1]
     storage, stride = address.storage, byte_size(address.storage.element)
-    if any(size % stride for size in (address.offset, *(scale for _, scale in address.terms))):
-        raise unit.error(f"this names only a part of a word of channel '{storage.name}': read or write all of it")
     index = in_grains(values, address, stride)
     positions = _positions(address, stride, index)
     message = f"an index is out of range for the channel array '{storage.name}': keep it within the declared size"

@@ -62,8 +62,8 @@ class Unit:
         self.asked_compute_id = self.asked_work_item = False
         self.received: dict[Storage, Value] = {}
         self.to_send: dict[Storage, list[Piece]] = {}
-        """An access to a channel is a marker and an assignment. These hold the word between the two:
-        see the prelude."""
+        """An access to a channel is a marker and an assignment. These hold the word between the two,
+        by the access's alias of the channel: see the prelude."""
         self.stored_pointers: dict[Storage, dict[int, Reference]] = {}
         """The pointers that arrays and structs hold, by their offsets."""
         self.bits_in_use: dict[Value, int] = {}
