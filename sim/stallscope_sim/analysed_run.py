@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from stallscope.builder import Design, finalize
+from stallscope.design.errors import StallscopeError
 from stallscope.python.signatures import checks_arguments
 
 from .bottleneck import find_bottleneck, measure_relief
@@ -34,6 +35,8 @@ def run(
     `depths` overrides depths by the name of a channel or an array, and `quirks` adds to those of the design's runtime.
     `seed` replays a jitter that `check` reported, and `explain` measures what relieving the bottleneck gains.
     """
+    if waves is not None and not isinstance(waves, str | os.PathLike):
+        raise StallscopeError(f'waves must be the path of a file, not {waves!r}: write it as in waves="run.vcd"')
     simulation = Simulation(
         finalize(design), depths=depths, quirks=quirks, max_cycles=max_cycles, values=not timing_only
     )

@@ -20,6 +20,7 @@ __attribute__((autorun, max_global_work_dim(0))) kernel void poll() {
         ({"depths": {0: 4}}, "a number for each name"),
         ({"depth": {}}, "depths"),
         ({"seed": "7"}, "seed must be a whole number"),
+        ({"waves": True}, "waves must be the path of a file"),
     ],
 )
 def test_a_bad_option_gets_a_message(options, words):
