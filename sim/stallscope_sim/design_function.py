@@ -28,9 +28,10 @@ def call_design(function: Callable[..., object], settings: Mapping[str, object])
     where, named = position_of(function), _named_parameters(function)
     arguments = dict(settings)
     for name, value in settings.items():
-        if name in named and type(named[name].default) is int and isinstance(value, float) and value.is_integer():
+        default = named[name].default if name in named else None
+        if type(default) is int and isinstance(value, float) and value.is_integer():
             arguments[name] = int(value)  # So that a count can be written 1e6.
-        if name in named and type(named[name].default) is bool and isinstance(value, str) and _means_false(value):
+        if type(default) is bool and isinstance(value, str) and _means_false(value):
             raise StallscopeError(f"-D {name}: {value!r} is a string, and so counts as true; write {name}=false", where)
     try:
         design = function(**arguments)

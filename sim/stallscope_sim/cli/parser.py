@@ -29,10 +29,9 @@ class CommandParser(Parser):
         parsed, unknown = super().parse_known_args(*arguments, **options)
         if strange := [word for word in unknown if word.startswith("-")]:
             self.error(no_such("option", strange[0].partition("=")[0], self._option_string_actions))
-        if unknown and "=" in unknown[0]:
-            self.error(f"unexpected argument {unknown[0]!r}; each NAME=VALUE needs an option before it, such as -D")
         if unknown:
-            self.error(f"unexpected argument {unknown[0]!r}")
+            hint = "; each NAME=VALUE needs an option before it, such as -D" if "=" in unknown[0] else ""
+            self.error(f"unexpected argument {unknown[0]!r}{hint}")
         return parsed, unknown
 
 
