@@ -7,6 +7,7 @@ from stallscope.builder import overriding_compiler
 from stallscope.builder.compilers import options_in_force
 from stallscope.design.compiler import COMPILER_NAMES, NATIVE, compiler_named
 from stallscope.design.resources import Banks
+from stallscope.schedule import with_depths
 from stallscope_sim.model import Model, ModelCode
 from stallscope_sim.rtl import open_rtl_engine
 from tests.support.interpreter import interpret
@@ -17,6 +18,7 @@ INTEL = [name for name in COMPILER_NAMES if name.startswith("intel")]
 # Short latencies keep the runs short, and slow banks make the arbiters work.
 _BANKS = [Banks(2, None, 1), Banks(2, None, 3), Banks(2, 2.0, 7), Banks(2, 4.7, 2, 3, 5), Banks(2, 0.7, 12)]
 _HASTY_INTEL = [replace(compiler_named(name), store_acknowledgement=2) for name in INTEL]
+_HASTY_VITIS = replace(compiler_named("vitis"), store_acknowledgement=2)
 # Intel's rules for global memory, at sizes that a random design's buffers outgrow.
 _QUEUING = replace(
     NATIVE,
@@ -71,6 +73,26 @@ def model_equals_gateware(program):
     seen = on_model(schedule, launches)
     assert seen.quiet and seen.fault is None
     assert on_gateware(schedule, launches) == seen
+
+
+def stalling_pipelines_agree_in_model_and_gateware(program):
+    with overriding_compiler(_HASTY_VITIS):
+        model_equals_gateware(program)
+
+
+def stalling_pipelines_finish_or_hang_whatever_the_timing(program):
+    """With one schedule, the order of a stalling pipeline's accesses is fixed, so deeper channels never hurt."""
+    with overriding_compiler(_HASTY_VITIS):
+        design = design_of(program)
+    schedule, launches = schedule_of(design, banks=_banks(program)), _launches(program)
+    seen = on_model(schedule, launches)
+    deeper = with_depths(schedule, {plan.channel.name: plan.depth + 3 for plan in schedule.channels})
+    reads, more = (_transfers(schedule, each, "read") for each in (seen, on_model(deeper, launches)))
+    assert all(more[name] >= count for name, count in reads.items())
+    if any(site.op in ("load", "store") for site in schedule.sites):
+        return
+    for seed in (1, 2):
+        assert _transfers(schedule, on_model(schedule, launches, seed=seed), "read") == reads
 
 
 def queuing_banks_change_no_value_in_model_or_gateware(program):

@@ -76,8 +76,9 @@ def _output_ports(schedule):
     return {number: plan.channel.name for number, plan in enumerate(schedule.channels) if plan.reader is None}
 
 
-def on_model(schedule, launches=None, *, most_cycles=_MOST_CYCLES, **options):
-    return on_engine(Model(schedule, code=ModelCode(schedule, **options)), schedule, launches, most_cycles=most_cycles)
+def on_model(schedule, launches=None, *, most_cycles=_MOST_CYCLES, seed=None, **options):
+    model = Model(schedule, code=ModelCode(schedule, jitters=seed is not None, **options), seed=seed)
+    return on_engine(model, schedule, launches, most_cycles=most_cycles)
 
 
 def on_engine(engine, schedule, launches=None, *, most_cycles=_MOST_CYCLES):

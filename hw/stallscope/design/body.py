@@ -62,6 +62,9 @@ class OpenLoop:
     least_ii: int = 1
     promised_ii: bool = False
     least_latency: int = 0
+    is_pipelined: bool = True
+    flushes: bool = False
+    may_flatten: bool = True
     speculated: int | None = None
     most_interleaved: int | None = None
     independent: frozenset[Memory] = frozenset()
@@ -96,6 +99,9 @@ class OpenLoop:
             least_ii=self.least_ii,
             promised_ii=self.promised_ii,
             least_latency=self.least_latency,
+            is_pipelined=self.is_pipelined,
+            flushes=self.flushes,
+            may_flatten=self.may_flatten,
             speculated=self.speculated,
             most_interleaved=self.most_interleaved,
             independent=self.independent,

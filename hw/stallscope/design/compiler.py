@@ -1,8 +1,9 @@
 """A compiler is the figures by which a design is timed. Each is one TOML file in `compilers/`."""
 
 import tomllib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,8 @@ class Operator:
     latency_per_bit: float = 0
     delay_per_bit: float = 0
     """What each bit of an operand adds. The sums round down."""
+    hurried_latency: int | None = None
+    """In a loop that would otherwise miss the II that its user asks for."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -34,11 +37,15 @@ class Compiler:
     """`schedule/operators.py` says which one an operation takes."""
     functions: Mapping[str, Mapping[str, int]] = field(repr=False)
     """The latencies of the C library's functions, by name or under `other`, and then by type."""
+    clocked: Mapping[str, Mapping[str, Sequence[int]]] = field(repr=False)
+    """The operators' figures that a file gives as lists, with one number for each of `clocks_mhz`."""
     fp_relaxed: bool = False
     """Sums and products of floats may be regrouped. The user asks for this, so no file sets it."""
     global_offsets: bool = False
     """A launch can shift the global ids. No file sets this either, since it hides how accesses are aligned."""
 
+    clocks_mhz: Sequence[float]
+    """In rising order. `operators` and `cycle_delay` hold at the first. With none, they hold at any clock."""
     cycle_delay: int
     """How much `Operator.delay` may be chained in one cycle. A recurrence may chain more, to keep its II."""
     carries_in_operators: bool
@@ -49,8 +56,10 @@ class Compiler:
     """An f32 product whose only user is a sum joins it, in the operator `f32_multiply_add`. It is still rounded."""
     speculates: bool
     """Trips may start before a slow exit test has asked for them."""
-    hurries_for_ii: bool
-    """To reach a promised II, integer products and loads from RAM take no cycle, at the cost of the clock."""
+    stalls_whole: bool
+    """While one channel access of a pipeline is blocked, nothing in it moves. It needs `registers_channels`."""
+    flattens_any_nest: bool
+    """If not, a loop shares its inner loop's pipeline only if that is the only one, and its trips are constant."""
     outer_trips: int
     inner_trips: int
     """What to assume of a loop whose trip count is only known at run time, if it is an outermost one and if not."""
@@ -130,6 +139,8 @@ class Compiler:
     """With more pairs of accesses, or more dependences for each access, an array's accesses keep program order."""
     most_global_pairs: int
     """The same for a buffer's."""
+    registers_channels: bool
+    """A word can be read a cycle after its write, and a full channel takes no write while it is read."""
     least_unstated_depth: int
     """What is built for a channel that states no depth, unless it is deepened further."""
     most_channel_waits: int
@@ -146,6 +157,8 @@ class Compiler:
     most_unrolled_operations: int
     """A C loop with no pragma is unrolled if its constant trips, and the operations of them all, are within these. A
     loop of one trip needs only the first."""
+    most_trips_inside_pipeline: int
+    """In C++, a loop with no pragma is unrolled into the loop around it if its nest makes no more trips in all."""
     most_simd_lanes: int
     """For `num_simd_work_items`."""
     most_items_in_turns: int
@@ -167,6 +180,29 @@ class Compiler:
     longest_cleared_by_stores: int
     """An array of more words is cleared by counting generations."""
 
+    @property
+    def hurries(self) -> bool:
+        return any(each.hurried_latency is not None for each in self.operators.values())
+
+
+@cache
+def at_clock(compiler: Compiler, mhz: float) -> Compiler:
+    """Latencies follow a straight line between the listed clocks, and on above the highest."""
+    if not (clocks := compiler.clocks_mhz):
+        return compiler
+    upper = min(max(bisect_left(clocks, mhz), 1), len(clocks) - 1)
+    share = max((mhz - clocks[upper - 1]) / (clocks[upper] - clocks[upper - 1]), 0)
+
+    def between(figures: Sequence[int]) -> Any:
+        return round(figures[upper - 1] + share * (figures[upper] - figures[upper - 1]))
+
+    operators = {
+        name: replace(operator, **{key: between(each) for key, each in compiler.clocked.get(name, {}).items()})
+        for name, operator in compiler.operators.items()
+    }
+    cycle_delay = max(int(compiler.cycle_delay * clocks[0] / mhz), 1)
+    return replace(compiler, operators=operators, cycle_delay=cycle_delay, clocks_mhz=())
+
 
 def compiler_named(name: object) -> Compiler:
     if name not in COMPILER_NAMES:
@@ -181,9 +217,14 @@ def _shipped(name: str) -> Compiler:
 
 def read_compiler(path: Path) -> Compiler:
     tables = _tables(path)
+    operators = tables["operators"].items()
+    clocked = {name: {key: each for key, each in entry.items() if isinstance(each, list)} for name, entry in operators}
     return Compiler(
         name=path.stem,
-        operators={name: Operator(**entry) for name, entry in tables["operators"].items()},
+        operators={
+            name: Operator(**entry | {key: each[0] for key, each in clocked[name].items()}) for name, entry in operators
+        },
+        clocked=clocked,
         functions=tables["functions"],
         **{name: entry["value"] for name, entry in tables["settings"].items()},
     )

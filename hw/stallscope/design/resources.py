@@ -43,6 +43,12 @@ class Channel:
     compiler: Compiler = NATIVE
     lanes: int = 1
     """How many of the user's words make one of `type`, where calls were merged. Depths count the user's words."""
+    is_fixed: bool = False
+    """Its words stand for the copies of an array, so it cannot have another depth."""
+
+    @property
+    def least_depth(self) -> int:
+        return self.depth if self.is_fixed else int(self.compiler.registers_channels)
 
     @property
     def word_bits(self) -> int:
@@ -60,6 +66,8 @@ class Buffer:
     data: Words | None = None
     is_pool: bool = False
     """A host program's buffers are allocated in it, from its start on. Most of it may never be used."""
+    is_on_chip: bool = False
+    """It has a bank to itself, and kernels reach it as an `Array`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +102,7 @@ class ArrayForm(enum.Enum):
 
 @dataclass(frozen=True, eq=False)
 class Array:
-    """On-chip memory, of which each compute unit has its own. With `data` it is a ROM, else zero at reset."""
+    """On-chip memory, of which each compute unit has its own unless it is a `buffer`. With `data` it is a ROM."""
 
     name: str
     type: Type
@@ -104,6 +112,10 @@ class Array:
     form: ArrayForm = ArrayForm.ANY
     copies: int | None = None
     """How many trips in flight may each have their own, if the user says."""
+    initial: Words | None = None
+    """What it holds at reset, if not zeros."""
+    buffer: str | None = None
+    """The name of the on-chip buffer that it is. Other compute units and the host reach the same elements."""
 
     @property
     def is_ram(self) -> bool:

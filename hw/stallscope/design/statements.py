@@ -33,6 +33,8 @@ class Read(Effect):
     """Whether a non-blocking read took a value. A blocking read has none."""
     may_overtake: bool = False
     """The schedule may put it ahead of earlier calls to other channels."""
+    only_tests: bool = False
+    """It takes nothing, and `ok` tells whether it could."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -41,6 +43,8 @@ class Write(Effect):
     value: Value
     ok: Value | None = None
     """Whether a non-blocking write gave its value. A blocking write has none."""
+    only_tests: bool = False
+    """It gives nothing, and `ok` tells whether it could."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -215,6 +219,12 @@ class Loop:
     promised_ii: bool = False
     """The user expects `least_ii` exactly (`#pragma ii`), and is warned of any more."""
     least_latency: int = 0
+    is_pipelined: bool = True
+    """If not, a trip starts once the one before has ended."""
+    flushes: bool = False
+    """Its older trips go on while a younger one is blocked, even under `Compiler.stalls_whole`."""
+    may_flatten: bool = True
+    """It may share a pipeline with the code around it, as far as `Compiler.flattens_any_nest` allows."""
     reported: LoopFigures | None = None
     """What a vendor's compiler made of the loop. It outranks the estimates."""
     contention: Contention | None = None

@@ -1,8 +1,9 @@
 """A compute unit's on-chip arrays, with a port for each access."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from amaranth import Module
+from amaranth import Module, Signal
 from amaranth import Value as Bits
 from amaranth.lib.memory import Memory
 
@@ -13,11 +14,20 @@ from stallscope.gateware.logic import any_of
 from stallscope.schedule.pipeline import Pipeline
 
 
-class Arrays:
-    """Adds a RAM to the module for each array that the connected pipelines use."""
+class ArrayPort:
+    """The wires of one access to an on-chip buffer, whose RAM lies outside the unit. A load is answered at once."""
 
-    def __init__(self, m: Module) -> None:
-        self._m = m
+    def __init__(self, access: Load | Store) -> None:
+        assert isinstance(access.memory, Array)
+        self.array, self.writes = access.memory, isinstance(access, Store)
+        self.addr, self.data, self.en = Signal(self.array.index_bits), Signal(self.array.type.bits), Signal()
+
+
+class Arrays:
+    """Adds a RAM to the module for each array that the connected pipelines use, but for those with `outer` ports."""
+
+    def __init__(self, m: Module, outer: Mapping[Effect, ArrayPort]) -> None:
+        self._m, self._outer = m, outer
         self._rams: dict[Array, Memory] = {}
 
     def connect(self, pipeline: Pipeline, data: Datapath) -> None:
@@ -29,8 +39,8 @@ class Arrays:
         m, ports, cancels = self._m, dict[Effect, Any](), dict[Store, list[Bits]]()
         actions = (action for station in pipeline.stations for action in station.actions)
         for access in (action for action in actions if isinstance(action, Load | Store)):
-            time, ram = pipeline.times[access], self._ram(access)
-            port = ports[access] = ram.read_port(domain="comb") if isinstance(access, Load) else ram.write_port()
+            time = pipeline.times[access]
+            port = ports[access] = self._outer.get(access) or self._port(access)
             m.d.comb += port.addr.eq(data.value(access.index, time))
             earlier = [each for each in pipeline.clashes.get(access, ()) if pipeline.times[each] == time]
             if isinstance(access, Load):
@@ -47,11 +57,16 @@ class Arrays:
             time = pipeline.times[store]
             m.d.comb += ports[store].en.eq(data.passes(time) & data.value(store.predicate, time) & ~any_of(cancelled))
 
+    def _port(self, access: Load | Store) -> Any:
+        ram = self._ram(access)
+        return ram.read_port(domain="comb") if isinstance(access, Load) else ram.write_port()
+
     def _ram(self, access: Load | Store) -> Memory:
         array = access.memory
         assert isinstance(array, Array)
         if array not in self._rams:
-            init = [] if array.data is None else [int.from_bytes(word.tobytes(), "little") for word in array.data]
+            words = array.initial if array.data is None else array.data
+            init = [] if words is None else [int.from_bytes(word.tobytes(), "little") for word in words]
             # Verilog has no address of width 0, which a single row would need.
             self._rams[array] = Memory(shape=array.type.bits, depth=max(array.count, 2), init=init)
             self._m.submodules += self._rams[array]

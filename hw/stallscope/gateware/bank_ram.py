@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
 
+from stallscope.gateware.arrays import ArrayPort
 from stallscope.gateware.memory_port import memory_port
 from stallscope.gateware.register_map import WORD_BITS, WORD_BYTES, Window
 from stallscope.gateware.word_bus import WORD_BUS, Request
@@ -154,6 +156,34 @@ class NarrowBankRam(BankRam):
             # The host has displaced the word that was on its way.
             m.d.sync += step.eq(0)
         return m
+
+
+class ArrayRam(BankRam):
+    """The RAM of an on-chip buffer, whose elements are `stride` bytes apart.
+
+    Capacity: as for a `BankRam`.
+    Latency: a load is answered in its own cycle, and sees a store from the next.
+    Rate: one access a cycle on each of the `accesses`. Its own `ports` carry nothing.
+    Combinational paths: also each load's address to its data.
+    """
+
+    def __init__(self, window: Window, stride: int, accesses: Sequence[ArrayPort], *, image: bytes = b"") -> None:
+        self._stride, self._accesses = stride, accesses
+        super().__init__(window, max(stride, WORD_BYTES), image=image)
+
+    def _add_memory(self, m: Module, size: int) -> Memory:
+        rows, stride = super()._add_memory(m, size), self._stride
+        low_bits = exact_log2(size // stride)
+        for access in self._accesses:
+            port: Any = rows.write_port(granularity=8) if access.writes else rows.read_port(domain="comb")
+            lane = access.addr[:low_bits] if low_bits else Const(0, 1)
+            m.d.comb += port.addr.eq(access.addr >> low_bits)
+            if access.writes:
+                m.d.comb += port.data.eq((access.data | Const(0, 8 * stride)).replicate(size // stride))
+                m.d.comb += port.en.word_select(lane, stride).eq((access.en & self.enable).replicate(stride))
+            else:
+                m.d.comb += access.data.eq(port.data.word_select(lane, 8 * stride))
+        return rows
 
 
 def initial_image(memory: MemoryPlan, bank: int) -> bytes:

@@ -3,7 +3,7 @@
 from itertools import accumulate, pairwise
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal
+from amaranth import Cat, Const, EnableInserter, Module, Mux, Signal
 from amaranth import Value as Bits
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -16,7 +16,7 @@ from stallscope.design.resources import Channel
 from stallscope.design.statements import Check, Effect, NextGroup, Read, Write, outputs_of
 from stallscope.design.types import GROUP_ID, Int
 from stallscope.design.values import Value
-from stallscope.gateware.arrays import Arrays
+from stallscope.gateware.arrays import ArrayPort, Arrays
 from stallscope.gateware.atomic import AtomicUpdate
 from stallscope.gateware.coalescer import LoadCoalescer, StoreCoalescer
 from stallscope.gateware.counters import SITE_PROBE
@@ -35,7 +35,7 @@ from stallscope.schedule.actions import (
     GlobalStore,
     Set,
     Site,
-    is_blocking,
+    only_tests,
 )
 from stallscope.schedule.pipeline import Pipeline
 from stallscope.schedule.plan import Schedule, UnitPlan
@@ -111,6 +111,7 @@ class ComputeUnit(wiring.Component):
         self.site_probes: dict[Site, Any] = named("site", sites)
         self.check_probes: dict[Check, Any] = named("check", checks)
         self.cautions: dict[Notice, Signal] = named("caution", notices)
+        self.array_ports: dict[Effect, ArrayPort] = {access: ArrayPort(access) for access in plan.shared_accesses}
 
     def elaborate(self, platform: Any) -> Module:
         return _Builder(self, self._plan, self._geometry).build()
@@ -122,7 +123,7 @@ class _Builder:
     def __init__(self, unit: ComputeUnit, plan: UnitPlan, geometry: dict[str, int]) -> None:
         self._m, self._unit, self._plan, self._geometry = Module(), unit, plan, geometry
         self._variables = {each: Signal(each.type.bits, init=each.initial, name="variable") for each in plan.variables}
-        self._arrays = Arrays(self._m)
+        self._arrays = Arrays(self._m, unit.array_ports)
         # Keyed by id, since a signal has no hash.
         self._conditions: dict[int, tuple[Signal, list[Bits]]] = {}
         self._first_group = Signal(GROUP_ID.bits, name="first_group")
@@ -162,17 +163,20 @@ class _Builder:
     def _add_pipeline(self, pipeline: Pipeline, is_current: Bits, name: str) -> tuple[Bits, Bits]:
         """Gives whether it ends in this cycle, and its successor."""
         m, unit, going = self._m, self._unit, self._variables[pipeline.going]
-        data = Datapath(m, pipeline, {**unit.arguments, Implicit.FIRST_GROUP: self._first_group}, name)
-        stations = Stations(m, pipeline, data, unit.running & is_current & going, name)
+        own = Module() if pipeline.stalls_whole else m
+        data = Datapath(own, pipeline, {**unit.arguments, Implicit.FIRST_GROUP: self._first_group}, name)
+        stations = Stations(own, pipeline, data, unit.running & is_current & going, name)
         self._connect_stations(pipeline, data, stations)
         self._arrays.connect(pipeline, data)
         drains = data.passes(pipeline.latency) & data.value(pipeline.last, pipeline.latency)
         successor = data.value(pipeline.successor, pipeline.latency)
         data.finish()
+        if pipeline.stalls_whole:
+            m.submodules[name] = EnableInserter(~data.frozen)(own)
         with m.If(drains):
             m.d.sync += going.eq(1)
         self._forget(pipeline.loads, drains)
-        self._set_when(unit.active, any_of(stations.activity))
+        self._set_when(unit.active, data.unless_frozen(any_of(stations.activity)))
         return drains, successor
 
     def _fifo(self, channel: InternalChannel) -> InternalFifo:
@@ -215,7 +219,7 @@ class _Builder:
                 wires = stations.handshakes[site]
                 self._connect_site(site, wires, data, station.offset)
                 if isinstance(site, GlobalLoad):
-                    afresh = offered & ~wires.done & data.value(site.afresh, station.offset)
+                    afresh = data.unless_frozen(offered) & ~wires.done & data.value(site.afresh, station.offset)
                     self._m.d.comb += self._coalescers[site].afresh.eq(afresh | self._unit.forget)
             for load in station.awaits:
                 elements = self._coalescers[load].o
@@ -241,17 +245,20 @@ class _Builder:
         transfers, results = wires.attempts & wires.ready, list[Bits]()
         if isinstance(site, Read):
             source = unit.inputs[site.channel]
-            self._set_when(source.ready, wires.attempts)
+            if not site.only_tests:
+                self._set_when(source.ready, wires.attempts)
             m.d.comb += wires.ready.eq(source.valid)
-            results = [Mux(transfers, source.payload, 0), transfers] if site.ok else [source.payload]
+            succeeds = data.value(site.predicate, time) & source.valid
+            results = [Mux(succeeds, source.payload, 0), succeeds] if site.ok else [source.payload]
         elif isinstance(site, Write):
             sink, value = unit.outputs[site.channel], data.value(site.value, time)
-            # The first site to write a channel drives its payload by default, which saves a multiplexer.
-            with m.If(wires.attempts if id(sink.valid) in self._conditions else 1):
-                m.d.comb += sink.payload.eq(value)
-            self._set_when(sink.valid, wires.attempts)
+            if not site.only_tests:
+                # The first site to write a channel drives its payload by default, which saves a multiplexer.
+                with m.If(wires.attempts if id(sink.valid) in self._conditions else 1):
+                    m.d.comb += sink.payload.eq(value)
+                self._set_when(sink.valid, wires.attempts)
             m.d.comb += wires.ready.eq(sink.ready)
-            results = [transfers] if site.ok else []
+            results = [data.value(site.predicate, time) & sink.ready] if site.ok else []
         elif isinstance(site, NextGroup):
             self._set_when(unit.group.ready, wires.attempts)
             m.d.comb += wires.ready.eq(unit.group.valid | unit.no_more_groups)
@@ -272,8 +279,8 @@ class _Builder:
                 m.d.comb += data.source(output).eq(self._held(result, wires.done))
         if site in unit.site_probes:
             probe = unit.site_probes[site]
-            m.d.comb += [probe.occupied.eq(wires.passes), probe.transfers.eq(transfers)]
-            m.d.comb += probe.stalled.eq(wires.attempts & ~wires.ready if is_blocking(site) else 0)
+            m.d.comb += [probe.occupied.eq(wires.passes), probe.transfers.eq(0 if only_tests(site) else transfers)]
+            m.d.comb += probe.stalled.eq(wires.stalls)
 
     def _connect_send(self, site: Send | Reserve, wires: Handshake, data: Datapath, time: int) -> list[Bits]:
         m, fifo = self._m, self._fifos[site.channel]

@@ -18,6 +18,7 @@ from stallscope.gateware.dispatcher import Dispatcher
 from stallscope.gateware.link import Link
 from stallscope.gateware.logic import any_of
 from stallscope.gateware.memory_port import memory_port
+from stallscope.gateware.queue import Queue
 from stallscope.gateware.register_map import COUNTER_BITS
 from stallscope.schedule.actions import Site, is_blocking
 from stallscope.schedule.banks import bank_rules
@@ -86,6 +87,8 @@ class Core(wiring.Component):
 
         self.ports: dict[int, Any] = {number: getattr(self, f"port{number}") for number in open_ended}
         self.memories: dict[int, list[Any]] = {bank: getattr(self, f"memory{bank}") for bank in self._rules}
+        self.array_ports = [port for unit in self._units for port in unit.array_ports.values()]
+        """Those to on-chip buffers, whose RAMs the host reaches while the core is paused."""
         self.kernels: list[Launcher] = []
         for number, kernel in enumerate(schedule.kernels):
             wires = getattr(self, f"kernel{number}")
@@ -154,12 +157,12 @@ class Core(wiring.Component):
     def _add_channel(self, m: Module, position: int) -> list[Bits]:
         plan = self._schedule.channels[position]
         bits, activity = plan.channel.type.bits, list[Bits]()
-        block: Channel | Link
+        block: Channel | Link | Queue
         if plan.channel.link:
-            block = Link(bits, rate=plan.rate, latency=plan.latency, depth=plan.depth)
+            block = Link(bits, rate=plan.rate, latency=plan.latency, depth=plan.depth, registered=plan.is_registered)
             activity += [block.busy, block.i.valid & block.i.ready, block.o.valid & block.o.ready]
         else:
-            block = Channel(bits, plan.slots)
+            block = Queue(bits, plan.slots, registered=True) if plan.is_registered else Channel(bits, plan.slots)
         m.submodules[f"channel{position}"] = block
         port: Any = wiring.flipped(self.ports[position]) if position in self.ports else None
         wiring.connect(m, port if plan.writer is None else self._units[plan.writer].outputs[plan.channel], block.i)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from amaranth import Cat, Module, Signal
+from amaranth import Cat, Const, Module, Signal
 from amaranth import Value as Bits
 
 from stallscope.design.values import Op, Value
@@ -35,6 +35,8 @@ class Datapath:
         self._pulses: dict[_Point, Signal] = {}
         self._copies: dict[Value, dict[_Point, Signal]] = {}
         self._unbuilt: list[Value] = []
+        self.frozen: Bits = Signal(name=f"{name}_frozen") if pipeline.stalls_whole else Const(0)
+        """The pipeline stalls as a whole in this cycle. The caller drives it, and stops the module's registers."""
 
     def pulse(self, station: int, cycles: int = 0) -> Signal:
         """True `cycles` after a step leaves the station. The caller drives those of 0 cycles."""
@@ -43,9 +45,12 @@ class Datapath:
             self._pulses[point] = Signal(name=f"{self._name}_s{station}_left{cycles or ''}")
         return self._pulses[point]
 
-    def passes(self, time: int) -> Signal:
+    def unless_frozen(self, condition: Bits) -> Bits:
+        return condition & ~self.frozen if self._pipeline.stalls_whole else condition
+
+    def passes(self, time: int) -> Bits:
         """True when a step passes an offset."""
-        return self.pulse(*self._point(time))
+        return self.unless_frozen(self.pulse(*self._point(time)))
 
     def value(self, value: Value, time: int) -> Bits:
         """The value for the step that is at offset `time`. At a station it stays valid until the step leaves."""

@@ -25,6 +25,8 @@ class Link(wiring.Component):
     Combinational paths: `o.ready` to `i.ready`; with no latency also `i.valid` to `o.valid` and `i.payload` to
     `o.payload`.
 
+    With `registered` it has no such path: its latency is at least 1, and it takes no write while it is full.
+
     `level` is the number of words held at the start of the cycle. `busy` says that waiting alone will change something:
     credit is short, or a word written in an earlier cycle cannot be read yet. Either side may withdraw `valid` or
     `ready` without a transfer.
@@ -35,7 +37,10 @@ class Link(wiring.Component):
     level: Signal
     busy: Signal
 
-    def __init__(self, shape: ShapeLike, *, rate: Fraction | int = 1, latency: int = 0, depth: int = 0) -> None:
+    def __init__(
+        self, shape: ShapeLike, *, rate: Fraction | int = 1, latency: int = 0, depth: int = 0, registered: bool = False
+    ) -> None:
+        self._registered = registered
         if not isinstance(rate, Fraction | int):
             raise TypeError(f"Link rate must be exact, such as Fraction(1, 2), not {rate!r}")
         if not 0 < rate <= 1:
@@ -60,11 +65,15 @@ class Link(wiring.Component):
         # Words go into the store as they are written, and only a bit that marks their arrival is delayed.
         store: Channel | Queue
         if self._latency == 0:
-            store = Channel(self._shape, self._capacity)
+            store = (
+                Queue(self._shape, self._capacity, registered=True)
+                if self._registered
+                else Channel(self._shape, self._capacity)
+            )
             readable, travelling = Value.cast(store.o.valid), Value.cast(0)
             m.d.comb += store.o.ready.eq(self.o.ready)
         else:
-            store = Queue(self._shape, self._capacity)
+            store = Queue(self._shape, self._capacity, registered=self._registered)
             readable, travelling = self._flight(m, written)
             m.d.comb += store.o.ready.eq(self.o.ready & readable)
         m.submodules.store = store

@@ -38,6 +38,8 @@ class Queue(wiring.Component):
     Rate: one value a cycle at every depth, as a full queue accepts a write in a cycle in which it is read.
     Combinational path: `o.ready` to `i.ready` only.
 
+    With `registered`, it takes no write while it is full, and has no combinational path. Depth 1 halves the rate.
+
     `level` is the number of values held at the start of the cycle. `storage` overrides the choice by size, and never
     changes the timing. Either side may withdraw `valid` or `ready` without a transfer.
     """
@@ -46,7 +48,10 @@ class Queue(wiring.Component):
     o: stream.Interface
     level: Signal
 
-    def __init__(self, shape: ShapeLike, depth: int, *, storage: Storage | None = None) -> None:
+    def __init__(
+        self, shape: ShapeLike, depth: int, *, storage: Storage | None = None, registered: bool = False
+    ) -> None:
+        self._registered = registered
         self.depth = whole_number("Queue depth", depth, least=1)
         self.storage = choose_storage("Queue storage", shape, depth, storage)
         self._width = Shape.cast(shape).width
@@ -60,7 +65,7 @@ class Queue(wiring.Component):
         # The level never exceeds the depth, so only the bits that are set in the depth need looking at.
         full = (self.level & self.depth) == self.depth
         m.d.comb += [
-            self.i.ready.eq(~full | self.o.ready),
+            self.i.ready.eq(~full if self._registered else ~full | self.o.ready),
             self.o.valid.eq(self.level.any()),
             push.eq(self.i.valid & self.i.ready),
             pop.eq(self.o.valid & self.o.ready),

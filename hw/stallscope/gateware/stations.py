@@ -8,7 +8,7 @@ from amaranth import Value as Bits
 from stallscope.design.statements import Check
 from stallscope.gateware.datapath import Datapath
 from stallscope.gateware.logic import all_of, any_of
-from stallscope.schedule.actions import Site, is_blocking
+from stallscope.schedule.actions import Site, blocks_on_channel, is_blocking
 from stallscope.schedule.pipeline import Interlock, Pipeline, Station
 
 
@@ -18,6 +18,8 @@ class Handshake:
 
     attempts: Signal
     """The site asks for a transfer. This depends on registers alone."""
+    stalls: Signal
+    """It is blocked."""
     ready: Signal
     """The other side would complete an attempt. The caller drives it."""
     passes: Signal
@@ -48,9 +50,10 @@ class Stations:
         for number, station in enumerate(pipeline.stations):
             for position, site in enumerate(station.sites):
                 stem = f"{name}_s{number}_site{position}"
-                attempts, ready, passes = (Signal(name=f"{stem}_{role}") for role in ("attempts", "ready", "passes"))
+                wires = (Signal(name=f"{stem}_{role}") for role in ("attempts", "stalls", "ready", "passes"))
+                attempts, stalls, ready, passes = wires
                 done = Signal(name=f"{stem}_done") if len(station.sites) > 1 else Const(0)
-                self.handshakes[site] = Handshake(attempts, ready, passes, done)
+                self.handshakes[site] = Handshake(attempts, stalls, ready, passes, done)
 
         clear = {interlock: self._interlock(interlock) for interlock in pipeline.interlocks}
         arrived = issues
@@ -65,9 +68,12 @@ class Stations:
             for site in station.sites:
                 self._site(number, site, [clear[each] for each in own if site in each.waiting_sites])
             finished = [wires.passes | wires.done for wires in (self.handshakes[site] for site in station.sites)]
-            m.d.comb += data.pulse(number).eq(all_of([self.offered[number], *finished]))
+            m.d.comb += data.pulse(number).eq(data.unless_frozen(all_of([self.offered[number], *finished])))
             self.activity.append(data.pulse(number))
             arrived = arrives_next
+        if pipeline.stalls_whole:
+            on_channels = (wires for site, wires in self.handshakes.items() if blocks_on_channel(site))
+            m.d.comb += data.frozen.eq(any_of(wires.stalls for wires in on_channels))
 
     def _stretch(self, number: int, station: Station) -> tuple[Bits, Bits]:
         """Whether the stretch has room, and whether its oldest step has reached the end."""
@@ -93,7 +99,9 @@ class Stations:
         failed = {check: self._data.value(check.predicate, station.offset) for check in station.checks}
         m.d.comb += offered.eq(possible & ~any_of(failed.values()))
         is_oldest = ~any_of(self._held[number:])
-        self.failures |= {check: possible & is_oldest & fails for check, fails in failed.items()}
+        self.failures |= {
+            check: self._data.unless_frozen(possible & is_oldest & fails) for check, fails in failed.items()
+        }
 
     def _site(self, number: int, site: Site, clear: list[Bits]) -> None:
         """The site attempts its access once its interlocks are `clear`, and the sites that it follows are done."""
@@ -105,10 +113,13 @@ class Stations:
             self._turns[site] = turn
         pending, enabled = self.offered[number] & ~wires.done, self._data.value(site.predicate, station.offset)
         completes = wires.attempts & wires.ready if is_blocking(site) else wires.attempts
+        wants = all_of([pending, enabled, *clear])
         m.d.comb += [
-            wires.attempts.eq(all_of([pending, enabled, *clear])),
-            wires.passes.eq(pending & ~enabled | completes),
+            wires.attempts.eq(self._data.unless_frozen(wants)),
+            wires.passes.eq(self._data.unless_frozen(pending & ~enabled) | completes),
         ]
+        if is_blocking(site):
+            m.d.comb += wires.stalls.eq((wants if blocks_on_channel(site) else wires.attempts) & ~wires.ready)
         if isinstance(wires.done, Signal):
             m.d.sync += wires.done.eq((wires.done | wires.passes) & ~self._data.pulse(number))
             self.activity.append(wires.passes)

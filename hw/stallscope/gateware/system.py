@@ -9,7 +9,7 @@ from amaranth import Cat, EnableInserter, Module, Mux, Signal, Value
 
 from stallscope.design.errors import StallscopeError
 from stallscope.design.types import byte_size
-from stallscope.gateware.bank_ram import BankRam, initial_image
+from stallscope.gateware.bank_ram import ArrayRam, BankRam, initial_image
 from stallscope.gateware.core import Core, Launcher
 from stallscope.gateware.operations import check_width
 from stallscope.gateware.register_file import RegisterFile
@@ -119,6 +119,12 @@ class System:
     def _add_ram(self, m: Module, bank: int, enable: Value) -> BankRam:
         image = initial_image(self._memory, bank) if self._preload else b""
         rules, window = bank_rules(self._schedule, bank), self._layout.banks[bank]
+        for array, place in self._schedule.shared_arrays.items():
+            if place.bank == bank:
+                accesses = [port for port in self.core.array_ports if port.array.buffer == array.buffer]
+                m.submodules[f"ram{bank}"] = shared = ArrayRam(window, place.stride, accesses, image=image)
+                m.d.comb += shared.enable.eq(enable)
+                return shared
         more = [rules.ports[number].writes for (number,) in rules.memory_ports[1:]]
         kind = BankRam if more else self._ram
         m.submodules[f"ram{bank}"] = ram = kind(window, self._memory.row_bytes, image=image, more_write=more)

@@ -124,6 +124,10 @@ def is_blocking(site: Site) -> bool:
     return not (isinstance(site, Read | Write) and site.ok is not None)
 
 
+def only_tests(action: Effect) -> bool:
+    return isinstance(action, Read | Write) and action.only_tests
+
+
 def blocks_on_channel(action: Effect) -> bool:
     return isinstance(action, Read | Write) and is_blocking(action)
 

@@ -8,6 +8,7 @@ from itertools import chain
 from numbers import Integral
 
 from stallscope.design import limits
+from stallscope.design.compiler import at_clock
 from stallscope.design.errors import Notice, StallscopeError
 from stallscope.design.network import Kernel, Network
 from stallscope.design.spelling import no_such
@@ -43,7 +44,9 @@ def build_schedule(
     cautions, notices = dict[Notice, int](), dict[Notice, None]()
     for kernel in network.kernels:
         bodies = {
-            body: definitions.instance(with_caches(body, kernel), kernel.where, kernel.compiler)
+            body: definitions.instance(
+                with_caches(body, kernel), kernel.where, at_clock(kernel.compiler, network.clock_mhz)
+            )
             for body in dict.fromkeys(kernel.units)
         }
         first_unit = len(units)
@@ -80,12 +83,24 @@ def build_schedule(
         cautions,
         (*network.notices, *notices),
     )
+    _check_possible(network, depths or {})
     schedule = with_depths(schedule, depths or {})
     return replace(schedule, notices=(*schedule.notices, *deepening_notices(schedule.channels)))
 
 
+def _check_possible(network: Network, depths: Mapping[str, int]) -> None:
+    for channel in network.channels:
+        depth = depths.get(channel.name, depths.get(channel.array or channel.name))
+        if channel.is_fixed and depth not in (None, channel.depth):
+            problem = f"'{channel.name}' counts the copies of an array: state its depth in the source"
+            raise StallscopeError(problem, channel.where)
+        if depth == 0 and channel.least_depth:
+            problem = f"under {channel.compiler.name}, channel '{channel.name}' cannot have depth 0: give it 1 or more"
+            raise StallscopeError(problem, channel.where)
+
+
 def with_depths(schedule: Schedule, depths: Mapping[str, int]) -> Schedule:
-    """The same schedule with other depths, which change nothing inside a kernel."""
+    """The same schedule with other depths, which change nothing inside a kernel. None falls below its least."""
     names = {name for plan in schedule.channels for name in (plan.channel.name, plan.channel.array) if name}
     for name, depth in depths.items():
         if name not in names:
@@ -95,9 +110,9 @@ def with_depths(schedule: Schedule, depths: Mapping[str, int]) -> Schedule:
 
     def overridden(plan: ChannelPlan) -> ChannelPlan:
         depth = depths.get(plan.channel.name, depths.get(plan.channel.array or plan.channel.name))
-        if depth is None or depth == plan.depth == plan.stated_depth:
+        if depth is None or plan.channel.is_fixed or depth == plan.depth == plan.stated_depth:
             return plan
-        depth = int(depth)
+        depth = max(int(depth), plan.channel.least_depth)
         return replace(plan, depth=depth, stated_depth=depth, capacity=plan.capacity - plan.depth + depth)
 
     return replace(schedule, channels=tuple(map(overridden, schedule.channels)))
@@ -107,7 +122,8 @@ def _plan_channels(network: Network, sites: list[ProfiledSite]) -> list[ChannelP
     ends = {(site.site.channel, site.op): site.unit for site in sites if isinstance(site.site, Read | Write)}
     channels = []
     for channel in network.channels:
-        depth = channel.depth
+        compiler = channel.compiler
+        depth = channel.depth or (compiler.least_unstated_depth if compiler.registers_channels else 0)
         rate, latency = link_rate(channel, network.clock_mhz), link_latency(channel, network.clock_mhz)
         writer, reader = ends.get((channel, "write")), ends.get((channel, "read"))
         capacity = depth + words_in_flight(rate, latency)

@@ -35,12 +35,13 @@ def operator_of(value: Value, compiler: Compiler) -> Operator:
         return Operator(_call_latency(value, compiler), compiler.operators["call"].delay)
     if value.op in (Op.SELECT, Op.AND, Op.OR, Op.XOR, Op.NOT):
         return compiler.operators["gate"]
-    bits, latency, delay = scalar_of(value.operands[0].type).bits, 0, 0
+    bits, latency, delay, hurried = scalar_of(value.operands[0].type).bits, 0, 0, None
     for name in _arithmetic(value):
         part = compiler.operators[name]
         latency += part.latency + int(part.latency_per_bit * bits)
         delay += part.delay + int(part.delay_per_bit * bits)
-    return Operator(latency, min(delay, compiler.cycle_delay))
+        hurried = part.hurried_latency
+    return Operator(latency, min(delay, compiler.cycle_delay), hurried_latency=hurried)
 
 
 def _arithmetic(value: Value) -> list[str]:

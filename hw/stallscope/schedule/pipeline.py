@@ -114,6 +114,10 @@ class Pipeline:
     """True if the pipeline ends as this step leaves the last station."""
     successor: Value
     """When the pipeline ends: the number of its process's next pipeline, or one past the last to end the process."""
+    stalls_whole: bool
+    """While a blocking channel access cannot complete, no site passes, no step moves and no timer runs."""
+    chained: tuple[Site, ...]
+    """The sites whose results later channel accesses of their own station may use."""
     empty_loop: EmptyLoop | None
     reported: LoopFigures | None
     """What a vendor's report says of the innermost loop."""

@@ -10,7 +10,7 @@ from typing import Any
 from stallscope.design.errors import Notice, Source
 from stallscope.design.network import Kernel, Network
 from stallscope.design.processes import InternalChannel, Receive
-from stallscope.design.resources import Buffer, Channel, Pointer, Words
+from stallscope.design.resources import Array, Buffer, Channel, Pointer, Words
 from stallscope.design.statements import Check, Load, Loop, Read, Store, Write, walk
 from stallscope.design.types import Type
 
@@ -35,6 +35,10 @@ class ChannelPlan:
     """A position in `Schedule.units`; None for an input port."""
     reader: int | None
     """A position in `Schedule.units`; None for an output port."""
+
+    @property
+    def is_registered(self) -> bool:
+        return self.channel.compiler.registers_channels
 
     @property
     def slots(self) -> int:
@@ -152,6 +156,13 @@ class UnitPlan:
         loops = (each for each in walk(self.kernel.units[self.number]) if isinstance(each, Loop))
         return {loop.where: loop.fused for loop in loops if loop.fused}
 
+    @cached_property
+    def shared_accesses(self) -> list[Load | Store]:
+        """Those to on-chip buffers."""
+        actions = (action for pipeline in self.pipelines for station in pipeline.stations for action in station.actions)
+        accesses = (action for action in actions if isinstance(action, Load | Store))
+        return [each for each in accesses if isinstance(each.memory, Array) and each.memory.buffer]
+
     @property
     def internal_channels(self) -> list[InternalChannel]:
         sites = (site for pipeline in self.pipelines for site in pipeline.sites)
@@ -217,6 +228,17 @@ class Schedule:
     """The warnings that a run may bring about, each with its bit in what an engine reports."""
     notices: tuple[Notice, ...]
     """The network's, and those about timing that is only approximate."""
+
+    @cached_property
+    def shared_arrays(self) -> dict[Array, Placement]:
+        """Those that are on-chip buffers."""
+        placements = {buffer.name: place for buffer, place in self.memory.placements.items()}
+        return {
+            each.memory: placements[each.memory.buffer]
+            for unit in self.units
+            for each in unit.shared_accesses
+            if isinstance(each.memory, Array) and each.memory.buffer
+        }
 
     def accesses_to(self, bank: int) -> list[tuple[int, GlobalAccess]]:
         """The sites that can reach a bank, each with its unit, in the order in which they take turns."""

@@ -12,6 +12,7 @@ from stallscope.design.statements import Effect, LoopKind, Statement, inputs_of
 from stallscope.design.values import Value
 
 from .actions import Variable
+from .analysis.flattening import unflattened
 from .analysis.indices import Indices
 from .analysis.nest import Cuts, Level, Nest, Side
 from .lowering.flatten import Variables
@@ -136,7 +137,10 @@ def schedule_body(
     shared, chosen = shared_arrays(processes), []
     for process in processes:
         drafts = _Drafts(partial(Nest, process, where, compiler, Indices(process), shared), memory, strict)
-        chosen.append(drafts.whole(Cuts() if strict else _cheapest_cuts(drafts, compiler)))
+        if strict or compiler.flattens_any_nest:
+            chosen.append(drafts.whole(Cuts() if strict else _cheapest_cuts(drafts, compiler)))
+        else:
+            chosen.append(drafts.whole(Cuts(unflattened(process))))
     return ScheduledBody(
         processes=tuple(tuple(_pipeline(draft, position) for position in range(len(draft.steps))) for draft in chosen),
         variables=tuple(_variables([step for draft in chosen for step in draft.steps])),

@@ -22,7 +22,7 @@ class ChannelWords:
 
     def __init__(self, state: State, code: ChannelCode, capacity: int, ring: Words, records: PortRecords) -> None:
         self._records, self._first = records, 0
-        """An output port's words before number `_first` have gone to the records."""
+        """An output port's words before number `_first` have gone to the records, and an input's have been read."""
         self._state, self._code, plan = state, code, code.plan
         self.channel, self.is_ring = plan.channel, code.is_ring
         state[code.capacity] = capacity
@@ -30,12 +30,19 @@ class ChannelWords:
         self.leaves = leaves_of(plan.channel.type) if code.is_ring else []
         if plan.writer is None:
             data = plan.channel.data if plan.channel.data is not None else np.zeros((0, self.size), np.uint8)
-            # A site that is predicated off looks at the word before the first.
-            self._words = np.pad(data[:, : self.size], ((1, 0), (0, 0)))
+            # A site that is predicated off looks at the word before the first, or after the last.
+            self._words = np.pad(data[:, : self.size], ((1, 1), (0, 0)))
         elif code.is_ring:
             self._words = ring.reshape(-1, self.size)
         else:
             self._words = np.zeros((_FIRST_SLOTS, self.size), np.uint8)
+        self._publish()
+
+    def replace_unsent(self, words: Words) -> None:
+        """Gives an input port other words to offer. It withdraws those that it holds, too."""
+        state, code = self._state, self._code
+        state[code.written] = self._first = state[code.read]
+        self._words = np.pad(words[:, : self.size], ((1, 1), (0, 0)))
         self._publish()
 
     def make_room(self) -> None:
@@ -75,10 +82,10 @@ class ChannelWords:
         """Tells the generated code where the words are, and how many there is room for."""
         state, code = self._state, self._code
         # The code finds a port's word by its number, so it is given the address that word 0 would have.
-        first = -1 if code.plan.writer is None else self._first
+        first = self._first - (code.plan.writer is None)
         state[code.mask] = len(self._words) - 1
         state[code.words] = self._words.ctypes.data - first * self.size
-        state[code.port_words] = first + len(self._words)
+        state[code.port_words] = first + len(self._words) - (code.plan.writer is None)
 
 
 def channel_words(

@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from stallscope.design.errors import StallscopeError
 from stallscope.design.resources import Words
 from stallscope.design.types import byte_size
@@ -47,6 +49,9 @@ class Model:
         self.records = PortRecords()
         capacities = [plan.slots for plan in schedule.channels]
         self._words = channel_words(state, program.parts.channels, capacities, self.records)
+        for buffer, place in schedule.memory.placements.items():
+            if buffer.data is not None and (shared := self._on_chip(place.bank)) is not None:
+                place.preload(shared)
         for number, bank in program.parts.banks.items():
             state[bank.base] = self._banks[number].ctypes.data if self._banks else 0
         if program.parts.jitter and seed is not None:
@@ -103,13 +108,28 @@ class Model:
         return Stop(self.cycle, ended, quiet, self._readout.fault(), cancelled, livelock)
 
     def read_memory(self, bank: int, address: int, size: int) -> bytes:
+        if (shared := self._on_chip(bank)) is not None:
+            return shared[address : address + size].tobytes().ljust(size, b"\0")
         return self._banks[bank][address : address + size].tobytes() if self._banks else bytes(size)
 
     def write_memory(self, bank: int, address: int, data: bytes | memoryview) -> None:
-        if self._banks:
+        if (shared := self._on_chip(bank)) is not None:
+            shared.data[address : address + len(data)] = data
+            self._restart_searches()
+        elif self._banks:
             self._banks[bank].data[address : address + len(data)] = data
             self._written_to[bank] = max(self._written_to[bank], address + len(data))
             self._restart_searches()
+
+    def offer(self, port: int, words: Words) -> None:
+        """Replaces all that an input port has yet to give its reader. No other engine can."""
+        self._words[port].replace_unsent(words)
+        self._wake(port)
+
+    def deepen(self, channel: int, slots: int) -> None:
+        """Nor can any other do this."""
+        self._state[self._program.parts.channels[channel].capacity] = slots
+        self._wake(channel)
 
     def recorded(self, channel: int) -> Words:
         return self._words[channel].recorded()
@@ -123,6 +143,14 @@ class Model:
     def close(self) -> None:
         """Frees the buffers and channels now: a search makes hundreds of models before any garbage is collected."""
         del self._code, self._stepper, self._watcher, self._skipper, self._banks, self._words, self.records
+
+    def _wake(self, channel: int) -> None:
+        self._program.evaluation.wake(self._state, channel)
+        self._restart_searches()
+
+    def _on_chip(self, bank: int) -> Words | None:
+        found = self._program.parts.shared_arrays.by_bank.get(bank)
+        return np.frombuffer(self._state.view(*found), np.uint8) if found else None
 
     def _go_on(self, limit: int) -> None:
         """Runs towards cycle `limit` for some milliseconds, by steps or by jumps."""

@@ -35,7 +35,7 @@ def arrays_in_registers(nest: Nest) -> set[Array]:
     fewest, most = nest.compiler.fewest_shifted, nest.compiler.most_selections
 
     def wants_registers(array: Array) -> bool:
-        if array in nest.shared or array.form is ArrayForm.RAM:
+        if array in nest.shared or array.buffer or array.form is ArrayForm.RAM:
             return False
         is_shifted = most_stored[array] >= max(array.count / 2, fewest)
         return array.form is ArrayForm.REGISTERS or is_shifted or not run_time[array]
@@ -72,7 +72,10 @@ class Registers:
             self._flat.variables.updates[variable][self._flat.number] = partial(self._update, variable)
 
     def _variable(self, array: Array, position: int) -> Variable:
-        return self._flat.variables.variable((array, position), f"'{array.name}[{position}]'", array.type)
+        initial = (
+            0 if array.initial is None else int.from_bytes(array.initial[position : position + 1].tobytes(), "little")
+        )
+        return self._flat.variables.variable((array, position), f"'{array.name}[{position}]'", array.type, initial)
 
     def _held(self, variable: Variable) -> Value:
         return self._elements.get(variable) or self._flat.get(variable)

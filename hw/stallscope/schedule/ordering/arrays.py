@@ -5,13 +5,14 @@ from dataclasses import replace
 from itertools import groupby, pairwise, product
 
 from stallscope.design.resources import Array
-from stallscope.design.statements import Load, Store
+from stallscope.design.statements import Effect, Fenced, Load, Store, orders
 from stallscope.schedule.lowering.step import Placed, Step
 
-from .dependences import Ordering, memory_dependence
+from .dependences import Gap, Ordering, memory_dependence
 
 
 def order_arrays(step: Step, ordering: Ordering) -> None:
+    ordering.gaps += _shared_gaps(step)
     arrays: dict[Array, list[Placed]] = {}
     for placed in step.placed:
         if isinstance(placed.action, Load | Store) and isinstance(placed.action.memory, Array):
@@ -23,6 +24,19 @@ def order_arrays(step: Step, ordering: Ordering) -> None:
             ordering.gaps += found.gaps
             ordering.dependences += found.dependences
             ordering.clashes |= found.clashes
+
+
+def _shared_gaps(step: Step) -> Iterator[Gap]:
+    """A fence may hand an on-chip buffer to another kernel. Sites follow a fence by a cycle in any case."""
+    fence, since = None, list[Effect]()
+    for action in (placed.action for placed in step.placed):
+        if orders(action, Fenced.CHANNELS | Fenced.LOCAL):
+            yield from ((earlier, action, 0) for earlier in since)
+            fence, since = action, []
+        elif isinstance(action, Load | Store) and isinstance(action.memory, Array) and action.memory.buffer:
+            since.append(action)
+            if fence:
+                yield fence, action, 0
 
 
 def _stores(placed: Placed) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from stallscope.design.statements import Effect, Read, Write
-from stallscope.schedule.actions import ChannelEnd, channel_end
+from stallscope.schedule.actions import ChannelEnd, channel_end, only_tests
 from stallscope.schedule.lowering.step import Placed, Step
 from stallscope.schedule.pipeline import Limit
 
@@ -20,7 +20,7 @@ def order_channels(step: Step, ordering: Ordering) -> None:
         ends.setdefault(channel_end(placed.action), []).append(placed)
     for group in ends.values():
         # Accesses that are sure to need a cycle each get one, so that the stretches before them are sized for it.
-        certain = [placed.action for placed in group if placed.always]
+        certain = [placed.action for placed in group if placed.always and not only_tests(placed.action)]
         ordering.gaps += [(earlier, later, 1) for earlier, later in pairwise(certain)]
         ordering.dependences += _end_dependences(step, group)
 
@@ -63,6 +63,8 @@ def _end_dependences(step: Step, group: list[Placed]) -> Iterator[Dependence]:
             yield Dependence(site, waiter.action, limit, holds_if, waiter.always, for_many=True)
             continue
         for holder in later:
+            if only_tests(holder.action) and only_tests(waiter.action):
+                continue
             holds_if = holder.action.predicate if holder.inner else step.flat.includes(holder.segment)
             limit = Limit(reason, holder.action.where, channel=site.channel)
             yield Dependence(holder.action, waiter.action, limit, None if holder.always else holds_if, waiter.always)

@@ -30,7 +30,9 @@ def operators_in(step: Step, values: list[Value], actions: Iterable[Effect]) -> 
     operators |= dict.fromkeys(accumulators, Operator(0, compiler.cycle_delay))
     if compiler.carries_in_operators:
         for value in _last_slow_operations(step, operators):
-            operators[value] = replace(operators[value], latency=operators[value].latency - 1)
+            usual = operators[value]
+            hurried = usual.hurried_latency and usual.hurried_latency - 1
+            operators[value] = replace(usual, latency=usual.latency - 1, hurried_latency=hurried)
     return operators
 
 

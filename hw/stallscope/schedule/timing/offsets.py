@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from stallscope.design.compiler import Operator
 from stallscope.design.resources import Array
-from stallscope.design.statements import Check, Effect, Fence, Load, Print, Store, Write, inputs_of, outputs_of
+from stallscope.design.statements import Check, Effect, Fence, Load, Print, Read, Store, Write, inputs_of, outputs_of
 from stallscope.design.values import Op, Value, reachable
 from stallscope.schedule.actions import Get, GlobalAccess, GlobalAtomic, GlobalLoad, GlobalStore, Set, Site, Variable
 from stallscope.schedule.graphs import cycle_labels, finishing_order
@@ -17,6 +17,7 @@ from stallscope.schedule.ordering.dependences import Dependence, Ordering
 from stallscope.schedule.pipeline import Limit
 
 from .fusing import operators_in
+from .lockstep import chained_sites
 from .reported import Pace, as_reported, ends_a_trip
 from .solver import BackEdge, Edge, Solver, least_ii
 
@@ -60,7 +61,7 @@ def time_step(step: Step, ordering: Ordering, wanted: list[Value], memory_latenc
     if loop.reported and not strict and (reported := as_reported(step, loop.reported, timed)):
         return reported
     timing = timed(Pace())
-    if loop.promised_ii and timing.ii > loop.least_ii and step.compiler.hurries_for_ii:
+    if loop.promised_ii and timing.ii > loop.least_ii and step.compiler.hurries:
         return min(timing, timed(Pace(is_promised=True)), key=lambda each: each.ii)
     return timing
 
@@ -124,6 +125,7 @@ class _Graph:
 
         operations = {} if strict else operators_in(step, self._values, actions)
         self._operators = {node: pace.operator(node, self._operator(node, operations)) for node in self._nodes}
+        self._chained = frozenset[Node]() if strict else chained_sites(step)
         self._same_cycle_sources: dict[Node, frozenset[Node]] = {}
         """For each node, the sites and array loads whose results reach it with no register in between."""
 
@@ -247,6 +249,8 @@ class _Graph:
         numbers, going = self._numbers, self._step.sets_going
         exit_limit = Limit("the loop's exit condition depends on a result of the step before", going.where)
         fixed = [BackEdge(numbers[going], _ISSUE, 1, 1, exit_limit)]
+        if not self._step.flat.leaf.loop.is_pipelined and not self._step.last.equals(1):
+            fixed.append(BackEdge(_END, _ISSUE, 1, 1, Limit("the loop is not pipelined", going.where)))
         conditional = []
         for each in self._dependences:
             edge = BackEdge(numbers[each.holder], numbers[each.waiter], 1, each.distance, each.limit)
@@ -291,7 +295,8 @@ class _Graph:
                     sources |= self._same_cycle_sources[producer]
             # What a station acts on must come from registers, or handshakes could form a combinational loop.
             if isinstance(node, at_stations):
-                self._edges += [(numbers[source], number, 1) for source in sources]
+                passed_on = self._chained if isinstance(node, Read | Write) else ()
+                self._edges += [(numbers[source], number, int(source not in passed_on)) for source in sources]
                 delay_before, sources = 0, set()
             if isinstance(node, same_cycle_results):
                 sources.add(node)

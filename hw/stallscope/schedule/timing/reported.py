@@ -10,8 +10,7 @@ from stallscope.design.compiler import Operator
 from stallscope.design.processes import Receive, Send
 from stallscope.design.reported import LoopFigures
 from stallscope.design.statements import Effect, Load, Write
-from stallscope.design.types import Int, scalar_of
-from stallscope.design.values import Op, Value
+from stallscope.design.values import Value
 from stallscope.schedule.actions import GlobalStore
 from stallscope.schedule.lowering.step import Placed, Step
 from stallscope.schedule.pipeline import Limit
@@ -35,13 +34,12 @@ class Pace:
     """From 0, which leaves operators as they are, to `_MOST_HASTE`, which leaves them no registers."""
     spared: frozenset[Value | Effect] = frozenset()
     is_promised: bool = False
-    """See `Compiler.hurries_for_ii`."""
+    """See `Operator.hurried_latency`."""
 
     def operator(self, node: Value | Effect, usual: Operator) -> Operator:
         """Global memory answers no sooner for any haste."""
-        is_product = isinstance(node, Value) and node.op is Op.MULTIPLY and isinstance(scalar_of(node.type), Int)
-        if self.is_promised and (is_product or isinstance(node, Load)):
-            return replace(usual, latency=0)
+        if self.is_promised and usual.hurried_latency is not None:
+            return replace(usual, latency=min(usual.hurried_latency, usual.latency))
         if not self.haste or node in self.spared or not isinstance(node, Value | Load):
             return usual
         latency = usual.latency * (_MOST_HASTE - self.haste) // _MOST_HASTE

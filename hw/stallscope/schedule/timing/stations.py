@@ -6,23 +6,25 @@ from dataclasses import replace
 
 from stallscope.design.statements import Caution, Check, Effect, Fence, Fenced, Load, LoopKind, Print, Store
 from stallscope.design.values import reachable
-from stallscope.schedule.actions import Get, Set, Site, channel_end
+from stallscope.schedule.actions import Get, Set, Site, channel_end, only_tests
 from stallscope.schedule.lowering.step import Step
 from stallscope.schedule.ordering.dependences import Dependence, Ordering
 from stallscope.schedule.pipeline import EmptyLoop, Pipeline, Station, stretch_at, stretch_capacity
 
 from .interlocks import interlocks_of, needs_no_interlock, waits_of
+from .lockstep import chained_sites, stalls_whole
 from .offsets import StepTiming, changing
 
 
 def build_pipeline(step: Step, ordering: Ordering, timing: StepTiming, *, strict: bool, may_be_late: bool) -> Pipeline:
     waits, due = waits_of(timing), timing.due if may_be_late else {}
     offsets = _station_offsets(timing, waits, due.values())
-    ii = timing.end + 1 if strict else timing.ii
+    ii, is_whole = timing.end + 1 if strict else timing.ii, not strict and stalls_whole(step)
     stations = tuple(
         replace(station, awaits=tuple(load for load in due if due[load] == station.offset))
         for station in _stations(ordering, timing, offsets, ii)
     )
+    chained = chained_sites(step) if is_whole else frozenset()
     return Pipeline(
         where=step.flat.leaf.loop.where,
         ii=ii,
@@ -35,7 +37,9 @@ def build_pipeline(step: Step, ordering: Ordering, timing: StepTiming, *, strict
         going=step.going,
         last=step.last,
         successor=step.flat.successor(),
-        empty_loop=_empty_loop(step, timing, stations[0]),
+        stalls_whole=is_whole,
+        chained=tuple(site for each in stations for site in each.sites if site in chained),
+        empty_loop=None if is_whole else _empty_loop(step, timing, stations[0]),
         reported=step.flat.leaf.loop.reported,
         interleaving=step.flat.leaf.loop.interleaving if step.flat.leaf.loop.kind is LoopKind.TURNS else None,
     )
@@ -79,7 +83,8 @@ def _stations(ordering: Ordering, timing: StepTiming, offsets: list[int], ii: in
             end = channel_end(site) or site
             if end in latest:
                 follows[site] = latest[end]
-            latest[end] = site
+            if not only_tests(site):
+                latest[end] = site
         station = Station(
             offset=offset,
             length=following - offset,

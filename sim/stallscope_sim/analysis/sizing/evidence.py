@@ -16,6 +16,8 @@ def dropping_sites(schedule: Schedule) -> list[ProfiledSite]:
 class Evidence:
     def __init__(self, schedule: Schedule) -> None:
         self._in_flight = {plan.channel.name: plan.capacity - plan.depth for plan in schedule.channels}
+        self._registered = {plan.channel.name for plan in schedule.channels if plan.is_registered}
+        self._least = {plan.channel.name: plan.channel.least_depth for plan in schedule.channels}
         self._lanes = {plan.channel.name: plan.channel.lanes for plan in schedule.channels}
         self._readers = {
             plan.channel.name: Thing(
@@ -32,8 +34,13 @@ class Evidence:
         self._refusing_without_stall = ports | self._may_drop
 
     def used(self, result: Result) -> Depths:
-        """The peak fills. With these as depths, the run would have been the very same."""
-        return {each.name: max(each.max_fill - self._in_flight[each.name], 0) for each in result.channels}
+        """With these as depths, the run would have been the very same: the peak fills, and a word more for a channel
+        that takes no write while it is full."""
+        peaks = [(each, each.max_fill - self._in_flight[each.name]) for each in result.channels]
+        return {
+            each.name: max(min(peak + 1, each.depth) if each.name in self._registered else peak, self._least[each.name])
+            for each, peak in peaks
+        }
 
     def refusing(self, result: Result) -> list[str]:
         """The channels that may have turned a write away. Deepening only others would change nothing."""

@@ -32,6 +32,6 @@ def space_of(schedule: Schedule, floor: Mapping[str, int], *, pinned: bool = Fal
     ceiling = {}
     for plan in plans:
         name = plan.channel.name
-        is_pinned = pinned and (name in floor or plan.channel.array in floor)
+        is_pinned = plan.channel.is_fixed or (pinned and (name in floor or plan.channel.array in floor))
         ceiling[name] = plan.depth if is_pinned else max(plan.depth, min(_MOST_WORDS, _MOST_BITS // widths[name]))
     return Space({plan.channel.name: plan.depth for plan in plans}, ceiling, widths)

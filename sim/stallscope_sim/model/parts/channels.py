@@ -28,6 +28,10 @@ class _Flight:
     def is_busy(self) -> Number:
         return self.arrived.get() < self._written.get()
 
+    def has_landed(self, word: Number) -> Number:
+        """Before `land`, of a word that has been written."""
+        return (word < self.arrived.get()) | (self._arrivals.get(word) <= self._code.now)
+
     def land(self) -> None:
         with self._code.when(self.is_busy()):
             self.arrived.add(self._arrivals.get(self.arrived.get()) <= self._code.now)
@@ -47,7 +51,7 @@ class ChannelCode:
     A port's words do not wrap: an input's are its data, and an output's are the record.
     """
 
-    def __init__(self, code: Code, frame: Frame, plan: ChannelPlan, *, carries_values: bool) -> None:
+    def __init__(self, code: Code, frame: Frame, plan: ChannelPlan, *, carries_values: bool, is_tested: bool) -> None:
         self.frame = frame
         self._code, self.plan, self.carries_values = code, plan, carries_values
         self._is_port = None in (plan.writer, plan.reader)
@@ -68,7 +72,33 @@ class ChannelCode:
         rate = plan.rate
         self._credit = Credit(code, rate.numerator, rate.denominator, full_credit(rate)) if rate < 1 else None
         self._flight = _Flight(code, plan, self.written) if plan.latency else None
-        self.acts_alone = bool(self._is_port or self._credit or self._flight)
+        self._tests = (code.wire(), code.wire()) if is_tested else None
+        """Whether a read, and a write, could have completed in this cycle."""
+        self.asks = (code.wire(), code.wire()) if is_tested else (self.ready, self.valid)
+        """The reader, and the writer, try an access or a test."""
+        # A sleeping unit has to see a registered channel's flags in the cycle after they change.
+        self.acts_alone = bool(self._is_port or self._credit or self._flight or plan.is_registered)
+
+    def flag(self, *, writes: bool) -> Number:
+        """Before the exchange: whether an access can complete with no help from the other end."""
+        if writes:
+            has_room = self.written.get() - self.read.get() < self.capacity.get()
+            return has_room & self._credit.suffices() if self._credit else has_room
+        has_word = self.read.get() < self.written.get()
+        return has_word & self._flight.has_landed(self.read.get()) if self._flight else has_word
+
+    def note_attempt(self, *, writes: bool) -> None:
+        if self._tests:
+            self.asks[writes].set(1)
+
+    def test(self, *, writes: bool) -> Number:
+        """After the exchange: whether an access could have completed."""
+        assert self._tests
+        return self._tests[writes].get()
+
+    def oldest(self, values: Values) -> Held:
+        """Before the exchange: the word that is read next."""
+        return values.load(self.plan.channel.type, self._word_address(self.read.get()))
 
     def offer(self, values: Values, word: Held) -> None:
         values.store(self.plan.channel.type, self._offered.address(), word)
@@ -79,6 +109,7 @@ class ChannelCode:
 
     def exchange(self) -> None:
         code, plan = self._code, self.plan
+        flags = [self.flag(writes=False), self.flag(writes=True)] if self._tests or plan.is_registered else []
         if self._flight:
             self._flight.land()
         valid = self.written.get() < self.port_words.get() if plan.writer is None else self.valid.get()
@@ -87,6 +118,15 @@ class ChannelCode:
             valid &= self._credit.allows()
         if self._flight:
             ready &= self.read.get() < self._flight.arrived.get()
+        if self._tests:
+            has_word, has_room = flags
+            if not plan.is_registered:
+                has_word = has_word if self._flight else has_word | valid
+                has_room |= ready & self._credit.suffices() if self._credit else ready
+            self._tests[False].set(has_word)
+            self._tests[True].set(has_room)
+        if plan.is_registered:
+            ready, valid = ready & flags[False], valid & flags[True]
         code.either(valid, lambda: code.either(ready, self._pass_on, self._fill), lambda: self._drain(ready))
         if self._credit:
             self._credit.settle(self.writes.get())

@@ -12,6 +12,9 @@ class Credit:
         self._code, self._earned, self._price, self._full = code, earned, price, full
         self._credit, self._starved = code.control_cell(full), code.wire()
 
+    def suffices(self) -> Number:
+        return self._credit.get() >= self._price
+
     def allows(self) -> Number:
         self._starved.set(self._credit.get() < self._price)
         return ~self._starved.get()

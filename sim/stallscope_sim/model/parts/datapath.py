@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from stallscope.design.network import Implicit
-from stallscope.design.resources import Array, Memory
+from stallscope.design.resources import Array
 from stallscope.design.statements import Load, Store
 from stallscope.design.types import byte_size
 from stallscope.design.values import Op, Value, reachable
@@ -17,11 +17,12 @@ from stallscope.schedule.pipeline import Pipeline
 from stallscope.schedule.plan import UnitPlan
 
 from ..emit.code import Code
-from ..emit.heap import Elements, Ring
+from ..emit.heap import Ring
 from ..emit.layout import leaves_of
 from ..emit.numbers import Number
-from ..emit.places import Frame, Place, Region
+from ..emit.places import Frame, Place
 from ..emit.values import Held, Values
+from .arrays import SharedArrays, place_array
 from .steering import Wanted
 
 
@@ -36,6 +37,7 @@ class Storage:
         arguments: dict[Any, Place],
         constants: list[Value],
         wanted: Wanted,
+        shared: SharedArrays,
     ) -> None:
         """`constants` are those that other units with the same code may have other numbers for."""
         self.code, self.arguments, self.wanted, self.values = code, arguments, wanted, Values(code)
@@ -44,25 +46,18 @@ class Storage:
         self.variables = {
             each: code.value_cell(each.type, each.initial, steers=each in wanted.steering) for each in plan.variables
         }
-        self._arrays: dict[Memory, Place] = {}
+        self._arrays = dict(shared.places) if plan.shared_accesses else {}
         for action in (action for each in plan.pipelines for station in each.stations for action in station.actions):
             if isinstance(action, Load | Store) and action.memory in wanted and action.memory not in self._arrays:
-                self._add_array(action)
-
-    def _add_array(self, access: Load | Store) -> None:
-        """There is room for every index of the type, since an access that is predicated off may have any."""
-        array = access.memory
-        assert isinstance(array, Array)
-        size, initial = byte_size(array.type), b"" if array.data is None else array.data.tobytes()
-        place = self._arrays[array] = self.code.place(Region.HEAP, size << access.index.type.bits, initial)
-        if array.data is None:
-            elements = Elements(place, array.count, size, leaves_of(array.type))
-            self.code.layout.windows.append(elements)
-            if array in self.wanted.steering:
-                self.code.control.contents.append(lambda state, _: elements.read(state))
+                array = action.memory
+                assert isinstance(array, Array)
+                self._arrays[array] = place_array(
+                    code, array, byte_size(array.type), wanted, changes=array.data is None
+                )
 
     def element_address(self, access: Load | Store, index: Held) -> Any:
-        return self._arrays[access.memory].address(Number(self.code, index).resized() * byte_size(access.memory.type))
+        start, stride = self._arrays[access.memory]
+        return start.address(Number(self.code, index).resized() * stride)
 
 
 class Datapath:

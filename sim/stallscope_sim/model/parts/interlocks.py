@@ -1,23 +1,26 @@
 """The run-time waits of a step for older ones, in the generated code."""
 
+from collections.abc import Callable
+
 from stallscope.schedule.pipeline import Interlock
 
 from ..emit.code import Code
 from ..emit.numbers import Number
 from .datapath import Step
+from .timers import Countdown, Deadline
 
 
 class InterlockCode:
-    def __init__(self, code: Code, plan: Interlock) -> None:
+    def __init__(self, code: Code, plan: Interlock, timer: Callable[[], Deadline | Countdown]) -> None:
         self._code, self.plan = code, plan
         self._holders = code.control_cell() if plan.released_at > plan.waits_at else None
         """How many of the older steps that are under way make a younger one wait."""
-        self.free_at = code.deadline() if plan.delay > 1 else None
+        self._timer = timer() if plan.delay > 1 else None
         self._lets_go = code.wire() if plan.known_at > plan.waits_at else None
         """The step at `known_at` was counted as a holder while its predicate was unknown, and turns out not to be."""
 
     def is_clear(self, step: Step) -> Number:
-        clear = self.free_at.get() <= self._code.now if self.free_at else self._code.truth(True)
+        clear = self._timer.is_over() if self._timer else self._code.truth(True)
         if self._holders:
             clear &= self._holders.get() <= (self._lets_go.get() if self._lets_go else self.plan.allows)
         return clear | ~step.number(self.plan.waits_if) if self.plan.waits_if else clear
@@ -38,8 +41,8 @@ class InterlockCode:
         with self._code.when(passes & self._holds(step)):
             if self._holders:
                 self._holders.add(-1)
-            if self.free_at:
-                self.free_at.set(self._code.now + self.plan.delay)
+            if self._timer:
+                self._timer.start(self.plan.delay)
 
     def _holds(self, step: Step) -> Number:
         return step.number(self.plan.holds_if) if self.plan.holds_if else self._code.truth(True)

@@ -1,17 +1,14 @@
-"""The control of one pipeline in the generated code.
-
-Timers are kept as the cycles at which they end, so they cost nothing while they run.
-"""
+"""The control of one pipeline in the generated code."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from stallscope.design.statements import Check, Read, Write
-from stallscope.schedule.actions import GlobalLoad, Set, Site
+from stallscope.schedule.actions import GlobalLoad, Set, Site, blocks_on_channel
 from stallscope.schedule.pipeline import Pipeline
 
 from ..emit.code import LEAST_LOOPED
-from ..emit.heap import Arrivals
 from ..emit.numbers import Number
 from ..emit.places import Cell, Frame
 from .datapath import Datapath, Step
@@ -20,6 +17,7 @@ from .pause import Pause
 from .prints import PipelinePrints
 from .sites import SiteCode, UnitContext
 from .spinning import Spinning
+from .timers import Countdown, Deadline, ShiftedStretch, TimedStretch
 
 
 class PipelineCode:
@@ -29,9 +27,11 @@ class PipelineCode:
         self._datapath = Datapath(context.storage, pipeline)
         self.departed = self._datapath.departed
         self._prints = PipelinePrints(context.prints, self._datapath)
-        stations = pipeline.stations
+        stations, self._chained = pipeline.stations, set(pipeline.chained)
         waiting = {site for interlock in pipeline.interlocks for site in interlock.waiting_sites}
-        has_many = sum(isinstance(site, Read | Write) for site in pipeline.sites) >= LEAST_LOOPED
+        has_many = (
+            not pipeline.chained and sum(isinstance(site, Read | Write) for site in pipeline.sites) >= LEAST_LOOPED
+        )
         self.sites: dict[Site, SiteCode] = {}
         self.looped: dict[SiteCode, list[Frame]] = {}
         """The sites that may share their code. Each has a frame of its own, which comes first among those it uses."""
@@ -50,43 +50,93 @@ class PipelineCode:
                     self.sites[site] = make(looped=False)
         notices = dict.fromkeys(caution.notice for station in stations for caution in station.cautions)
         self.cautions = {notice: code.cell(bits=1) for notice in notices}
-        self._interlocks = [InterlockCode(code, plan) for plan in pipeline.interlocks]
+        self._deadlines: list[Deadline] = []
+        self._ticking: list[Countdown | ShiftedStretch] = []
+        self._frozen = code.wire() if pipeline.stalls_whole else None
+        self._interlocks = [InterlockCode(code, plan, self._timer) for plan in pipeline.interlocks]
         self._offered, self._has_arrived = [code.wire() for _ in stations], code.wire()
         self._stays = [code.control_cell(bits=1) for _ in stations if pipeline.ii > 1]
         """For each station: its step has been offered before, and so need not wait for the II again."""
-        self._next_offer = [code.deadline() for _ in self._stays]
-        self._arrivals = {
-            number: Arrivals(code, station.capacity, *self.departed[number : number + 2])
-            for number, station in enumerate(stations)
-            if station.length > 1
-        }
+        self._ii_timers = [self._timer() for _ in self._stays]
+        self._stretches = {number: self._stretch(number) for number, each in enumerate(stations) if each.length > 1}
+        self._arrivals = {at: each.arrivals for at, each in self._stretches.items() if isinstance(each, TimedStretch)}
         # Delays would keep an empty loop from being skipped.
         self._jitter = None if pipeline.empty_loop else context.jitter
-        self._delays = self._jitter.add_pipeline(len(stations)) if self._jitter else []
+        self._delays = self._jitter.add_pipeline(1 if self._frozen else len(stations)) if self._jitter else []
         self.spinning = Spinning(context.storage, pipeline, pipeline.empty_loop) if pipeline.empty_loop else None
         self._moved = self.spinning.moved if self.spinning else code.moved
         """While it spins, its steps do not count as the design's moving, so that the cycles can be skipped."""
 
+    def _timer(self) -> Deadline | Countdown:
+        if self._frozen:
+            self._ticking.append(countdown := Countdown(self._code))
+            return countdown
+        self._deadlines.append(Deadline(self._code))
+        return self._deadlines[-1]
+
+    def _stretch(self, number: int) -> TimedStretch | ShiftedStretch:
+        station, (entered, left) = self._pipeline.stations[number], self.departed[number : number + 2]
+        if self._frozen:
+            self._ticking.append(shifted := ShiftedStretch(self._code, station.length))
+            return shifted
+        return TimedStretch(self._code, station.length, station.capacity, entered, left, self._has_arrived)
+
     def offer(self, fail: Callable[[Check, Step], None]) -> None:
         """`fail` emits what happens when a run-time check fails."""
-        code, pipeline = self._code, self._pipeline
-        for number, station in reversed(list(enumerate(pipeline.stations))):
-            with code.early_exit() as go_on_if:
-                for condition in self._conditions_of_offer(number):
-                    go_on_if(condition)
-                step, clear = Step(self._datapath, number), code.truth(True)
-                for interlock in self._interlocks:
-                    if interlock.plan.waits_at == number and not interlock.plan.waiting_sites:
-                        clear &= interlock.is_clear(step)
-                self._prints.note(number, step, clear)
-                for check in station.checks:
-                    fails = clear & step.number(check.predicate)
-                    with code.when(fails & self.departed[number].get().equals(self.departed[-1].get()), likely=False):
-                        fail(check, step.branch())
-                    clear &= ~fails
-                with code.when(clear):
-                    self._offer_step(number, step)
-        self._prints.release()
+        code = self._code
+        if self._frozen:
+            self._find_blocked(self._frozen)
+        with code.when(~self._frozen.get() if self._frozen else code.truth(True)):
+            for number, station in reversed(list(enumerate(self._pipeline.stations))):
+                with self._arrived_step(number) as (step, clear):
+                    self._prints.note(number, step, clear)
+                    for check in station.checks:
+                        fails = clear & step.number(check.predicate)
+                        is_oldest = self.departed[number].get().equals(self.departed[-1].get())
+                        with code.when(fails & is_oldest, likely=False):
+                            fail(check, step.branch())
+                        clear &= ~fails
+                    with code.when(clear):
+                        self._offer_step(number, step)
+            self._prints.release()
+
+    @contextmanager
+    def _arrived_step(self, number: int) -> Iterator[tuple[Step, Number]]:
+        """The block runs if the station has a step and room for it, and is told whether its interlocks are clear."""
+        with self._code.early_exit() as go_on_if:
+            for condition in self._conditions_of_offer(number):
+                go_on_if(condition)
+            step, clear = Step(self._datapath, number), self._code.truth(True)
+            for interlock in self._interlocks:
+                if interlock.plan.waits_at == number and not interlock.plan.waiting_sites:
+                    clear &= interlock.is_clear(step)
+            yield step, clear
+
+    def _find_blocked(self, frozen: Cell) -> None:
+        """Goes through the offers without making them. A jitter's delay holds the whole pipeline too."""
+        code = self._code
+        for delay in self._delays:
+            frozen.set(delay.next_offer.get() > code.now)
+        with code.when(~frozen.get()):
+            for number, station in reversed(list(enumerate(self._pipeline.stations))):
+                if not any(map(blocks_on_channel, station.sites)) and not any(
+                    each.plan.waits_at < each.plan.known_at == number for each in self._interlocks
+                ):
+                    continue
+                with self._arrived_step(number) as (step, clear):
+                    for check in station.checks:
+                        clear &= ~step.number(check.predicate)
+                    with code.when(clear):
+                        for own, _, attempts in self._attempts(number, step):
+                            if blocks_on_channel(own.site):
+                                own.stall_unless_ready(attempts, frozen)
+
+    def tick(self) -> None:
+        """Ends a cycle, even one in which another pipeline is the current one."""
+        if self._frozen and self._ticking:
+            with self._code.when(~self._frozen.get()):
+                for timer in self._ticking:
+                    timer.tick()
 
     def commit(self, drain: Callable[[Number], None]) -> None:
         """`drain` is told the unit's next pipeline."""
@@ -102,6 +152,8 @@ class PipelineCode:
                         outcomes[site] = site.outcome()
                     if not site.looped:
                         site.complete(outcomes[site], step, self._moved)
+                    if site.site in self._chained and site.done:
+                        step.held |= site.kept()
                     leaves &= site.done.get() if site.done else outcomes[site].passes
                     for interlock in self._interlocks:
                         if interlock.plan.released_by is site.site:
@@ -134,8 +186,7 @@ class PipelineCode:
                 self.spinning.skip(cycles, self._timers(), list(self._arrivals.values()))
 
     def _timers(self) -> list[Cell]:
-        interlocks = [each.free_at for each in self._interlocks if each.free_at]
-        return [*self._next_offer, *interlocks, *(delay.next_offer for delay in self._delays)]
+        return [*(each.ends for each in self._deadlines), *(delay.next_offer for delay in self._delays)]
 
     def _conditions_of_offer(self, number: int) -> Iterator[Number]:
         """Each is computed only if those before it hold."""
@@ -144,39 +195,42 @@ class PipelineCode:
             yield step < self.departed[number - 1].get()
         else:
             yield self._context.storage.variables[self._pipeline.going].get()
-        if number - 1 in self._arrivals:
-            # Steps enter one a cycle at most, so one with enough behind it has arrived, whatever its ring says.
-            self._has_arrived.set(self.departed[number - 1].get() - step >= self._pipeline.stations[number - 1].length)
-            with self._code.when(~self._has_arrived.get()):
-                self._has_arrived.set(self._arrivals[number - 1].get(step) <= now)
-            yield self._has_arrived.get()
+        if number - 1 in self._stretches:
+            yield self._stretches[number - 1].has_arrived()
         if station.length:
             yield step - self.departed[number + 1].get() < station.capacity
         if self._pipeline.ii > 1:
-            yield self._stays[number].get() | (self._next_offer[number].get() <= now)
-        if self._delays:
+            yield self._stays[number].get() | self._ii_timers[number].is_over()
+        if self._delays and not self._frozen:
             yield self._delays[number].next_offer.get() <= now
 
     def _offer_step(self, number: int, step: Step) -> None:
-        code, station = self._code, self._pipeline.stations[number]
+        code = self._code
         self._offered[number].set(1)
         if self._pipeline.ii > 1:
             with code.when(~self._stays[number].get()):
                 self._stays[number].set(1)
-                self._next_offer[number].set(code.now + self._pipeline.ii)
+                self._ii_timers[number].start(self._pipeline.ii)
                 self._moved.set(1)
+        for own, skips, attempts in self._attempts(number, step):
+            if isinstance(own.site, GlobalLoad):
+                with code.when(~own.is_done() & step.number(own.site.afresh)):
+                    self._context.loads[own.site].forget()
+            own.skips.set(skips)
+            with code.when(attempts):
+                own.attempt(step.branch())
+
+    def _attempts(self, number: int, step: Step) -> Iterator[tuple[SiteCode, Number, Number]]:
+        """For each site of an offered step: whether it passes with no access, and whether it attempts one."""
+        code, station = self._code, self._pipeline.stations[number]
         for interlock in self._interlocks:
             interlock.on_offer(number, step)
         # A site is settled when neither it nor any that it follows at this station has an access left to make.
         settled: dict[Site, Number] = {}
         for site in station.sites:
             own, enabled = self.sites[site], step.number(site.predicate)
-            if isinstance(site, GlobalLoad):
-                with code.when(~own.is_done() & step.number(site.afresh)):
-                    self._context.loads[site].forget()
             is_due = ~own.is_done()
             attempts = is_due & enabled
-            own.skips.set(is_due & ~enabled)
             turn = settled[station.follows[site]] if site in station.follows else code.truth(True)
             if station.follows:
                 settled[site] = turn & ~attempts
@@ -184,8 +238,9 @@ class PipelineCode:
             for interlock in self._interlocks:
                 if site in interlock.plan.waiting_sites:
                     attempts &= interlock.is_clear(step)
-            with code.when(attempts):
-                own.attempt(step.branch())
+            if site in self._chained:
+                step.held |= own.foreseen(enabled)
+            yield own, is_due & ~enabled, attempts
 
     def _leave(self, number: int, step: Step, drain: Callable[[Number], None]) -> None:
         code, pipeline = self._code, self._pipeline
@@ -204,10 +259,12 @@ class PipelineCode:
             self.spinning.on_leave(number, step)
 
         step.leave()
-        if number in self._arrivals:
-            self._arrivals[number].set(self.departed[number].get(), code.now + pipeline.stations[number].length)
+        if number in self._stretches:
+            self._stretches[number].enter()
+        if number - 1 in self._stretches:
+            self._stretches[number - 1].leave()
         self.departed[number].add(1)
-        if self._jitter:
+        if self._jitter and number < len(self._delays):
             self._jitter.delay(self._delays[number])
         self._moved.set(1)
         if pipeline.ii > 1:

@@ -8,7 +8,7 @@ from stallscope.design.resources import Channel
 from stallscope.design.statements import NextGroup, Read, Write, outputs_of
 from stallscope.design.types import GROUP_ID
 from stallscope.design.values import Value
-from stallscope.schedule.actions import Flush, GlobalAtomic, GlobalLoad, GlobalStore, Site, is_blocking
+from stallscope.schedule.actions import Flush, GlobalAtomic, GlobalLoad, GlobalStore, Site, is_blocking, only_tests
 
 from ..emit.numbers import NEVER, Number
 from ..emit.places import Cell
@@ -83,9 +83,40 @@ class SiteCode:
     def is_done(self) -> Number:
         return self.done.get() if self.done else self._code.truth(False)
 
+    def stall_unless_ready(self, attempts: Number, frozen: Cell) -> None:
+        """For a blocking access of a pipeline that stalls as a whole."""
+        with self._code.when(attempts & ~self._flag()):
+            frozen.set(1)
+            self.stalled.add(1)
+            self.last_failure.set(self._code.now)
+
+    def foreseen(self, enabled: Number) -> dict[Value, Held]:
+        """The results of a chained site, before the exchange."""
+        site, values, succeeds = self.site, self._values, enabled & self._flag()
+        assert isinstance(site, Read | Write)
+        results = {site.ok: succeeds.raw} if site.ok else {}
+        if isinstance(site, Read) and self._has_values:
+            word = self._context.channels[site.channel].oldest(values)
+            results[site.data] = values.select(succeeds.raw, word, values.zero(site.data.type))
+        if not self.done:
+            return results
+        kept = self.kept()
+        return {each: values.select(self.done.get().raw, kept[each], fresh) for each, fresh in results.items()}
+
+    def kept(self) -> dict[Value, Held]:
+        return {output: self._values.load(output.type, place.address()) for output, place in self._kept.items()}
+
+    def _flag(self) -> Number:
+        assert isinstance(self.site, Read | Write)
+        return self._context.channels[self.site.channel].flag(writes=isinstance(self.site, Write))
+
     def attempt(self, step: Step) -> None:
         site, context = self.site, self._context
         self._attempts.set(1)
+        if isinstance(site, Read | Write):
+            context.channels[site.channel].note_attempt(writes=isinstance(site, Write))
+        if only_tests(site):
+            return
         if isinstance(site, Read):
             context.channels[site.channel].ready.set(1)
         elif isinstance(site, Write):
@@ -119,7 +150,7 @@ class SiteCode:
                     self._context.loads[load].forget()
             elif self._internal:
                 self._internal.transfer(step.branch())
-            elif not isinstance(site, NextGroup):
+            elif not isinstance(site, NextGroup) and not only_tests(site):
                 with code.when(self.transfers.get() < 1, likely=False):
                     self.first_cycle.set(code.now)
                 if self.transfers is not self.departed:
@@ -147,7 +178,7 @@ class SiteCode:
             assert outcome is not None
             return self._fresh_results(outcome.transfers)
         self.done.set(0)
-        return {output: self._values.load(output.type, place.address()) for output, place in self._kept.items()}
+        return self.kept()
 
     def count_stalls(self, since: Number, cycles: Number) -> None:
         """Counts as stalls `cycles` that were not run, if it stalled in cycle `since`, which they all repeat."""
@@ -160,6 +191,8 @@ class SiteCode:
         site, context = self.site, self._context
         if isinstance(site, Read | Write):
             channel = context.channels[site.channel]
+            if site.only_tests:
+                return channel.test(writes=isinstance(site, Write))
             return (channel.reads if isinstance(site, Read) else channel.writes).get()
         if isinstance(site, GlobalLoad):
             return context.loads[site].ready()
@@ -185,6 +218,8 @@ class SiteCode:
             atomic = context.stores[site]
             assert isinstance(atomic, AtomicCoalescer)
             results[site.data] = atomic.element(values, site.data.type)
+        elif isinstance(site, Read) and site.only_tests:
+            results[site.data] = values.zero(site.data.type)
         elif isinstance(site, Read) and self._has_values:
             word = context.channels[site.channel].taken(values)
             # What a read that is predicated off happens to see would spoil a steady state.

@@ -78,6 +78,8 @@ class UnitCode:
                 commit(process.pipelines[0])
             else:
                 self._in_current(process, commit)
+        for pipeline in self.pipelines:
+            pipeline.tick()
 
     def report_timers(self, pause: Pause) -> None:
         for pipeline in self.pipelines:

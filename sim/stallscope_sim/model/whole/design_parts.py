@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from stallscope.design.statements import Check
+from stallscope.design.statements import Check, Read, Write
 from stallscope.design.types import byte_size
 from stallscope.schedule.actions import GlobalAccess, GlobalLoad, GlobalStore
 from stallscope.schedule.banks import bank_rules
@@ -11,6 +11,7 @@ from stallscope.schedule.plan import ChannelPlan, KernelPlan, Schedule, UnitPlan
 from ..emit.code import Code
 from ..emit.numbers import Number
 from ..emit.places import Frame, Place, Region
+from ..parts.arrays import SharedArrays
 from ..parts.banks import BankCode, BankUser
 from ..parts.channels import ChannelCode
 from ..parts.coalescers import Coalescer, loading_coalescer, writing_coalescer
@@ -38,6 +39,10 @@ class DesignParts:
         self.prints = PrintLog(code, [pipeline for unit in schedule.units for pipeline in unit.pipelines])
         self.jitter = Jitter(code) if jitters else None
         self.fault, self.ended = FirstFault(code), EndedKernels(code, len(schedule.kernels))
+        self._tested = {
+            site.channel for each in schedule.sites if isinstance(site := each.site, Read | Write) and site.only_tests
+        }
+        self.shared_arrays = SharedArrays(code, schedule, wanted)
         self.channels = list(map(self._channel, schedule.channels))
         self._channel_parts = {each.plan.channel: each for each in self.channels}
         self._check_numbers: list[dict[Check, int]] = [{} for _ in schedule.units]
@@ -57,8 +62,9 @@ class DesignParts:
     def _channel(self, plan: ChannelPlan) -> ChannelCode:
         carries_values = plan.channel in self._wanted
         kind = plan.channel.type, carries_values, plan.writer is None, plan.reader is None, plan.rate, plan.latency
-        with self._code.frame(kind) as frame:
-            part = ChannelCode(self._code, frame, plan, carries_values=carries_values)
+        is_tested = plan.channel in self._tested
+        with self._code.frame((*kind, plan.is_registered, is_tested)) as frame:
+            part = ChannelCode(self._code, frame, plan, carries_values=carries_values, is_tested=is_tested)
         self.frames[part] = frame
         return part
 
@@ -72,9 +78,9 @@ class DesignParts:
         self.arguments.append(arguments)
         for unit in kernel.units:
             plan = self._schedule.units[unit]
-            kind, constants = self._kinds.of(plan) if self._kinds else (unit, [])
+            kind, constants = self._kinds.of(plan) if self._kinds and not plan.shared_accesses else (unit, [])
             with code.frame(kind) as frame:
-                storage = Storage(code, frame, plan, dict(arguments), constants, self._wanted)
+                storage = Storage(code, frame, plan, dict(arguments), constants, self._wanted, self.shared_arrays)
                 context = self._context(plan, storage, dispatcher)
                 self.units.append(UnitCode(context, plan, running, self.fault, self._check_numbers[unit]))
             self.frames[self.units[-1]] = frame

@@ -74,7 +74,10 @@ class Topology:
             self.units_at[contact.exchange].append(contact.unit)
 
         units, count = len(parts.units), len(parts.units) + len(exchanges)
-        joined = ((each.unit, units + each.exchange) for each in contacts)
+        joined = [(each.unit, units + each.exchange) for each in contacts]
+        first_users: dict[object, int] = {}
+        for at, plan in enumerate(schedule.units):
+            joined += [(at, first_users.setdefault(each.memory, at)) for each in plan.shared_accesses]
         islands = _islands_of(count, joined) if finds_islands else [0] * count
         self.islands = max(islands, default=0) + 1
         self.units: list[Member[UnitCode]] = []
@@ -102,7 +105,7 @@ class Topology:
             ends = (channel_end(site) for pipeline in plan.pipelines for site in pipeline.sites)
             for end in dict.fromkeys(filter(None, ends)):
                 channel = code.context.channels[end.channel]
-                yield Contact(unit, position_of[channel], channel.valid if end.writes else channel.ready)
+                yield Contact(unit, position_of[channel], channel.asks[end.writes])
         for bank, part in parts.banks.items():
             for unit in dict.fromkeys(unit for unit, _ in schedule.accesses_to(bank)):
                 yield Contact(unit, position_of[part], waits=False)
