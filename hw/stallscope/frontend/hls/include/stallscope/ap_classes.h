@@ -53,7 +53,7 @@ template <int _W, bool _S, bool Fixed> constexpr int storage<_W, _S, Fixed>::wid
     template <class Type, _AP_IF(_ap::format_of<Type>::is_class)>                                                      \
     _AP_FUNCTION Name(const Type &x) : Holder{__VA_ARGS__} {}                                                          \
     template <class = void> _AP_FUNCTION void operator=(Name x) volatile { this->V = x.V; }                            \
-    template <class = void> _AP_FUNCTION Name &operator=(const volatile Name &x) {                                         \
+    template <class = void> _AP_FUNCTION Name &operator=(const volatile Name &x) {                                     \
         this->V = x.V;                                                                                                 \
         return *this;                                                                                                  \
     }

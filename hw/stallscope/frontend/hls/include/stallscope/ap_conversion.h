@@ -50,8 +50,8 @@ template <> struct layout<double> {
     static constexpr int mantissa = 52, bias = 1023;
 };
 
-// A fixed-point value that rounds and overflows in `To` just as x does. It has two more bits at either end, of which the
-// outer one says whether any bit from there on is set, and a sign.
+// A fixed-point value that rounds and overflows in `To` just as x does. It has two more bits at either end, of which
+// the outer one says whether any bit from there on is set, and a sign.
 template <class To, class Float> _AP_FUNCTION plain<To::width + 5, To::whole + 3, true> stand_in(Float x) {
     using Word = typename layout<Float>::word;
     constexpr int mantissa = layout<Float>::mantissa, bias = layout<Float>::bias;

@@ -1,5 +1,6 @@
 // The operators of all ap types, which argument-dependent lookup finds. A result is wide enough to be exact, except
-// that a shift keeps its type and a quotient is cut toward zero.
+// that a shift keeps its type and a quotient is cut toward zero. Operands go by value, since a reference to a static
+// constant needs a definition that users do not write.
 #pragma once
 
 #include "ap_classes.h"
@@ -29,7 +30,18 @@ template <class Left, class Right> struct pairing {
     static constexpr int dividend_shift = AP_MAX(Right::fraction, 0);
     static constexpr int quotient_width = Left::width + dividend_shift + Right::is_signed;
     static constexpr int divisor_width = Right::width + (Left::is_signed > Right::is_signed);
-    static constexpr int division_width = AP_MAX(quotient_width, divisor_width);
+
+    // As in C, a negative value counts as a large one beside an unsigned value that is the widest and has 32 bits or
+    // more. AMD's types then divide and order the two in one bit more than that.
+    static constexpr int left_width = Left::width + fraction - Left::fraction + (Left::fraction < fraction);
+    static constexpr int right_width = Right::width + fraction - Right::fraction;
+    static constexpr int signed_width = Left::is_signed ? left_width : right_width;
+    static constexpr int unsigned_width = Left::is_signed ? right_width : left_width;
+    static constexpr bool compares_unsigned =
+        Left::is_signed != Right::is_signed && unsigned_width >= AP_MAX(signed_width, 32);
+    static constexpr bool divides_unsigned = compares_unsigned && !is_fixed && unsigned_width > signed_width;
+    static constexpr int division_width = divides_unsigned ? width : AP_MAX(quotient_width, divisor_width);
+    using division_bits = bits<division_width, is_signed && !divides_unsigned>;
 
     using logic = number<is_fixed, width, whole, is_signed>;
     using plus = number<is_fixed, width + 1, whole + 1, is_signed>;
@@ -40,8 +52,13 @@ template <class Left, class Right> struct pairing {
 };
 
 template <class Left, class Right> using pair_of = pairing<format_of<Left>, format_of<Right>>;
+// AMD's types give a C integer that is divided by a variable the result type of the opposite division.
+template <class Left, class Right>
+using division_types = std::conditional_t<format_of<Left>::is_scalar && format_of<Right>::holds_bits,
+                                          pair_of<Right, Left>, pair_of<Left, Right>>;
 template <class Type, class Format = format_of<Type>>
 using same_size = number<Format::is_fixed, Format::width, Format::whole, Format::is_signed>;
+template <class Type> using shifted_type = std::conditional_t<format_of<Type>::is_fixed, Type, same_size<Type>>;
 
 #define _AP_BINARY(condition) template <class Left, class Right, class Pair = pair_of<Left, Right>, _AP_IF(condition)>
 #define _AP_SET(target, ...)                                                                                           \
@@ -68,15 +85,16 @@ _AP_BINARY(Pair::computes) _AP_FUNCTION typename Pair::mult operator*(Left a, Ri
     return result;
 }
 
-_AP_BINARY(Pair::computes) _AP_FUNCTION typename Pair::div operator/(Left a, Right b) {
-    using Bits = bits<Pair::division_width, Pair::is_signed>;
+_AP_BINARY(Pair::computes) _AP_FUNCTION typename division_types<Left, Right>::div operator/(Left a, Right b) {
+    using Bits = typename Pair::division_bits;
     typename Pair::div result{};
     _AP_SET(result, (Bits)scaled<Pair::division_width, Pair::dividend_shift>(a) / (Bits)raw(b));
     return result;
 }
 
-_AP_BINARY(Pair::computes && !Pair::is_fixed) _AP_FUNCTION typename Pair::mod operator%(Left a, Right b) {
-    using Bits = bits<Pair::division_width, Pair::is_signed>;
+_AP_BINARY(Pair::computes && !Pair::is_fixed)
+_AP_FUNCTION typename division_types<Left, Right>::mod operator%(Left a, Right b) {
+    using Bits = typename Pair::division_bits;
     typename Pair::mod result{};
     _AP_SET(result, (Bits)raw(a) % (Bits)raw(b));
     return result;
@@ -92,19 +110,21 @@ _AP_WITH_FLOATING(-)
 _AP_WITH_FLOATING(*)
 _AP_WITH_FLOATING(/)
 
-#define _AP_COMPARISON(op)                                                                                             \
+#define _AP_COMPARISON(op, orders)                                                                                     \
     _AP_BINARY(Pair::compares || Pair::is_floating) _AP_FUNCTION bool operator op(Left a, Right b) {                   \
+        constexpr int width = Pair::compares_unsigned ? Pair::unsigned_width + orders : Pair::width;                   \
+        constexpr bool is_signed = Pair::is_signed && !Pair::compares_unsigned;                                        \
         if constexpr (Pair::is_floating) return to_floating<double>(a) op to_floating<double>(b);                      \
         else                                                                                                           \
-            return _AP_WRAP(Pair::width, Pair::is_signed, _AP_ALIGNED(a, Pair::width, Pair::fraction))                 \
-                op _AP_WRAP(Pair::width, Pair::is_signed, _AP_ALIGNED(b, Pair::width, Pair::fraction));                \
+            return _AP_WRAP(width, is_signed, _AP_ALIGNED(a, width, Pair::fraction))                                   \
+                op _AP_WRAP(width, is_signed, _AP_ALIGNED(b, width, Pair::fraction));                                  \
     }
-_AP_COMPARISON(==)
-_AP_COMPARISON(!=)
-_AP_COMPARISON(<)
-_AP_COMPARISON(<=)
-_AP_COMPARISON(>)
-_AP_COMPARISON(>=)
+_AP_COMPARISON(==, false)
+_AP_COMPARISON(!=, false)
+_AP_COMPARISON(<, true)
+_AP_COMPARISON(<=, true)
+_AP_COMPARISON(>, true)
+_AP_COMPARISON(>=, true)
 
 // A negative distance shifts the other way. Nothing is rounded or saturated.
 template <bool Up, class Type, class Distance>
@@ -120,8 +140,9 @@ _AP_FUNCTION typename format_of<Type>::raw_type shifted(const Type &x, const Dis
 
 // A C integer that is shifted by an ap type stays a C integer.
 #define _AP_SHIFT(op, up)                                                                                              \
-    _AP_BINARY(Pair::computes && format_of<Left>::is_class) _AP_FUNCTION same_size<Left> operator op(Left a, Right b) {\
-        same_size<Left> result{};                                                                                      \
+    _AP_BINARY(Pair::computes && format_of<Left>::is_class)                                                            \
+    _AP_FUNCTION shifted_type<Left> operator op(Left a, Right b) {                                                     \
+        shifted_type<Left> result{};                                                                                   \
         result.V = shifted<up>(a, b);                                                                                  \
         return result;                                                                                                 \
     }                                                                                                                  \
@@ -133,14 +154,14 @@ _AP_FUNCTION typename format_of<Type>::raw_type shifted(const Type &x, const Dis
 _AP_SHIFT(<<, true)
 _AP_SHIFT(>>, false)
 
-// Where `in_place` holds and the target wraps, only the target's own bits need to be computed. An integer takes the whole
-// part of a fixed-point operand first.
+// Where `in_place` holds and the target wraps, only the target's own bits need to be computed. An integer takes the
+// whole part of a fixed-point operand first.
 #define _AP_ASSIGNMENT(op, in_place)                                                                                   \
     template <class Left, class Right, class To = format_of<Left>, class From = format_of<Right>,                      \
               _AP_IF(To::is_class && From::kind != kinds::other)>                                                      \
     _AP_FUNCTION Left &&operator op##=(Left &&a, Right b) {                                                            \
         if constexpr (!To::holds_bits) a = ap_uint<To::width>(a) op b;                                                 \
-        else if constexpr (!To::is_fixed && From::is_fixed) a op##= b.to_ap_int();                                    \
+        else if constexpr (!To::is_fixed && From::is_fixed) a op##= b.to_ap_int();                                     \
         else if constexpr (To::wraps && From::is_exact && (in_place))                                                  \
             _AP_SET(a, (ubits<To::width>)a.V op _AP_ALIGNED(b, To::width, To::fraction));                              \
         else a.V = converted<To>(a op b);                                                                              \

@@ -32,7 +32,9 @@ template <class Self> struct readable {
         return scaled<width, 0>(_AP_SELF) == low_ones<width>(_AP_SELF.length());
     }
     _AP_FUNCTION bool or_reduce() const { return (bool)raw(_AP_SELF); }
-    _AP_FUNCTION bool xor_reduce() const { return __builtin_popcountg(scaled<format_of<Self>::width, 0>(_AP_SELF)) & 1; }
+    _AP_FUNCTION bool xor_reduce() const {
+        return __builtin_popcountg(scaled<format_of<Self>::width, 0>(_AP_SELF)) & 1;
+    }
     _AP_FUNCTION bool nand_reduce() const { return !and_reduce(); }
     _AP_FUNCTION bool nor_reduce() const { return !or_reduce(); }
     _AP_FUNCTION bool xnor_reduce() const { return !xor_reduce(); }
@@ -106,7 +108,8 @@ template <int _W, bool _S, bool OfFixed> struct range_reference : readable<range
         if (high < low)
             replace_bits<_W, _S>(target, shifted_up<_W>(low_ones<_W>(low - high + 1), high),
                                  shifted_down<_W>(mirrored<_W>(given), _W - 1 - low));
-        else replace_bits<_W, _S>(target, shifted_up<_W>(low_ones<_W>(high - low + 1), low), shifted_up<_W>(given, low));
+        else
+            replace_bits<_W, _S>(target, shifted_up<_W>(low_ones<_W>(high - low + 1), low), shifted_up<_W>(given, low));
     }
 };
 

@@ -78,8 +78,9 @@ template <class To> constexpr typename To::raw_type parsed(const char *text, int
 template <class String, class Type> String spelled(const Type &x, int radix, bool with_sign) {
     using From = format_of<Type>;
     constexpr int before = AP_MAX(From::whole, 1), after = AP_MAX(From::fraction, 1), width = before + after;
-    const char *digits = From::is_fixed ? "0123456789abcdef" : "0123456789ABCDEF";
-    bool minus = with_sign && radix != 2 && is_negative(x);
+    // AMD's changes case above 64 bits.
+    const char *digits = before > 64 && !From::is_fixed ? "0123456789ABCDEF" : "0123456789abcdef";
+    bool minus = (with_sign ? radix != 2 : radix == 10 && !From::is_fixed) && is_negative(x);
     ubits<width> magnitude = scaled<width, after - From::fraction>(x);
     if (minus) magnitude = -magnitude;
 
@@ -89,6 +90,9 @@ template <class String, class Type> String spelled(const Type &x, int radix, boo
     if (From::is_fixed && !minus && is_negative(x)) whole = From::whole > 0 ? whole | (decltype(whole))1 << before : 0;
     do text.insert(text.begin(), digits[(int)(whole % (ubits<5>)radix)]);
     while (whole /= (ubits<5>)radix);
+    // A leading zero keeps a value from reading as negative.
+    bool has_room = (int)text.size() * __builtin_ctz(radix) < before + From::is_fixed;
+    if (radix != 10 && has_room && text[0] >= digits[radix / 2] && (!minus || From::is_fixed)) text.insert(0, "0");
     text.insert(0, radix == 2 ? "0b" : radix == 8 ? "0o" : radix == 16 ? "0x" : "");
     if (minus) text.insert(0, "-");
 
