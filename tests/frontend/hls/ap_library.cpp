@@ -1,4 +1,7 @@
 // Checks what AMD's open headers cannot be asked: the headers they lack, and cases that they get wrong.
+#include <string>
+
+// Users define such names before they include the headers.
 #define N 8
 #define W 16
 #define T int

@@ -44,7 +44,7 @@ def test_random_uses_give_the_types_and_bits_that_amds_headers_give(seed: int, t
     bodies = Cases(seed).bodies(CASES)
     source = tmp_path / "cases.cpp"
     source.write_text(program(bodies))
-    ours = output(source, tmp_path / "ours", "-std=c++14", f"-I{OURS}")
+    ours = output(source, tmp_path / "ours", "-std=c++14", f"-I{OURS}", *["-D__SYNTHESIS__"] * (seed % 2))
     theirs = output(source, tmp_path / "amds", "-std=c++14", f"-I{amds()}", *AMDS_FLAGS)
     assert len(ours) == CASES * DRAWS
     for number, (found, expected) in enumerate(zip(ours, theirs, strict=True)):

@@ -6,24 +6,26 @@
 #define __AP_FIXED_H__
 
 // Users' code relies on getting these from here.
-#include <assert.h>
-#include <limits.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#ifndef __SYNTHESIS__
 #include <cassert>
+#include <climits>
 #include <cmath>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <iomanip>
-#include <iostream>
 #include <limits>
 #include <math.h>
+#ifndef __SYNTHESIS__
+#include <algorithm>
+#include <iomanip>
+#include <iostream>
 #include <sstream>
 #include <string>
+#elif __has_include(<__algorithm/min.h>)
+// The headers above take ten times as long to read as all the rest, and a design needs only these parts of them.
+#include <__algorithm/max.h>
+#include <__algorithm/min.h>
+#include <__utility/swap.h>
 #endif
 
 #include "stallscope/ap_classes.h"

@@ -5,8 +5,6 @@
 
 #include "stallscope/ap_indices.h"
 
-#define _HLS_NO_LINES __attribute__((nodebug))
-
 namespace hls {
 
 template <class Element, size_t Length> class vector {
@@ -40,9 +38,7 @@ template <class Element, size_t Length> class vector {
               _AP_IF(!std::is_convertible<Function, Element>::value)>
     _AP_FUNCTION explicit vector(Function function) : vector(all(), function) {}
 
-    static _AP_FUNCTION vector iota(Element first = Element()) {
-        return vector(all(), [&](size_t index) _HLS_NO_LINES { return first + Element(index); });
-    }
+    static _AP_FUNCTION vector iota(Element first = Element()) { return vector(all(), counted{first}); }
 
     _AP_FUNCTION Element &operator[](size_t index) { return data[index]; }
     _AP_FUNCTION const Element &operator[](size_t index) const { return data[index]; }
@@ -52,53 +48,51 @@ template <class Element, size_t Length> class vector {
     _AP_FUNCTION const Element *begin() const { return data; }
     _AP_FUNCTION const Element *end() const { return data + Length; }
 
-// The operators are not templates, so that a scalar on either side becomes a vector.
-#define _HLS_ELEMENTWISE(op)                                                                                           \
-    _AP_FUNCTION vector &operator op##=(const vector &other) {                                                         \
-        each(all(), [&](int index) _HLS_NO_LINES { data[index] op##= other.data[index]; });                            \
-        return *this;                                                                                                  \
+// The operators are not templates, so that a scalar on either side becomes a vector. They take whole vectors, so that
+// one in a RAM is accessed as one word.
+#define _HLS_ELEMENTWISE(name, op)                                                                                     \
+    template <int... Index> _AP_FUNCTION void name(const vector &other, _ap::indices<int, Index...>) {                 \
+        _AP_FOR_EACH(data[Index] op##= other.data[Index]);                                                             \
     }                                                                                                                  \
-    friend _AP_FUNCTION vector operator op(vector left, const vector &right) { return left op##= right; }
-    _HLS_ELEMENTWISE(+)
-    _HLS_ELEMENTWISE(-)
-    _HLS_ELEMENTWISE(*)
-    _HLS_ELEMENTWISE(/)
-    _HLS_ELEMENTWISE(%)
-    _HLS_ELEMENTWISE(&)
-    _HLS_ELEMENTWISE(|)
-    _HLS_ELEMENTWISE(^)
-    _HLS_ELEMENTWISE(<<)
-    _HLS_ELEMENTWISE(>>)
+    friend _AP_FUNCTION vector operator op(vector left, vector right) {                                                \
+        left.name(right, all());                                                                                       \
+        return left;                                                                                                   \
+    }                                                                                                                  \
+    _AP_FUNCTION vector &operator op##=(vector other) { return *this = *this op other; }
+    _HLS_ELEMENTWISE(add_each, +)
+    _HLS_ELEMENTWISE(subtract_each, -)
+    _HLS_ELEMENTWISE(multiply_each, *)
+    _HLS_ELEMENTWISE(divide_each, /)
+    _HLS_ELEMENTWISE(remainder_each, %)
+    _HLS_ELEMENTWISE(and_each, &)
+    _HLS_ELEMENTWISE(or_each, |)
+    _HLS_ELEMENTWISE(xor_each, ^)
+    _HLS_ELEMENTWISE(shift_up_each, <<)
+    _HLS_ELEMENTWISE(shift_down_each, >>)
 #undef _HLS_ELEMENTWISE
 
     _AP_FUNCTION vector &operator++() { return *this += Element(1); }
     _AP_FUNCTION vector &operator--() { return *this -= Element(1); }
     _AP_FUNCTION vector operator++(int) {
         vector before = *this;
-        ++*this;
+        *this = before + Element(1);
         return before;
     }
     _AP_FUNCTION vector operator--(int) {
         vector before = *this;
-        --*this;
+        *this = before - Element(1);
         return before;
     }
-
-#define _HLS_UNARY(op)                                                                                                 \
-    _AP_FUNCTION vector operator op() const {                                                                          \
-        return vector(all(), [&](int index) _HLS_NO_LINES { return op data[index]; });                                 \
-    }
-    _HLS_UNARY(+)
-    _HLS_UNARY(-)
-    _HLS_UNARY(~)
-#undef _HLS_UNARY
+    friend _AP_FUNCTION vector operator+(vector x) { return x; }
+    friend _AP_FUNCTION vector operator-(vector x) { return x.negated(all()); }
+    friend _AP_FUNCTION vector operator~(vector x) { return x.inverted(all()); }
 
 #define _HLS_REDUCTION(name, op)                                                                                       \
-    _AP_FUNCTION Element name() const {                                                                                \
-        Element total = data[0];                                                                                       \
-        each(_ap::indices_below<Length - 1>(), [&](int index) _HLS_NO_LINES { total op data[index + 1]; });            \
-        return total;                                                                                                  \
-    }
+    template <int... Index> static _AP_FUNCTION Element name(vector x, _ap::indices<int, Index...>) {                  \
+        _AP_FOR_EACH(x.data[0] op x.data[Index + 1]);                                                                  \
+        return x.data[0];                                                                                              \
+    }                                                                                                                  \
+    _AP_FUNCTION Element name() const { return name(*this, _ap::indices_below<Length - 1>()); }
     _HLS_REDUCTION(reduce_add, +=)
     _HLS_REDUCTION(reduce_mult, *=)
     _HLS_REDUCTION(reduce_and, &=)
@@ -106,41 +100,47 @@ template <class Element, size_t Length> class vector {
     _HLS_REDUCTION(reduce_xor, ^=)
 #undef _HLS_REDUCTION
 
-    friend _AP_FUNCTION bool operator==(const vector &left, const vector &right) {
-        bool equal = true;
-        each(all(), [&](int index) _HLS_NO_LINES { equal &= left.data[index] == right.data[index]; });
-        return equal;
-    }
-    // The first element that differs decides.
-    friend _AP_FUNCTION bool operator<(const vector &left, const vector &right) {
-        bool less = false, greater = false;
-        each(all(), [&](int index) _HLS_NO_LINES {
-            less |= !greater & (left.data[index] < right.data[index]);
-            greater |= right.data[index] < left.data[index];
-        });
-        return less;
-    }
-    friend _AP_FUNCTION bool operator!=(const vector &left, const vector &right) { return !(left == right); }
-    friend _AP_FUNCTION bool operator>(const vector &left, const vector &right) { return right < left; }
-    friend _AP_FUNCTION bool operator<=(const vector &left, const vector &right) { return !(right < left); }
-    friend _AP_FUNCTION bool operator>=(const vector &left, const vector &right) { return !(left < right); }
+    friend _AP_FUNCTION bool operator==(vector left, vector right) { return left.equals(right, all()); }
+    friend _AP_FUNCTION bool operator!=(vector left, vector right) { return !left.equals(right, all()); }
+    friend _AP_FUNCTION bool operator<(vector left, vector right) { return left.precedes(right, all()); }
+    friend _AP_FUNCTION bool operator>(vector left, vector right) { return right.precedes(left, all()); }
+    friend _AP_FUNCTION bool operator<=(vector left, vector right) { return !right.precedes(left, all()); }
+    friend _AP_FUNCTION bool operator>=(vector left, vector right) { return !left.precedes(right, all()); }
 
   private:
-    // A lambda would keep a table of vectors from being a constant in C++14.
+    // Lambdas would keep a table of vectors from being a constant in C++14.
     struct repeated {
         Element value;
         _AP_FUNCTION Element operator()(int) const { return value; }
+    };
+    struct counted {
+        Element first;
+        _AP_FUNCTION Element operator()(int index) const { return first + Element(index); }
     };
 
     template <int... Index, class Function>
     _AP_FUNCTION vector(_ap::indices<int, Index...>, Function function)
         : data{static_cast<Element>(function(Index))...} {}
 
-    template <int... Index, class Function> static _AP_FUNCTION void each(_ap::indices<int, Index...>, Function step) {
-        _AP_FOR_EACH(step(Index));
+    template <int... Index> _AP_FUNCTION vector negated(_ap::indices<int, Index...>) const {
+        return vector(static_cast<Element>(-data[Index])...);
+    }
+    template <int... Index> _AP_FUNCTION vector inverted(_ap::indices<int, Index...>) const {
+        return vector(static_cast<Element>(~data[Index])...);
+    }
+
+    template <int... Index> _AP_FUNCTION bool equals(const vector &other, _ap::indices<int, Index...>) const {
+        bool equal = true;
+        _AP_FOR_EACH(equal &= data[Index] == other.data[Index]);
+        return equal;
+    }
+
+    // The first element that differs decides.
+    template <int... Index> _AP_FUNCTION bool precedes(const vector &other, _ap::indices<int, Index...>) const {
+        bool less = false, greater = false;
+        _AP_FOR_EACH(less |= !greater & (data[Index] < other.data[Index]), greater |= other.data[Index] < data[Index]);
+        return less;
     }
 };
 
 } // namespace hls
-
-#undef _HLS_NO_LINES

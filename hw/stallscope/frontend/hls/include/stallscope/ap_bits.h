@@ -4,7 +4,8 @@
 // (saturated bits). They have reserved names because users define macros such as N and W.
 //
 // clang extends a _BitInt at each store and truncates it at each load, and SROA leaves both behind. So the common paths
-// have no variable or parameter that is a _BitInt: they take objects and return bits.
+// have no variable or parameter that is a _BitInt: they take objects and return bits. A function that returns bits has
+// one return statement, or SROA would leave its result in memory. An operand is read once, since it may be in a RAM.
 #pragma once
 
 #include <type_traits>
@@ -25,8 +26,13 @@ typedef unsigned long long ap_ulong;
 #define AP_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define AP_ABS(a) ((a) >= 0 ? (a) : -(a))
 
-// Without debug information of its own, inlined code gets the line of the user's expression.
+// Without debug information of its own, inlined code gets the line of the user's expression. Linux's calling convention
+// passes many widths, and references to bits, through memory or in halves. That of Windows leaves no trace after SROA.
+#if defined(__SYNTHESIS__) && defined(__x86_64__)
+#define _AP_FUNCTION __attribute__((nodebug, ms_abi)) constexpr
+#else
 #define _AP_FUNCTION __attribute__((nodebug)) constexpr
+#endif
 #define _AP_IF(...) std::enable_if_t<(__VA_ARGS__), int> = 0
 
 template <int _W, bool _S> struct ap_int_base;
@@ -101,6 +107,9 @@ template <int _W, int _I, bool _S> struct plain {
     using ap_format = format<kinds::fixed, _W, _I, _S>;
     bits<_W, _S> V;
 };
+
+template <class Type, class Format = format_of<Type>>
+using copy_of = plain<Format::width, Format::whole, Format::is_signed>;
 
 template <int _W, bool _S> using integer = std::conditional_t<_S, ap_int<_W>, ap_uint<_W>>;
 template <int _W, int _I, bool _S> using fixed = std::conditional_t<_S, ap_fixed<_W, _I>, ap_ufixed<_W, _I>>;

@@ -36,7 +36,7 @@ template <int _W, bool _S, bool Fixed> struct storage {
     _AP_FUNCTION void set(int index, bool value = true) { bit(index) = value; }
     _AP_FUNCTION void set_bit(int index, bool value) { bit(index) = value; }
     _AP_FUNCTION void clear(int index) { bit(index) = false; }
-    _AP_FUNCTION void invert(int index) { bit(index) = !test(index); }
+    _AP_FUNCTION void invert(int index) { V ^= _AP_WRAP(_W, _S, shifted_up<_W>(1, index)); }
     _AP_FUNCTION void b_not() { V = ~V; }
 };
 
@@ -81,7 +81,8 @@ template <int _W, bool _S> struct ap_int_base : _ap::storage<_W, _S, false>, _ap
     }
     _AP_FUNCTION ap_int_base &rrotate(int by) { return lrotate(_W - by); }
     _AP_FUNCTION ap_int_base &lrotate(int by) {
-        V = _AP_WRAP(_W, _S, _ap::shifted_up<_W>(V, by) | _ap::shifted_down<_W>(V, _W - by));
+        _ap::ubits<_W> all = V;
+        V = _AP_WRAP(_W, _S, _ap::shifted_up<_W>(all, by) | _ap::shifted_down<_W>(all, _W - by));
         return *this;
     }
 };
@@ -117,7 +118,8 @@ struct ap_fixed_base : _ap::storage<_W, _S, true>, _ap::readable<ap_fixed_base<_
 
     _AP_FUNCTION _ap::integer<AP_MAX(_I, 1), _S> to_ap_int_base(bool toward_zero = true) const {
         using Whole = _ap::integer<AP_MAX(_I, 1), _S>;
-        return toward_zero ? Whole(*this) : Whole(_ap::scaled<AP_MAX(_I, 1), _I - _W>(*this));
+        ap_fixed_base value = *this;
+        return toward_zero ? Whole(value) : Whole(_ap::scaled<AP_MAX(_I, 1), _I - _W>(value));
     }
     _AP_FUNCTION _ap::integer<AP_MAX(_I, 1), _S> to_ap_int() const { return *this; }
 

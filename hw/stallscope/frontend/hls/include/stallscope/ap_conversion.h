@@ -81,6 +81,8 @@ template <class To, class Type> _AP_FUNCTION typename To::raw_type converted(con
     if constexpr (From::is_floating) {
         using Float = std::conditional_t<sizeof(Type) <= sizeof(float), float, double>;
         return converted<To>(stand_in<To>((Float)x));
+    } else if constexpr ((rounds || To::overflow == AP_WRAP_SM) && !__is_same(Type, copy_of<Type>)) {
+        return converted<To>(copy_of<Type>{raw(x)});
     } else if constexpr ((To::wraps || fits) && !rounds) {
         return _AP_WRAP(width, To::is_signed, scaled<width, -dropped>(x));
     } else if constexpr (To::wraps || fits) {
@@ -126,13 +128,14 @@ template <class Float, class Type> _AP_FUNCTION Float to_floating(const Type &x)
     } else {
         // The bits can be beyond the range of Float where the value is not, so only the leading 64 are converted.
         constexpr int width = AP_MAX(From::width, 65);
-        ubits<width> magnitude = is_negative(x) ? -scaled<width, 0>(x) : scaled<width, 0>(x);
+        copy_of<Type> value{raw(x)};
+        ubits<width> magnitude = is_negative(value) ? -scaled<width, 0>(value) : scaled<width, 0>(value);
         int zeros = __builtin_clzg(magnitude | (ubits<width>)1);
         magnitude <<= zeros;
         ap_ulong leading = (ap_ulong)(magnitude >> (width - 64)) | (bool)(ubits<width - 64>)magnitude;
         int exponent = width - 64 - zeros - From::fraction;
         Float size = (Float)leading * power_of_two<Float>(exponent >> 1) * power_of_two<Float>((exponent + 1) >> 1);
-        return is_negative(x) ? -size : size;
+        return is_negative(value) ? -size : size;
     }
 }
 

@@ -132,9 +132,10 @@ _AP_FUNCTION typename format_of<Type>::raw_type shifted(const Type &x, const Dis
     constexpr int width = format_of<Type>::width;
     constexpr bool is_signed = format_of<Type>::is_signed;
     unsigned by = to_c_integer<unsigned>(distance);
-    if constexpr (format_of<Distance>::is_signed)
-        if ((int)by < 0) return shifted<!Up>(x, -by);
-    if constexpr (Up) return _AP_WRAP(width, is_signed, shifted_up<width>(raw(x), by));
+    if constexpr (format_of<Distance>::is_signed) {
+        copy_of<Type> value{raw(x)};
+        return (int)by < 0 ? shifted<!Up>(value, -by) : shifted<Up>(value, by);
+    } else if constexpr (Up) return _AP_WRAP(width, is_signed, shifted_up<width>(raw(x), by));
     else return shifted_down<width, is_signed>(raw(x), by);
 }
 
@@ -180,13 +181,13 @@ _AP_ASSIGNMENT(%, false)
 _AP_UNARY Type &operator++(Type &x) { return x += true; }
 _AP_UNARY Type &operator--(Type &x) { return x -= true; }
 _AP_UNARY std::remove_cv_t<Type> operator++(Type &x, int) {
-    std::remove_cv_t<Type> before = x;
-    x += true;
+    std::remove_cv_t<Type> before = x, after = before;
+    x.V = (after += true).V;
     return before;
 }
 _AP_UNARY std::remove_cv_t<Type> operator--(Type &x, int) {
-    std::remove_cv_t<Type> before = x;
-    x -= true;
+    std::remove_cv_t<Type> before = x, after = before;
+    x.V = (after -= true).V;
     return before;
 }
 _AP_UNARY Type operator+(Type x) { return x; }

@@ -86,8 +86,9 @@ template <int _W, bool _S, bool OfFixed> struct range_reference : readable<range
 
     _AP_FUNCTION int length() const { return (high < low ? low - high : high - low) + 1; }
     _AP_FUNCTION ubits<_W> read_bits() const {
-        if (high < low) return shifted_down<_W>(mirrored<_W>(target), _W - 1 - low) & low_ones<_W>(low - high + 1);
-        return shifted_down<_W>(target, low) & low_ones<_W>(high - low + 1);
+        ubits<_W> all = target;
+        return shifted_down<_W>(high < low ? mirrored<_W>(all) : all, high < low ? _W - 1 - low : low) &
+               low_ones<_W>(length());
     }
     _AP_FUNCTION operator ap_ulong() const { return (ap_ulong)read_bits(); }
     _AP_FUNCTION ap_uint<_W> get() const { return *this; }
@@ -105,11 +106,9 @@ template <int _W, bool _S, bool OfFixed> struct range_reference : readable<range
 
   private:
     _AP_FUNCTION void write_bits(ubits<_W> given) {
-        if (high < low)
-            replace_bits<_W, _S>(target, shifted_up<_W>(low_ones<_W>(low - high + 1), high),
-                                 shifted_down<_W>(mirrored<_W>(given), _W - 1 - low));
-        else
-            replace_bits<_W, _S>(target, shifted_up<_W>(low_ones<_W>(high - low + 1), low), shifted_up<_W>(given, low));
+        replace_bits<_W, _S>(target, shifted_up<_W>(low_ones<_W>(length()), AP_MIN(high, low)),
+                             high < low ? shifted_down<_W>(mirrored<_W>(given), _W - 1 - low)
+                                        : shifted_up<_W>(given, low));
     }
 };
 
