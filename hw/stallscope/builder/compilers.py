@@ -12,7 +12,7 @@ from stallscope.design.reported import VendorReport
 
 from .boards import Board
 
-_OPENCL_WITHOUT_BOARD = "intel-arria-10"
+_OPENCL_WITHOUT_BOARD, _HLS = "intel-arria-10", "vitis"
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,14 @@ class CompilerOptions:
         compiler = self.compiler or (NATIVE if self.builds_gateware else _usual_for_opencl(board))
         return _with_flags(compiler, fp_relaxed or self.fp_relaxed, self.global_offsets)
 
+    def for_hls(self) -> Compiler:
+        compiler = self.compiler or (NATIVE if self.builds_gateware else compiler_named(_HLS))
+        return _with_flags(compiler, self.fp_relaxed, global_offsets=False)
+
+    def hls_notices(self, top: Source) -> Iterator[Notice]:
+        if self.builds_gateware and not self.compiler:
+            yield _native_timing("C++", _HLS, top)
+
     def opencl_notices(self, board: Board | None, clock_mhz: float, file: Source) -> Iterator[Notice]:
         if self.report and self.report.clock_mhz not in (None, clock_mhz):
             yield Notice(
@@ -56,13 +64,15 @@ class CompilerOptions:
                 file,
             )
         if self.builds_gateware and not self.compiler:
-            yield Notice(
-                "native-timing",
-                "this gateware has the timing of compiler 'native', which suits open FPGAs, but `run` times OpenCL C "
-                f"by '{_usual_for_opencl(board).name}'. For the same cycles in both, name one compiler with --compiler "
-                "or ss.Design(compiler=)",
-                file,
-            )
+            yield _native_timing("OpenCL C", _usual_for_opencl(board).name, file)
+
+
+def _native_timing(language: str, usual: str, where: Source) -> Notice:
+    message = (
+        f"this gateware has the timing of compiler 'native', which suits open FPGAs, but `run` times {language} by "
+        f"'{usual}'. For the same cycles in both, name one compiler with --compiler or ss.Design(compiler=)"
+    )
+    return Notice("native-timing", message, where)
 
 
 def _usual_for_opencl(board: Board | None) -> Compiler:

@@ -13,7 +13,7 @@ from stallscope.design import limits
 from stallscope.design.compiler import NATIVE, compiler_named
 from stallscope.design.errors import Source, StallscopeError
 from stallscope.design.network import Kernel, Network, Start
-from stallscope.design.resources import Banks, Channel, Link
+from stallscope.design.resources import Banks, Channel, Link, Words
 from stallscope.frontend.python import compile_kernel, ir_type
 from stallscope.frontend.python.caller import blaming, caller, callers_locals
 from stallscope.frontend.python.handles import BufferHandle, ChannelHandle, KernelHandle
@@ -77,6 +77,7 @@ class Design:
         # The lines of calls `d.kernel(...)` whose decorator has not been applied yet.
         self._unapplied: list[Source] = []
         self._has_host_program = False
+        self._known_results: Mapping[str, Words] | None = None
         self._starts: tuple[Start, ...] | None = None
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -280,6 +281,8 @@ class Program:
     has_preset_runtime: bool = False
     has_host_program: bool = False
     """Its hosts stand for a process, which allocates its own buffers."""
+    known_results: Mapping[str, Words] | None = None
+    """Its host repeats the calls of a test bench, which has been given these contents of ports and buffers."""
 
 
 def finalize(design: Design) -> Program:
@@ -302,6 +305,7 @@ def finalize(design: Design) -> Program:
         design._options.report is not None,
         is_preset,
         design._has_host_program,
+        design._known_results,
     )
 
 

@@ -100,7 +100,7 @@ class IoChannels:
     def wired(self, network: Network) -> Network:
         """A board's header declares all its io channels, so those that no kernel uses are left out with no warning."""
         if not (ends := self._ends()):
-            return network
+            return with_channels(network, self._successors) if self._successors else network
         halves = [channel for channel in ends if not channel.link and channel not in self._connected_at]
         unfed = [channel for channel in self.inputs() if channel not in self._successors]
         notices = (*network.notices, *self._warn_of_halves(halves), *self._warn_of_unfed(unfed, network))

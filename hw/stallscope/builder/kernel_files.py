@@ -44,7 +44,7 @@ def read_kernel_file(
     if not isinstance(functions, Mapping):
         raise StallscopeError(f'functions is {functions!r}: give a dictionary, such as {{"mac": (3, "mac.cl")}}')
     file = _existing(path, base, "file")
-    macros = {name: _macro_text(name, value) for name, value in defines.items()}
+    macros = {name: macro_text(name, value) for name, value in defines.items()}
     if report:
         macros = with_reported_macros(report, macros, Source(str(file), 1))
     if board and not any(name.startswith(_BOARD_PREFIXES) for name in macros):
@@ -74,7 +74,7 @@ def _existing(path: object, base: Path, kind: str) -> Path:
     return Path(found)
 
 
-def _macro_text(name: object, value: object) -> str:
+def macro_text(name: object, value: object) -> str:
     if not isinstance(name, str) or not _MACRO.fullmatch(name):
         raise StallscopeError(f"{name!r} cannot name a macro: use letters, digits and underscores")
     text = "1" if value is None else str(int(value) if isinstance(value, bool | np.bool_) else value)

@@ -15,6 +15,7 @@ from .boards import BoardLinks
 from .io_channels import IoChannels
 
 if TYPE_CHECKING:
+    from stallscope.frontend.hls.elaboration import HlsDesign
     from stallscope.frontend.opencl import OpenclFile
 
 
@@ -119,6 +120,21 @@ class Parts:
         self._kernels += file.kernels
         self._notices += file.notices
         self.io.declare(file)
+
+    def add_project(self, design: "HlsDesign") -> None:
+        """Its names differ already."""
+        self._totals = self._plus_channels(self._totals, design.channels)
+        for kernel in design.kernels:
+            self._totals = self._totals.plus(totals.of_kernel(kernel), kernel.where)
+        for buffer in design.buffers:
+            self._totals = self._totals.plus(totals.of_buffer(buffer.type, buffer.count), buffer.where)
+        self._channels += design.channels
+        self._buffers += design.buffers
+        self._kernels += design.kernels
+        self._notices += design.notices
+
+    def warn(self, notice: Notice) -> None:
+        self._notices.append(notice)
 
     def network(self, starts: tuple[Start, ...] | None) -> Network:
         """Raises `StallscopeError` if the parts are miswired."""

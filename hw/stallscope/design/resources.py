@@ -84,6 +84,8 @@ class Pointer:
     """It points into OpenCL's `constant` space."""
     location: str | None = None
     """The name of the memory that the kernel expects its buffer in."""
+    is_on_chip: bool = False
+    """A front end has yet to replace it by the `Array` that is an on-chip buffer."""
 
 
 @dataclass(frozen=True, slots=True)

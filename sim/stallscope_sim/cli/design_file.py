@@ -17,13 +17,13 @@ from stallscope_sim.host.user_code import blame
 from stallscope_sim.simulation import Simulation, simulation_of
 
 from .example_files import shipped_examples
-from .kernel_options import KERNEL_OPTIONS, is_kernel_file
+from .kernel_options import HLS_OPTIONS, KERNEL_OPTIONS, is_hls_file, is_kernel_file
 from .options import compiler_options, settings_of
 from .output_checks import check_against_inputs, check_files_in
 from .outputs import array_file
 
 _MODULE = "__design__"
-_SUFFIXES = (".py", ".cl")
+_SUFFIXES = (".py", ".cl", ".cpp")
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,8 @@ class DesignFile:
                 fault = SyntaxError(*error.args).with_traceback(error.__traceback__)  # As from Python 3.11.4 on.
             if isinstance(fault, SyntaxError) and self._is_foreign(fault):
                 raise StallscopeError(
-                    f"{self.path.name} is not Python; give a design file, or OpenCL C whose name ends in .cl. "
-                    "A design in C++ or an HDL has to be described in a design file"
+                    f"{self.path.name} is not Python; give a design file, OpenCL C whose name ends in .cl, or C++ in "
+                    ".cpp. A design in an HDL has to be described in a design file"
                 ) from error
             raise blame(fault, "the design file", top) from error
         function: object = getattr(module, "design", None)
@@ -75,6 +75,9 @@ def design_source(arguments: argparse.Namespace, *, launches: bool = True) -> Ca
 
     `launches` is false for a command that starts no kernel. A bare .cl file then needs only its buffers' arguments.
     """
+    for flag in HLS_OPTIONS if is_kernel_file(arguments.file) else ():
+        if getattr(arguments, KERNEL_OPTIONS[flag]):
+            raise StallscopeError(f"{flag} is for C++, and this file is OpenCL C; leave it out")
     if arguments.host_command is not None:
         from .hosted_file import HostedFile
 
@@ -85,9 +88,16 @@ def design_source(arguments: argparse.Namespace, *, launches: bool = True) -> Ca
         from .kernel_file import KernelFile
 
         return KernelFile.from_options(_find(arguments.file), arguments, launches=launches).function
+    if is_hls_file(arguments.file):
+        from .hls_file import HlsFile
+
+        path = Path(os.path.abspath(arguments.file)) if os.path.isdir(arguments.file) else _find(arguments.file)
+        return HlsFile.from_options(path, arguments, launches=launches).function
     for flag, attribute in KERNEL_OPTIONS.items():
         if getattr(arguments, attribute):
-            raise StallscopeError(f"{flag} is for a bare .cl file; a design file settles that itself, so leave it out")
+            raise StallscopeError(
+                f"{flag} is for a bare .cl or .cpp file; a design file settles that itself, so leave it out"
+            )
     return DesignFile.named(arguments.file).function
 
 
@@ -104,7 +114,7 @@ def load_simulation(
 ) -> Simulation:
     """Values are computed only if a host function or --save can see them."""
     program = finalize(load_design(arguments))
-    needs_values = bool(program.hosts or getattr(arguments, "save", None))
+    needs_values = bool((program.hosts and program.known_results is None) or getattr(arguments, "save", None))
     simulation = make(
         program,
         depths=dict(arguments.depths),

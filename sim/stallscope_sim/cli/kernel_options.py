@@ -1,4 +1,4 @@
-"""The options that stand in for a design file, when FILE is OpenCL C."""
+"""The options that stand in for a design file, when FILE is OpenCL C or C++."""
 
 import argparse
 import os
@@ -24,16 +24,30 @@ KERNEL_OPTIONS = {
     "--local-size": "local_sizes",
     "--launch": "launched",
     "--function": "functions",
+    "--top": "top",
+    "--source": "sources",
+    "--testbench": "testbench",
 }
 """The attribute of the parsed arguments that holds each option."""
+HLS_OPTIONS = ("--top", "--source", "--testbench")
+_HLS_SUFFIXES = (".cpp", ".cc", ".cxx", ".c", ".cfg", ".ini", ".tcl")
 
 
 def is_kernel_file(file: str) -> bool:
     return file.lower().endswith(".cl")
 
 
+def is_hls_file(file: str) -> bool:
+    """C++, a project's file, or a folder that hls4ml wrote."""
+    return file.lower().endswith(_HLS_SUFFIXES) or os.path.isfile(os.path.join(file, "project.tcl"))
+
+
+def takes_macros(file: str) -> bool:
+    return is_kernel_file(file) or is_hls_file(file)
+
+
 def add_kernel_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("in place of a design file, when FILE ends in .cl")
+    group = parser.add_argument_group("in place of a design file, when FILE is OpenCL C, C++ or a Vitis project")
 
     def add(flag: str, metavar: str, type: Callable[[str], object], help: str, action: str = "append") -> None:
         default: list[object] | None = None if action == "store" else []
@@ -59,6 +73,9 @@ def add_kernel_options(parser: argparse.ArgumentParser) -> None:
     add("--local-size", "[KERNEL=]N", _size, "work-items of a work-group, written alike")
     add("--launch", "KERNEL,...", _names, "launch only these kernels; by default all", "extend")
     add("--function", "NAME=LATENCY:FILE", _function, "an HDL library function's latency in cycles, and its C model")
+    add("--top", "NAME", str, "in C++, the top function", "store")
+    add("--source", "FILE", os.path.abspath, "a further C++ file of the design")
+    add("--testbench", "FILE", os.path.abspath, "a C++ file of the test bench that calls the top function")
 
 
 def _argument(text: str) -> tuple[str, str]:

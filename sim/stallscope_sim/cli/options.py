@@ -12,14 +12,18 @@ from stallscope.design.errors import StallscopeError
 from stallscope.frontend.reports import read_report
 from stallscope_sim.design_function.settings import Written
 
-from .kernel_options import add_kernel_options, is_kernel_file
+from .kernel_options import add_kernel_options, takes_macros
 from .option_values import Setting, channel_depth, file_or_stdout, macro_setting, positive_count
 
 
 def add_design_options(parser: argparse.ArgumentParser, *, lists: bool = False) -> None:
     """With `lists`, each -D holds several values."""
     parser.usage = parser.usage or "%(prog)s FILE [options]"
-    parser.add_argument("file", metavar="FILE", help="a design file, a .cl file, or the name of an example")
+    parser.add_argument(
+        "file",
+        metavar="FILE",
+        help="a design file, a .cl or .cpp file, a Vitis or hls4ml project, or an example's name",
+    )
     parser.add_argument(
         "-D",
         dest="settings",
@@ -27,7 +31,7 @@ def add_design_options(parser: argparse.ArgumentParser, *, lists: bool = False) 
         default=[],
         metavar="NAME=A,B,..." if lists else "NAME=VALUE",
         help=f"{'values for' if lists else 'set'} a parameter of design(), read by its annotation or default. "
-        "For a .cl file, a macro",
+        "For C and C++, a macro",
     )
     parser.add_argument(
         "--depth",
@@ -102,13 +106,13 @@ def add_all_option(parser: argparse.ArgumentParser) -> None:
 
 def settings_of(arguments: argparse.Namespace) -> dict[str, Setting]:
     """The -D options. Their meaning depends on FILE, which may follow them, and on the parameters of its `design()`."""
-    read = macro_setting if is_kernel_file(arguments.file) else Written
+    read = macro_setting if takes_macros(arguments.file) else Written
     return {name: read(text) for name, text in _definitions(arguments, "NAME=VALUE, such as n=1000")}
 
 
 def listed_settings_of(arguments: argparse.Namespace) -> dict[str, list[Setting]]:
     """The -D options of a sweep, each of which lists values."""
-    read = macro_setting if is_kernel_file(arguments.file) else Written
+    read = macro_setting if takes_macros(arguments.file) else Written
     settings: dict[str, list[Setting]] = {}
     for name, listed in _definitions(arguments, "NAME=A,B,..., such as lanes=4,8,16"):
         if name in settings:
@@ -124,6 +128,6 @@ def _definitions(arguments: argparse.Namespace, form: str) -> Iterator[tuple[str
     """The name and the text of each -D. As in C, a macro without a value is 1."""
     for definition in arguments.settings:
         name, equals, text = definition.partition("=")
-        if not name or not (equals or is_kernel_file(arguments.file)):
+        if not name or not (equals or takes_macros(arguments.file)):
             raise StallscopeError(f"-D needs {form}, not {definition!r}")
         yield name, text if equals else "1"

@@ -30,9 +30,9 @@ class PortRecords:
         if self._bytes > MOST_BYTES:
             raise self._overflow(f"a run records at most {MOST_BYTES:,} bytes from its output ports")
 
-    def of(self, port: Channel) -> Words:
+    def of(self, port: Channel, first: int = 0) -> Words:
         with self.blamed_for_memory():
-            return np.frombuffer(self._records[port], np.uint8).reshape(-1, byte_size(port.type)).copy()
+            return np.frombuffer(self._records[port], np.uint8).reshape(-1, byte_size(port.type))[first:].copy()
 
     @contextmanager
     def blamed_for_memory(self) -> Iterator[None]:

@@ -33,7 +33,7 @@ def read_contents(
         if site.op == "write":
             written[site.target] += counted.transfers
     ports = {position: plan for position, plan in enumerate(schedule.channels) if plan.reader is None}
-    if drain and (latency := max((plan.latency for plan in ports.values()), default=0)):
+    if drain and (latency := max((plan.latency or plan.is_registered for plan in ports.values()), default=0)):
         device.catch_up(end + latency)
     for position, plan in ports.items():
         # Autorun kernels may have written more in the meantime, which is no part of the run.

@@ -63,11 +63,11 @@ class ChannelWords:
         self._first = written
         self._publish()
 
-    def recorded(self) -> Words:
-        count = self._state[self._code.read]
+    def recorded(self, first: int) -> Words:
+        count = self._state[self._code.read] - first
         if self._code.carries_values:
             self._hand_over()
-            return self._records.of(self.channel)[:count]
+            return self._records.of(self.channel, first)[:count]
         return np.broadcast_to(np.uint8(0), (count, byte_size(self._code.plan.channel.type)))
 
     def read(self, state: State) -> bytes:

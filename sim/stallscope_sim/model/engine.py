@@ -131,8 +131,8 @@ class Model:
         self._state[self._program.parts.channels[channel].capacity] = slots
         self._wake(channel)
 
-    def recorded(self, channel: int) -> Words:
-        return self._words[channel].recorded()
+    def recorded(self, channel: int, first: int = 0) -> Words:
+        return self._words[channel].recorded(first)
 
     def counters(self) -> Counters:
         return self._readout.counters()

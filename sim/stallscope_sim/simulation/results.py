@@ -1,8 +1,12 @@
 """Builds the `Result` of a run that has stopped, from the engine's counters and the host's records."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from stallscope.design.errors import Notice
+from stallscope.design.packing import unpack
+from stallscope.design.resources import Buffer, Channel, Words
+from stallscope.schedule.plan import Schedule
 from stallscope_sim.engine.protocol import Counters
 from stallscope_sim.engine.result import Hang, History, Result, Verdict
 from stallscope_sim.engine.sampling import FillSampler
@@ -66,3 +70,16 @@ def result_of(execution: Execution, last: Counters, verdict: Verdict, engine: st
 def _standstill(hang: Hang) -> Notice:
     waits = [f"{wait.reason} ({short_place(wait.where)})" for wait in hang.chain[:_MOST_WAITS]]
     return Notice("standstill", "; ".join(["nothing could move unless the host program acted", *waits]))
+
+
+def compared_with(result: Result, known: Mapping[str, Words], schedule: Schedule) -> Result:
+    """A test bench has checked the model's values, so another engine's are held against those."""
+    parts: list[Buffer | Channel] = [*schedule.network.buffers, *schedule.network.channels]
+    for part in (each for each in parts if each.name in known):
+        if result.data[part.name].tobytes() != unpack(part.type, known[part.name]).tobytes():
+            message = (
+                f"'{part.name}' ends with other values than those that the test bench got from the model, one call "
+                "after the other. So they depend on timing: look at the design's non-blocking accesses"
+            )
+            return replace(result, warnings=(*result.warnings, Notice("results-differ", message, part.where)))
+    return result

@@ -39,7 +39,7 @@ from stallscope_sim.host.replay import Script
 
 from .interrupts import Interrupted, cancelled_by_interrupt
 from .overtaking import can_overtake
-from .results import history_of, result_of
+from .results import compared_with, history_of, result_of
 
 if TYPE_CHECKING:
     from stallscope_sim.model import ModelCode
@@ -145,9 +145,18 @@ class Simulation:
         samples = _MOST_RTL_SAMPLES if keep_history else 0
         # A stop for the progress line would show in the waves, as traffic on the bus.
         in_slices = self.activity is not None and not waves
-        return self._execute(
-            self.schedule, rtl, engine, self.max_cycles, keep_data, samples, in_slices=in_slices, ended=self._foreseen()
+        known = self.program.known_results
+        result = self._execute(
+            self.schedule,
+            rtl,
+            engine,
+            self.max_cycles,
+            keep_data or bool(known),
+            samples,
+            in_slices=in_slices,
+            ended=self._foreseen(),
         )
+        return compared_with(result, known, self.schedule) if known and result.verdict == "finished" else result
 
     def run_on(
         self,

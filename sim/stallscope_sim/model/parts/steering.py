@@ -99,7 +99,7 @@ def _steering(schedule: Schedule, *, with_prints: bool) -> set[object]:
             for each in inputs_of(reader):
                 need(each)
             need_contents(storage_of(reader), needed[value])
-    return set(needed)
+    return {*needed, *(place.buffer for array, place in schedule.shared_arrays.items() if array in needed)}
 
 
 def _targets_of_pointers(schedule: Schedule) -> dict[Pointer, set[Buffer]]:

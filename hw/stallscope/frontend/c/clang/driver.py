@@ -35,9 +35,11 @@ _OLDER_C = tuple(
 """The compilers for which users' files were written only warn of these."""
 _BITCODE = (
     # At -O0 nothing may be inlined.
-    *("-O1", "-Xclang", "-disable-llvm-passes", "-fno-strict-aliasing", "-fgnu89-inline", "-ffp-contract=off"),
+    *("-O1", "-Xclang", "-disable-llvm-passes", "-fno-strict-aliasing", "-ffp-contract=off"),
     *("-fno-discard-value-names", "-emit-llvm", "-c", "-o", "-", "-"),
 )
+GNU_INLINE = "-fgnu89-inline"
+"""In C, an `inline` function then has a body to call."""
 FOR_LOWERING = (
     # Lifetime markers would turn each break and continue into a switch.
     *("-Xclang", "-disable-lifetime-markers", "-g", "-fdebug-compilation-dir=."),
@@ -78,14 +80,14 @@ class Clang:
     def plus(self, *flags: str) -> "Clang":
         return replace(self, flags=(*self.flags, *flags))
 
-    def preprocessed(self, path: Path) -> str:
+    def preprocessed(self, path: Path, *flags: str) -> str:
         """Every file that this reads for the user is recorded as an input."""
         # clang reads an argument that starts with one of these as a flag, or as a file of flags.
         name = os.path.join(".", path) if str(path).startswith(("-", "@")) else str(path)
         _admit(name)
         try:
             # Latin-1 maps bytes to characters one to one, so text in any encoding passes through unchanged.
-            text = self.run("-E", name).decode("latin-1")
+            text = self.run(*flags, "-E", name).decode("latin-1")
         except StallscopeError as error:
             # The cause may be how the header at fault is saved.
             _admit((error.where or self.where).file)
@@ -140,7 +142,14 @@ class Inliner(Child):
 
     def printed(self, module: bytes, linked: Mapping[bytes, Sequence[str]], kept: Collection[str]) -> str:
         """`linked` has further modules, with the functions to take from each. Calls of those `kept` stay calls."""
-        return self.output(pickle.dumps((module, linked, kept))).decode(errors="replace")
+        return self._printed(module, linked, "|".join(map(re.escape, kept)), None)
+
+    def printed_program(self, modules: Sequence[bytes], entry: str, kept: str) -> str:
+        """What `entry` needs of the modules. `kept` is a pattern for whole symbols."""
+        return self._printed(modules[0], dict.fromkeys(modules[1:], ()), kept, entry)
+
+    def _printed(self, *given: object) -> str:
+        return self.output(pickle.dumps(given)).decode(errors="replace")
 
 
 def _admit(file: str) -> None:

@@ -42,21 +42,21 @@ class Token(NamedTuple):
 
     @property
     def where(self) -> Source:
-        return Source(os.path.normpath(_path(self.file)), self.line)
+        return Source(os.path.normpath(path_in(self.file)), self.line)
 
     def standing_for(self, text: str) -> list["Token"]:
         """The tokens of `text`, at this one's line."""
         return list(_split(" " + text, self.line, self.file))
 
 
-def _path(quoted: str) -> str:
+def path_in(quoted: str) -> str:
     return os.fsdecode(_ESCAPE.sub(_unescaped, quoted[1:-1]).encode("latin-1"))
 
 
 def included_files(text: str) -> list[str]:
     """Those that the preprocessor entered, but for the system's headers, whose markers have further flags."""
     markers = filter(None, map(_MARKER.match, text.split("\n")))
-    return list(dict.fromkeys(_path(each[2]) for each in markers if each.string[each.end() :].split() == ["1"]))
+    return list(dict.fromkeys(path_in(each[2]) for each in markers if each.string[each.end() :].split() == ["1"]))
 
 
 def _unescaped_if_high(found: re.Match[str]) -> str:

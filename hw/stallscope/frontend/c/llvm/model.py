@@ -120,6 +120,8 @@ class Instruction:
     """For a call, each argument that points at a struct which is passed (`byval`) or given back (`sret`)."""
     annotations: tuple[tuple[str, tuple[int | str, ...]], ...] = ()
     """For `alloca`: each attribute of the variable, with its arguments."""
+    variable: str | None = None
+    """For `alloca`: its node in the debug information."""
 
 
 @dataclass(eq=False)

@@ -38,9 +38,9 @@ class Module:
         return content.partition(b"\0")[0].decode(errors="replace") if isinstance(content, bytes) else ""
 
 
-def read_module(text: str, entry_prefix: str) -> Module:
-    """Its kernels are the functions whose symbols start so, and are named by the rest."""
-    reader = _Reader(text.split("\n"), entry_prefix)
+def read_module(text: str, entry_prefix: str, libraries: tuple[str, ...] = ()) -> Module:
+    """Its kernels are the functions whose symbols start so, and are named by the rest. See also `DebugInfo`."""
+    reader = _Reader(text.split("\n"), entry_prefix, libraries)
     try:
         return reader.read()
     except (UnreadableError, ValueError, LookupError, OverflowError, RecursionError) as error:
@@ -52,11 +52,11 @@ def read_module(text: str, entry_prefix: str) -> Module:
 
 
 class _Reader:
-    def __init__(self, lines: list[str], entry_prefix: str) -> None:
+    def __init__(self, lines: list[str], entry_prefix: str, libraries: tuple[str, ...]) -> None:
         self._lines, self._entry_prefix = lines, entry_prefix
         self._definitions = dict(line.partition(" = type ")[::2] for line in lines if line.startswith("%"))
         self._types: dict[str, LlvmType] = {}
-        self._debug = DebugInfo(dict(line.partition(" = ")[::2] for line in lines if line.startswith("!")))
+        self._debug = DebugInfo(dict(line.partition(" = ")[::2] for line in lines if line.startswith("!")), libraries)
         self._module = Module(self._debug)
         self._allocations: dict[str, Instruction] = {}
         self._arguments: dict[str, Annotation] = {}
@@ -149,10 +149,8 @@ class _Reader:
         if found and "fragment" not in found[3] and "arg" not in self._debug.fields(found[2]):
             name = name_of(found[1])
             if allocation := self._allocations.get(name):
-                allocation.detail, allocation.where = (
-                    self._debug.name(found[2]),
-                    self._debug.where(found[4]) or self.where,
-                )
+                allocation.detail, allocation.variable = self._debug.name(found[2]), found[2]
+                allocation.where = self._debug.where(found[4]) or self.where
                 block.instructions.append(Instruction("declare", operands=(name,), where=allocation.where))
 
     def _read_annotations(self) -> None:

@@ -27,7 +27,9 @@ _TOKEN = re.compile(r'[%@!c]?"[^"]*"|[%@!#]?[-+\w.$]+|\S')
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|\\)")
 _INTEGER_TYPE = re.compile(r"i[1-9]\d*")
 _PLAIN_TYPES: dict[str, LlvmType] = {"half": Float(16), "float": F32, "double": F64}
-_PLAIN_TYPES |= {name: OtherType(name) for name in ("void", "label", "metadata", "opaque", "bfloat", "fp128")}
+_PLAIN_TYPES |= {
+    name: OtherType(name) for name in ("void", "label", "metadata", "opaque", "bfloat", "fp128", "x86_fp80")
+}
 _PLAIN_TYPES |= {f"i{bits}": integer(bits) for bits in (1, 8, 16, 32, 64)}
 _WORDS: dict[str, int | None] = {"true": 1, "false": 0, "null": 0, "zeroinitializer": 0, "undef": None, "poison": None}
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
@@ -180,6 +182,8 @@ class Line:
             return Constant(type, tuple(self.listed("(", self._typed_constant)) * type.lanes)
         if token in _EXPRESSIONS:
             return Constant(type, self._expression(token, type))
+        if isinstance(type, OtherType):
+            return Constant(type, None)
         return Constant(type, _float_bits(token, type) if isinstance(type, Float) else int(token))
 
     def _table(self, type: ArrayType) -> bytes | None:

@@ -79,6 +79,10 @@ class Hints:
     """0 if none is stated."""
     most_in_flight: int | None = None
     coalesced: int = 1
+    least_latency: int = 0
+    is_pipelined: bool = True
+    flushes: bool = False
+    may_flatten: bool = True
     speculated: int | None = None
     most_interleaved: int | None = None
     promises: list[Promise] = field(default_factory=list)

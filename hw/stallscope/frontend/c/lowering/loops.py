@@ -42,10 +42,8 @@ class Loops:
 
     def run(self, walker: Walker, loop: Region, edge: Edge) -> Pending:
         unit = walker.unit
-        if loop not in self._shapes:
-            self._shapes[loop] = LoopShape(loop, self._definitions, unit.file.dialect.pure_calls)
         where = unit.values.where = loop.where or unit.body.where
-        hints, entry = unit.hints.pop(where, Hints()), LoopEntry(walker, self._shapes[loop], edge)
+        hints, entry = unit.hints.pop(where, Hints()), self._entry(walker, loop, edge)
         if reported := self._reported.get(loop):
             # A factor that covers all the trips may be the only bound on them, so it stays.
             factor = hints.unroll if hints.unroll and hints.unroll > 1 else 0
@@ -69,16 +67,21 @@ class Loops:
         unit.warn("not-unrolled", message, where)
         return entry.roll(hints)
 
+    def _entry(self, walker: Walker, loop: Region, edge: Edge) -> LoopEntry:
+        if loop not in self._shapes:
+            self._shapes[loop] = LoopShape(loop, self._definitions, walker.unit.file.dialect.pure_calls)
+        return LoopEntry(walker, self._shapes[loop], edge)
+
     def _as_the_compiler_likes(self, entry: LoopEntry, hints: Hints, where: Source) -> Pending:
         """Lowers it as a loop, which shows its trips and its size, and then again as copies if it is small enough."""
         unit = entry.walker.unit
-        statements, size, pointers = unit.body.statements, len(unit.body.statements), _stored_pointers(unit)
+        statements, size, pointers = unit.body.statements, len(unit.body.statements), pointers_before_trial(unit)
         exits = entry.roll(hints)
         loop = statements[-1] if len(statements) > size else None
         if not isinstance(loop, Loop) or not (trips := trips_to_unroll(loop, unit.file.compiler, hints)):
             return exits
         del statements[size:]
-        _restore_pointers(unit, pointers)
+        restore_pointers(unit, pointers)
         with self._copying(trips, where):
             copied = self._unrolled(entry, trips)
         assert copied is not None
@@ -115,7 +118,7 @@ class Loops:
         if not shape.only_moves or len(shape.exits) != 1 or entry.walker.blocks[shape.exits[0]].phis:
             return None
         size, since, self._trial = len(body.statements), next_serial(body.values), []
-        pointers = _stored_pointers(unit)
+        pointers = pointers_before_trial(unit)
         exits = _rolled_if_possible(entry)
         made, inner, self._trial = body.statements[size:], self._trial, None
         del body.statements[size:]
@@ -123,7 +126,7 @@ class Loops:
         if isinstance(nest, Loop) and (moves := moves_of(unit, nest, entry.edge.guard.predicate, since)):
             body.statements += moves
             return exits
-        _restore_pointers(unit, pointers)
+        restore_pointers(unit, pointers)
         return None
 
     def _as_moves_between_ends(self, entry: LoopEntry, count: Count) -> Pending | None:
@@ -178,11 +181,11 @@ class Loops:
         raise StallscopeError(_TOO_MANY, loop.where)
 
 
-def _stored_pointers(unit: UnitContext) -> dict[Storage, dict[int, Reference]]:
+def pointers_before_trial(unit: UnitContext) -> dict[Storage, dict[int, Reference]]:
     return {storage: dict(held) for storage, held in unit.stored_pointers.items()}
 
 
-def _restore_pointers(unit: UnitContext, before_trial: dict[Storage, dict[int, Reference]]) -> None:
+def restore_pointers(unit: UnitContext, before_trial: dict[Storage, dict[int, Reference]]) -> None:
     """A constant table's pointers are noted only when it is first named, which may have been in the trial."""
     unit.stored_pointers = {storage: held for storage, held in unit.stored_pointers.items() if storage.data}
     unit.stored_pointers |= before_trial

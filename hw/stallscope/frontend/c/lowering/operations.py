@@ -78,7 +78,14 @@ def execute(unit: UnitContext, instruction: Instruction) -> Item | None:
         return call(unit, instruction, operands)
     if opcode == "alloca":
         name = instruction.detail or instruction.name.partition(".")[0]
-        storage = Storage(name, Space.PRIVATE, stored_type(element_of(type)), size_of(type), unit.body.where)
+        storage = Storage(
+            name,
+            Space.PRIVATE,
+            stored_type(element_of(type)),
+            size_of(type),
+            instruction.where or unit.body.where,
+            variable=instruction.variable,
+        )
         return pointing_at(values, Address(with_attributes(storage, instruction.annotations)))
     if len(numbers) == len(operands) and (result := _on_numbers(unit, instruction, numbers)):
         return result

@@ -99,6 +99,8 @@ class LoopEntry:
         loop.reported = hints.reported
         loop.least_ii, loop.promised_ii = hints.ii or 1, hints.ii > 0
         loop.most_in_flight, loop.coalesced = hints.most_in_flight, hints.coalesced
+        loop.least_latency, loop.is_pipelined = hints.least_latency, hints.is_pipelined
+        loop.flushes, loop.may_flatten = hints.flushes, hints.may_flatten
         loop.speculated, loop.most_interleaved = hints.speculated, hints.most_interleaved
         # A safelen counts trips as they are written, of which a trip here makes several.
         body.statements += [

@@ -128,19 +128,24 @@ class Bank:
             name += f", byte {offset} of each {self.width}"
         table = self._table(offset, byte_size(type), stores)
         if table is not None or not self.generation:
-            return Column(offset, type, self._array(name, type, self.length, data=table))
+            initial = self._words(storage.initial, offset, byte_size(type)) if any(storage.initial or ()) else None
+            return Column(offset, type, self._array(name, type, self.length, data=table, initial=initial))
         blanks = {fill.at(self._values, self.first + offset, type) for fill in self._clearings}
         blank = blanks.pop()
         register = Array(f"blank of {name}", type, 1, storage.where) if blanks or to_bytes(blank) is None else None
         array = self._array(name, Struct((("value", type), ("generation", U32))), self.length)
         return Column(offset, type, array, register or blank)
 
+    def _words(self, contents: bytes | None, offset: int, size: int) -> NDArray[np.uint8]:
+        """A column's part of the variable's bytes."""
+        data = (contents or b"")[self.first : self.end].ljust(self.length * self.width, b"\0")
+        return np.frombuffer(data, np.uint8).reshape(self.length, self.width)[:, offset : offset + size].copy()
+
     def _table(self, offset: int, size: int, stores: list[_Stored]) -> NDArray[np.uint8] | None:
         """The contents of a column that can be a ROM, because each of its words is only ever given one constant."""
         if self.storage.data is not None:
-            data = self.storage.data[self.first : self.end].ljust(self.length * self.width, b"\0")
-            return np.frombuffer(data, np.uint8).reshape(self.length, self.width)[:, offset : offset + size].copy()
-        if self.fills or self._starts_at_zero or not stores:
+            return self._words(self.storage.data, offset, size)
+        if self.fills or self._starts_at_zero or self.storage.initial is not None or not stores:
             return None
         words: dict[int, bytes] = {}
         for word, stored in stores:

@@ -70,7 +70,7 @@ class _Keeping:
         talks = any(isinstance(each, Read | Write) for each in loop.body)
         groups: dict[Hashable, list[Touch]] = {}
         for each in loop.body:
-            if isinstance(each, Touch) and not (talks and each.address.storage.pointer):
+            if isinstance(each, Touch) and not (talks and _is_off_chip(each.address.storage)):
                 groups.setdefault(_group(each.address.storage), []).append(each)
         changing = {carry.current for carry in loop.carries}
         changing.update(value for each in loop.body if not isinstance(each, Loop) for value in outputs_of(each))
@@ -100,6 +100,10 @@ class _Keeping:
             and any(isinstance(each, Put) and each.predicate.equals(1) for each in cell)
             and all(changing.isdisjoint(reachable(term for term, _ in each.address.terms)) for each in cell)
         ]
+
+
+def _is_off_chip(storage: Storage) -> bool:
+    return storage.pointer is not None and not storage.pointer.is_on_chip
 
 
 def _group(storage: Storage) -> Hashable:

@@ -13,6 +13,7 @@ from stallscope.design.compiler import Compiler
 from stallscope.design.conditions import cases_of
 from stallscope.design.resources import ArrayForm
 from stallscope.design.statements import Contention, Loop, walk
+from stallscope.design.substitution import E
 from stallscope.design.sums import Sum
 from stallscope.design.values import Value
 
@@ -52,7 +53,7 @@ def find_contention(body: Statements, compiler: Compiler) -> Statements:
         for storage, touches in by_storage.items():
             accesses = [
                 _Access(isinstance(each, Put), sums.of_address(each.address), each.size, indexed.around(each))
-                for each in _concurrent(touches)
+                for each in concurrent(touches)
             ]
             cycles = min(_cycles(demand, storage, compiler) for demand in _demands(accesses, storage))
             if cycles > (worst.cycles if worst else 1):
@@ -76,9 +77,9 @@ def _is_ram(access: Fetch | Put, indexed: Indexed, compiler: Compiler) -> bool:
     return form is ArrayForm.RAM or (form is ArrayForm.ANY and indexed.around(access) is not None)
 
 
-def _concurrent(touches: list[Fetch | Put]) -> Iterator[Fetch | Put]:
+def concurrent(touches: list[E]) -> Iterator[E]:
     """Those of a busy trip: all, but for the lighter of branches that exclude each other."""
-    by_predicate: dict[Value, list[Fetch | Put]] = {}
+    by_predicate: dict[Value, list[E]] = {}
     for each in touches:
         by_predicate.setdefault(each.predicate, []).append(each)
     taken: dict[Value, int] = {}

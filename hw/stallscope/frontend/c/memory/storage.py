@@ -47,6 +47,10 @@ class Storage:
     """For a `local` pointer: the u32 parameter with the bytes that its launch asks for. 0 asks for all of `size`."""
     attributes: tuple[tuple[str, tuple[int | str, ...]], ...] = ()
     """Those that shape its on-chip memory, each with its arguments."""
+    initial: bytes | None = None
+    """What a static variable holds at reset. It keeps its contents from launch to launch."""
+    variable: str | None = None
+    """Its node in the debug information."""
 
 
 Extent = tuple[int, int]

@@ -13,7 +13,7 @@ from stallscope.design.errors import Source, StallscopeError
 from stallscope.design.types import Float, Struct, Type, byte_size
 from stallscope.design.values import Routine
 from stallscope.frontend.c.clang.child import Child
-from stallscope.frontend.c.clang.driver import Clang, preprocessor_flags, zig_folder
+from stallscope.frontend.c.clang.driver import GNU_INLINE, Clang, preprocessor_flags, zig_folder
 
 from ..source.flags import BASE_TYPES, opencl_clang
 from . import guards
@@ -61,7 +61,7 @@ def compile_model(
                 call,
             )
         try:
-            module = clang.bitcode("\n".join(_wrapper(name, spelt, types)).encode(), *_COMPILE)
+            module = clang.bitcode("\n".join(_wrapper(name, spelt, types)).encode(), *_COMPILE, GNU_INLINE)
         except StallscopeError as error:
             raise _mismatch(error, name, path, spelt, types, call) from None
         assembly = optimiser.output(module).decode()

@@ -11,7 +11,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from stallscope.design.errors import Notice, Source
-from stallscope.frontend.c.clang.driver import FOR_LOWERING, Clang, Inliner, preprocessor_flags, users_headers
+from stallscope.frontend.c.clang.driver import (
+    FOR_LOWERING,
+    GNU_INLINE,
+    Clang,
+    Inliner,
+    preprocessor_flags,
+    users_headers,
+)
 from stallscope.frontend.c.clang.tokens import text_of, tokens_of
 
 from .flags import BASE_TYPES, HEADERS, opencl_clang
@@ -54,7 +61,7 @@ def _compiled(path: Path, flags: list[str]) -> tuple[bytes, Rewritten, list[str]
     if _uses_arbitrary_precision(text):
         text = _with_vendors_promotions(clang, text)
     return (
-        clang.bitcode(text.encode("latin-1"), *FOR_LOWERING),
+        clang.bitcode(text.encode("latin-1"), *FOR_LOWERING, GNU_INLINE),
         rewritten,
         [*filter(os.path.isfile, users_headers(preprocessed))],
     )

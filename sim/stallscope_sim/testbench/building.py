@@ -1,0 +1,96 @@
+"""Compiles a test bench and links it, with the compiler and the C++ library of the `ziglang` wheel."""
+
+import os
+import re
+import subprocess
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from stallscope.design.errors import StallscopeError
+from stallscope.design.types import byte_size
+from stallscope.frontend.c.clang.driver import zig_folder
+from stallscope.frontend.hls.ports import BY_POINTER, RESULT, Port
+from stallscope.frontend.hls.project import Project, SourceFile
+from stallscope.frontend.hls.source.compiling import INCLUDE, TARGET, clang_for, preprocessed
+from stallscope.frontend.hls.source.rewriter import Parameter, with_top_replaced
+from stallscope_sim.engine.cache import cache_folder, cached
+from stallscope_sim.engine.machine import usable_cores
+
+_PROGRAM = "testbench"
+_NATIVE = ("-O0", "-fPIE", "-ffp-contract=off", "-fno-strict-aliasing", "-ffunction-sections", "-fdata-sections", "-c")
+_LINKER_ERROR = re.compile(r"error: (?:ld.lld: )?((?:undefined|duplicate) symbol: .*)")
+
+
+def built_testbench(project: Project, ports: Sequence[Port]) -> Path:
+    """The design's own files are part of it, since a test bench may use their other functions."""
+    assert project.top
+    files = [
+        *project.testbench,
+        *(each for each in project.sources if each.path not in {own.path for own in project.testbench}),
+    ]
+    body = partial(_calling_body, project.top, ports)
+    texts = [
+        with_top_replaced(preprocessed(project, file, is_design=False), project.top, str(INCLUDE), body)
+        for file in files
+    ]
+    inputs = [str(zig_folder()), *texts, *(flag for file in files for flag in file.flags)]
+    return cached("testbench", inputs, partial(_build, project, list(zip(files, texts, strict=True)))) / _PROGRAM
+
+
+def _calling_body(top: str, ports: Sequence[Port], parameters: Sequence[Parameter]) -> str:
+    """It sends the streams first, and then the other ports, each in their order."""
+    has_result = ports and ports[-1].name == RESULT
+    lines = [f"decltype({top}({', '.join(each.name for each in parameters)})) __result{{}};"] if has_result else []
+    lines.append("size_t __streams = 0;")
+    memories = ["{nullptr, 0, false}"]
+    for port in ports:
+        name = "__result" if port.name == RESULT else port.name
+        start = name if port.passing == BY_POINTER or port.is_array else f"__builtin_addressof({name})"
+        if port.channels:
+            lines.append(f"for (size_t __at = 0; __streams < {_streams_up_to(ports, port)}; __at++)")
+            lines.append(f"::__stallscope::bind(({start})[__at], __streams);")
+        else:
+            memories.append(f"{{{start}, {bytes_of(port)}, {str(port.is_written).lower()}}}")
+    lines.append(f"const ::__stallscope::memory __ports[] = {{{', '.join(memories)}}};")
+    return " ".join([*lines, "::__stallscope::call(__ports);", "return __result;" if has_result else ""])
+
+
+def _streams_up_to(ports: Sequence[Port], last: Port) -> int:
+    return sum(len(port.channels) for port in ports[: ports.index(last) + 1])
+
+
+def bytes_of(port: Port) -> int:
+    """What a call sends for it. Memory that the design never touches need not exist."""
+    is_used = port.parameter or port.is_read or port.is_written
+    return byte_size(port.storage.element) * (port.count or 1) if is_used else 0
+
+
+def _build(project: Project, sources: list[tuple[SourceFile, str]], folder: Path) -> None:
+    def compiled(number: int) -> Path:
+        (file, text), target = sources[number], folder / f"{number}.o"
+        clang_for(project, file).run(*_NATIVE, "-o", str(target), "-", given=text.encode("latin-1"))
+        return target
+
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        objects = list(pool.map(compiled, range(len(sources))))
+    # The first link builds libc++ in that cache.
+    environment = os.environ | dict.fromkeys(("ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"), str(cache_folder("zig")))
+    command: list[str | Path] = [
+        zig_folder() / "zig",
+        "c++",
+        "-target",
+        TARGET,
+        "-s",
+        *objects,
+        "-o",
+        folder / _PROGRAM,
+    ]
+    linked = subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace", cwd=folder)
+    if linked.returncode:
+        problem = found[1] if (found := _LINKER_ERROR.search(linked.stderr)) else linked.stderr.strip()[-300:]
+        message = f"the test bench does not link ({problem}): give each file that it needs once, and one with main"
+        raise StallscopeError(message, project.where)
+    for each in objects:
+        each.unlink()
