@@ -104,7 +104,7 @@ def _combinational(op: Op, type: Int, width: int, parts: list[Bits]) -> Bits:
 
 
 def _divided_by_constant(m: Module, op: Op, type: Int, dividend: Bits, divisor: int, latency: int) -> Bits:
-    if latency:
+    if latency or divisor < 1 or divisor.bit_count() > 1:
         unit = arithmetic.DivideByConstant(
             type.bits, type.signed, divisor, remainder=op is Op.REMAINDER, latency=latency
         )

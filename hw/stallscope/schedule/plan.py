@@ -240,6 +240,11 @@ class Schedule:
             if isinstance(each.memory, Array) and each.memory.buffer
         }
 
+    @property
+    def stalls_whole(self) -> bool:
+        """Some pipeline does, so finishing in strict order does not show that the pipelines finish."""
+        return any(pipeline.stalls_whole for unit in self.units for pipeline in unit.pipelines)
+
     def accesses_to(self, bank: int) -> list[tuple[int, GlobalAccess]]:
         """The sites that can reach a bank, each with its unit, in the order in which they take turns."""
         accesses = [(each.unit, each.site) for each in self.sites if isinstance(each.site, GlobalAccess)]

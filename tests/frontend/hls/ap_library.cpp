@@ -17,6 +17,7 @@
 using Fixed = ap_fixed<16, 6>;
 static_assert(std::is_trivial<Fixed>::value && std::is_standard_layout<Fixed>::value, "");
 static_assert(sizeof(Fixed) == 2 && sizeof(ap_int<1>) == 1 && sizeof(ap_uint<4096>) == 512, "");
+static_assert(std::is_same<Fixed::RType<4, 1, false>::mult, ap_fixed<20, 7>>::value, "");
 constexpr Fixed table[] = {0.5, -0.25f, 3, "1.5"};
 static_assert(table[1].V == -256 && table[0] + table[3] == 2, "");
 

@@ -1,7 +1,7 @@
 """Measures whether the depth that a channel needs grows with the number of values that pass through it.
 
 Which parameter counts a design's items is not known. But with blocking accesses, how far a run gets in strict order
-depends on the depths alone, so a few runs that are too shallow show what depth each part of the traffic needs.
+depends on the depths alone, as it does with pipelines that stall as a whole. So a few runs that are too shallow show what depth each part of the traffic needs.
 """
 
 from collections.abc import Mapping
@@ -25,7 +25,7 @@ def growth_note(simulation: Simulation, grown: Mapping[str, int], cured: Result)
         return None
 
     def run_at(depth: int) -> Result:
-        return simulation.rerun({**grown, name: depth}, strict=True)
+        return simulation.rerun({**grown, name: depth}, strict=not simulation.schedule.stalls_whole)
 
     almost = run_at(needed - 1)
     nearly = transfers(almost, "write", name)
@@ -44,7 +44,8 @@ def growth_note(simulation: Simulation, grown: Mapping[str, int], cured: Result)
             f"{nearly + 1:,} values, and no more for the other {total - nearly - 1:,}. A longer burst may need more."
         )
     half = needed // 2
-    least, halfway = (transfers(run_at(depth), "write", name) for depth in (0, half))
+    lowest = next(plan.channel.least_depth for plan in simulation.schedule.channels if plan.channel.name == name)
+    least, halfway = (transfers(run_at(depth), "write", name) for depth in (lowest, half))
     on_the_line = least + (nearly - least) * half / (needed - 1)
     if 2 * least <= total and reached >= 1 - _TOLERANCE and abs(halfway - on_the_line) <= _TOLERANCE * total:
         return (
@@ -54,7 +55,7 @@ def growth_note(simulation: Simulation, grown: Mapping[str, int], cured: Result)
         )
     return (
         f"This run does not show whether the depth needed grows with the number of items: {name} takes {least:,} of "
-        f"its {total:,} values at depth 0, and {nearly:,} at depth {needed - 1:,}. Try more items."
+        f"its {total:,} values at depth {lowest}, and {nearly:,} at depth {needed - 1:,}. Try more items."
     )
 
 

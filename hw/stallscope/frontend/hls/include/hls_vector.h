@@ -1,6 +1,7 @@
 // hls::vector: an array of fixed length whose operators work on all elements at once.
 #pragma once
 
+#include <cassert>
 #include <stddef.h>
 
 #include "stallscope/ap_indices.h"
