@@ -1,4 +1,5 @@
 // Draws and prints values for the programs of ap_cases.py, with nothing but single bits of the types under test.
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <iomanip>
@@ -68,6 +69,10 @@ template <class T> std::string printed(const T &x, int precision) {
     std::ostringstream out;
     out << std::setprecision(precision) << x;
     return out.str();
+}
+
+static std::string significant(const std::string &text) {
+    return (text[0] == '-' ? "-" : "") + text.substr(std::min(text.find_first_not_of("-0box"), text.size()));
 }
 
 template <class T> T scanned(const std::string &text) {

@@ -124,8 +124,11 @@ class Cases:
 
     def division(self) -> str:
         a, b = self.operands()
-        results = ["a / b"] if a.is_fixed or b.is_fixed else ["a / b", "a % b"]
-        return variables(a=a, b=b) + f"if ({divisible(a, b)}) {{ {show(*results)} }}"
+        text = variables(a=a, b=b) + f"if ({divisible(a, b)}) show(a / b); "
+        if not (a.is_fixed or b.is_fixed):
+            # AMD's remainder of an unsigned value takes a negative divisor for a large one.
+            text += f"if ({divisible(a, b)}{'' if a.signed else ' && b > 0'}) show(a % b); "
+        return text
 
     def comparison(self) -> str:
         a, b = self.operands()
@@ -195,6 +198,8 @@ class Cases:
         # For a wide fixed-point value, AMD's mixes cases and loses prefixes.
         radices = (10,) if a.is_fixed and a.whole >= 64 else (2, 8, 10, 16)
         texts = [f"a.to_string({radix})" for radix in radices]
+        if not a.is_fixed and a.width > 64:  # Its prefixes and leading zeros follow no rule here.
+            texts = [f"significant({text})" for text in texts]
         # AMD's rounds by the wrong digit where more are before the point than are shown.
         fits = "std::fabs(a.to_double()) < std::pow(10, precision)" if a.is_fixed else "true"
         printing = f"int precision = below(2) ? 6 : 1 + below(9); if ({fits}) show(printed(a, precision));"
@@ -225,10 +230,13 @@ def has_whole_part(of: Type) -> bool:
 
 
 def divisible(a: Type, b: Type) -> str:
-    """AMD's takes a negative integer for a large one beside any wider unsigned one, where C does so from 32 bits on."""
+    """A condition on a and b that leaves out what AMD's division gets wrong."""
+    if a.is_fixed or b.is_fixed:
+        # The lowest value overflows where the divisor has all its bits set.
+        return "b != 0 && !(a < 0 && !~b)" if a.signed and b.signed else "b != 0"
+    # A negative integer counts as a large one beside any wider unsigned one, where in C it does so from 32 bits on.
     (unsigned, _), (signed, name) = sorted([(a, "a"), (b, "b")], key=lambda each: each[0].signed)
-    misread = a.signed != b.signed and signed.width < unsigned.width < 32 and not (a.is_fixed or b.is_fixed)
-    return f"b != 0 && {name} >= 0" if misread else "b != 0"
+    return f"b != 0 && {name} >= 0" if a.signed != b.signed and signed.width < unsigned.width < 32 else "b != 0"
 
 
 def program(bodies: list[str]) -> str:

@@ -5,6 +5,8 @@
 
 namespace _ap {
 
+template <class Left, class Right> struct pairing;
+
 // The bits of an integer or of a fixed-point value.
 template <int _W, bool _S, bool Fixed> struct storage {
     static_assert(_W > 0, "stallscope: an ap type needs a width of at least 1");
@@ -62,6 +64,7 @@ template <int _W, bool _S> struct ap_int_base : _ap::storage<_W, _S, false>, _ap
     using Base = _ap::storage<_W, _S, false>;
     using ap_format = _ap::integer_format<_W, _S>;
     using RetType = std::conditional_t<_S, ap_slong, ap_ulong>;
+    template <int _W2, bool _S2> using RType = _ap::pairing<ap_format, _ap::integer_format<_W2, _S2>>;
     using Base::V;
 
     _AP_CONSTRUCTORS(ap_int_base, Base, _ap::converted<ap_format>(x))
@@ -92,6 +95,8 @@ struct ap_fixed_base : _ap::storage<_W, _S, true>, _ap::readable<ap_fixed_base<_
     static_assert(_S || _O != AP_WRAP_SM, "stallscope: AP_WRAP_SM needs a sign: use ap_fixed, or another mode");
     using Base = _ap::storage<_W, _S, true>;
     using ap_format = _ap::format<_ap::kinds::fixed, _W, _I, _S, _Q, _O, _N>;
+    template <int _W2, int _I2, bool _S2>
+    using RType = _ap::pairing<ap_format, _ap::format<_ap::kinds::fixed, _W2, _I2, _S2>>;
     using Base::V;
     static constexpr int iwidth = _I;
     static constexpr ap_q_mode qmode = _Q;

@@ -7,7 +7,7 @@
 
 namespace _ap {
 
-// The result types for two formats.
+// The result types for two formats. Libraries know them as RType<...>::plus and so on.
 template <class Left, class Right> struct pairing {
     static constexpr bool is_exact = Left::is_exact && Right::is_exact;
     static constexpr bool is_fixed = Left::is_fixed || Right::is_fixed;

@@ -69,7 +69,10 @@ template <int _W, bool _S> struct bit_reference : readable<bit_reference<_W, _S>
     // Any value but 0 sets the bit.
     template <class Type, _AP_IF(format_of<Type>::kind != kinds::other)>
     _AP_FUNCTION bit_reference &operator=(Type given) {
-        replace_bits<_W, _S>(target, shifted_up<_W>(1, index), -(ubits<_W>)(given != 0));
+        return *this = given != 0;
+    }
+    _AP_FUNCTION bit_reference &operator=(bool given) {
+        replace_bits<_W, _S>(target, shifted_up<_W>(1, index), -(ubits<_W>)given);
         return *this;
     }
     _AP_FUNCTION bit_reference &operator=(const bit_reference &given) { return *this = given.get(); }
