@@ -187,7 +187,11 @@ def _with_free_reads(kernel: Kernel, bound: Collection[Channel]) -> Kernel:
     free: set[Statement] = set()
     for block in _blocks(kernel) if kernel.compiler.reorders_channel_calls else ():
         calls = [each for each in block if isinstance(each, _Call)]
-        free.update(each for each in calls[1:] if isinstance(each, Read) and (each.ok or each.channel not in bound))
+        free.update(
+            each
+            for each in calls[1:]
+            if isinstance(each, Read) and (each.ok or kernel.compiler.reads_early or each.channel not in bound)
+        )
 
     def marked(each: Statement) -> Statement:
         return replace(each, may_overtake=True) if isinstance(each, Read) and each in free else each

@@ -54,6 +54,8 @@ class Compiler:
     """An f32 sum that starts at 0, and to which every trip adds once, takes a term in each cycle."""
     multiply_adds: bool
     """An f32 product whose only user is a sum joins it, in the operator `f32_multiply_add`. It is still rounded."""
+    spares_recurrences: bool
+    """When a sum of floats is regrouped, the term from the trip before joins last."""
     speculates: bool
     """Trips may start before a slow exit test has asked for them."""
     stalls_whole: bool
@@ -150,6 +152,8 @@ class Compiler:
     """The copies of an unrolled call become one wide access, where both ends of the channel allow it."""
     reorders_channel_calls: bool
     """A read goes ahead of earlier calls that no fence parts it from, where that lowers the II."""
+    reads_early: bool
+    """It does so in any case, and even on a cycle of kernels, where that can hang the design."""
     acquires_early: bool
     """At a fence that may hand a buffer over, the next step's loads wait only for the channel reads before it."""
 

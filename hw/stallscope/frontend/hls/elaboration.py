@@ -21,13 +21,14 @@ from stallscope.frontend.c.memory.passes import Draft, run_passes
 from stallscope.frontend.c.memory.rewriting import Rewriter, Statements
 from stallscope.frontend.c.memory.storage import Address, Fetch, Put, Storage
 
+from .arithmetic import with_strides_known, with_sums_balanced
 from .dataflow.handover import Handovers
 from .dataflow.ownership import Owners, Ownership, Process
 from .dataflow.projection import Projection
 from .dataflow.sharing import Sharing
 from .environment import ALWAYS, HlsEnvironment
 from .members import dimensions
-from .memories import Binding, Partition, on_chip, with_contention
+from .memories import Binding, Partition, on_chip, with_contention, with_handovers
 from .naming import Names, final_channels
 from .ports import Contents, Port
 from .project import Project
@@ -70,7 +71,7 @@ class Elaboration:
     def design(self, contents: Contents) -> HlsDesign:
         unit, values, environment = self._unit, self._values, self._environment
         body = with_tables(values, _Arguments(values, self._ports).block(tuple(unit.body.statements)))
-        body = without_dead_code(body, is_last=False)
+        body = without_dead_code(with_strides_known(values, body), is_last=False)
         for port in (each for each in self._ports if each.is_memory):
             self._add_port(port, body, contents(port))
         owners, top = Owners(), Process(self._project.top or "", self._where)
@@ -95,7 +96,7 @@ class Elaboration:
         for port in self._ports:
             port.channels = [final[each] for each in port.channels]
         return HlsDesign(
-            tuple(kernel_with_channels(each, final) for each in kernels),
+            tuple(kernel_with_channels(each, final) for each in with_handovers(kernels)),
             tuple(new for old, new in final.items() if old in used),
             tuple(self._buffers),
             tuple(self._ports),
@@ -171,7 +172,7 @@ class Elaboration:
         # Vitis does not bank a memory as freely as `find_contention` assumes.
         draft = Draft(body, values, replace(compiler, ram_ports=0), False, False, lambda same: same, FusionPragmas())
         try:
-            body = Binding(values, self._memories).block(run_passes(draft))
+            body = with_sums_balanced(values, Binding(values, self._memories).block(run_passes(draft)))
         except StallscopeError as error:
             raise StallscopeError(error.message, error.where or values.where) from None
         body = with_contention(body, compiler.ram_ports, self._partitions) if compiler.ram_ports else body

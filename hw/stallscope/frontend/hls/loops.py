@@ -46,6 +46,7 @@ class VitisLoops(Loops):
             )
             unit.warn("not-unrolled", message, where)
         hints, copies = self._hints(loop), factor or 1
+        hints.may_flatten &= copies == 1 or trips % copies == 0
         with self._copying(copies, where):
             if not scopes.of(loop, "pipeline") and loop not in scopes.around_regions:
                 return self._unasked(entry, hints, copies, trips)

@@ -1,6 +1,7 @@
 """Binds a kernel's pointers to buffers, and finds the loops that ask too much of a memory's ports."""
 
 import math
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,8 +9,9 @@ from typing import NamedTuple
 from stallscope.design.editing import edited_body
 from stallscope.design.errors import Source
 from stallscope.design.expressions import Expressions
+from stallscope.design.network import Kernel
 from stallscope.design.resources import Array, ArrayForm, Buffer, Memory
-from stallscope.design.statements import Contention, Effect, Load, Loop, Statement, Store, walk
+from stallscope.design.statements import Contention, Effect, Fence, Load, Loop, Read, Statement, Store, Write, walk
 from stallscope.design.types import U8, Int, Vector, byte_size
 from stallscope.design.values import Op
 from stallscope.frontend.c.memory.linear import Sums
@@ -95,6 +97,44 @@ class Binding(Rewriter):
         return replace(store, value=values.bitcast(values.pack(row, lanes), type), mask=None)
 
 
+def with_handovers(kernels: Sequence[Kernel]) -> list[Kernel]:
+    """Where one process stores to an `m_axi` port and another loads from it, a stream tells of the data. Vitis keeps no
+    word back for later, but our coalescers do unless a fence stops them."""
+    uses = [
+        [
+            {
+                each.memory
+                for each in walk(kernel.units[0])
+                if isinstance(each, Load | Store) and isinstance(each, kind) and isinstance(each.memory, Buffer)
+            }
+            for kind in (Load, Store)
+        ]
+        for kernel in kernels
+    ]
+    loaders, storers = (Counter(buffer for used in uses for buffer in used[side]) for side in range(2))
+
+    def fenced(body: Statements, *, loads: bool, stores: bool) -> Statements:
+        new: list[Statement] = []
+        for each in body:
+            if isinstance(each, Loop):
+                new.append(replace(each, body=fenced(each.body, loads=loads, stores=stores)))
+                continue
+            fence = Fence(predicate=each.predicate, where=each.where)
+            new += (
+                [fence] * (stores and isinstance(each, Write)) + [each] + [fence] * (loads and isinstance(each, Read))
+            )
+        return tuple(new)
+
+    handed = []
+    for kernel, (loaded, stored) in zip(kernels, uses, strict=True):
+        loads = any(storers[buffer] > (buffer in stored) for buffer in loaded)
+        stores = any(loaders[buffer] > (buffer in loaded) for buffer in stored)
+        handed.append(
+            replace(kernel, units=(fenced(kernel.units[0], loads=loads, stores=stores),)) if loads or stores else kernel
+        )
+    return handed
+
+
 def with_contention(body: Statements, ports: int, partitions: Mapping[Array | Source, Partition]) -> Statements:
     """`partitions` has those of on-chip buffers, and of other arrays by the line that declares them.
 
@@ -121,9 +161,10 @@ def with_contention(body: Statements, ports: int, partitions: Mapping[Array | So
         asking: dict[tuple[Hashable, int], dict[object, Load | Store]] = {}
         for access in concurrent([each for each in loop.body if isinstance(each, Load | Store)]):
             if port := port_of(access):
-                # Neighbouring accesses to an m_axi port become one wide one.
-                terms = frozenset(sums.of(access.index).terms.items())
-                asking.setdefault(port, {})[(access.memory, terms) if isinstance(access.memory, Buffer) else access] = (
+                # Accesses to one element become one, and so do those to neighbours through an m_axi port.
+                index = sums.of(access.index)
+                offset = None if isinstance(access.memory, Buffer) else index.constant
+                asking.setdefault(port, {})[access.memory, type(access), frozenset(index.terms.items()), offset] = (
                     access
                 )
         demands = [(math.ceil(len(own) / served), next(iter(own.values()))) for (_, served), own in asking.items()]

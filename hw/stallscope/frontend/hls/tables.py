@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 from stallscope.design.expressions import Expressions
-from stallscope.design.statements import Effect, Loop, Statement, walk
+from stallscope.design.statements import Effect, Loop, walk
 from stallscope.design.substitution import Substitution
 from stallscope.design.types import F32
 from stallscope.design.values import Op, Value, reachable
@@ -14,6 +14,8 @@ from stallscope.frontend.c.math.terms import Term
 from stallscope.frontend.c.memory.bits import from_bytes, to_bytes
 from stallscope.frontend.c.memory.rewriting import Rewriter, Statements, needs_of
 from stallscope.frontend.c.memory.storage import Declare, Fetch, Put, Space, Storage, Touch
+
+from .arithmetic import all_uses
 
 _MOST_OPERATIONS = 2_000_000
 """A larger table is filled while the design runs."""
@@ -29,7 +31,7 @@ class _Tables(Rewriter):
         super().__init__(values)
         statements = list(walk(body))
         self._stores = Counter(each.address.storage for each in statements if isinstance(each, Put))
-        self._needed = set(reachable(value for each in statements for value in _uses(each)))
+        self._needed = set(reachable(value for each in statements for value in all_uses(each)))
         self._roms: dict[Storage, Storage] = {}
         self.loops: set[Loop] = set()
         at_first, touched = Substitution(values), set[Storage]()
@@ -108,12 +110,6 @@ class _Tables(Rewriter):
             self.written.append(effect)
         elif isinstance(effect, Fetch):
             self.written.append(replace(effect, address=replace(effect.address, storage=rom)))
-
-
-def _uses(statement: Statement) -> tuple[Value, ...]:
-    if not isinstance(statement, Loop):
-        return needs_of(statement)
-    return statement.enter, statement.again, *(end for each in statement.carries for end in (each.initial, each.next))
 
 
 def _evaluated(values: Expressions, value: Value, operands: list[Value]) -> Value:

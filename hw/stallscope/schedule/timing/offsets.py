@@ -52,6 +52,8 @@ def time_step(step: Step, ordering: Ordering, wanted: list[Value], memory_latenc
     loop, in_order = step.flat.leaf.loop, replace(ordering, gaps=[*ordering.gaps, *ordering.preferred], preferred=[])
 
     def timed(pace: Pace) -> StepTiming:
+        if step.compiler.reads_early and not strict:
+            return _Graph(step, replace(ordering, preferred=[]), wanted, memory_latency, strict, pace).solve()
         timing = _Graph(step, in_order, wanted, memory_latency, strict, pace).solve()
         if ordering.preferred and not strict and timing.ii > (pace.least_ii or loop.least_ii):
             reordered = _Graph(step, ordering, wanted, memory_latency, strict, pace).solve()
@@ -61,9 +63,17 @@ def time_step(step: Step, ordering: Ordering, wanted: list[Value], memory_latenc
     if loop.reported and not strict and (reported := as_reported(step, loop.reported, timed)):
         return reported
     timing = timed(Pace())
-    if loop.promised_ii and timing.ii > loop.least_ii and step.compiler.hurries:
-        return min(timing, timed(Pace(is_promised=True)), key=lambda each: each.ii)
+    if loop.promised_ii and _pace_of(timing) > loop.least_ii and step.compiler.hurries:
+        return min(timing, timed(Pace(is_promised=True)), key=_pace_of)
     return timing
+
+
+def _pace_of(timing: StepTiming) -> float:
+    """The cycles of a step, with its waits for those of the run before."""
+    distant = (each for each in timing.dependences if each.distance > 1)
+    return max(
+        [timing.ii, *((timing.times[each.holder] - timing.times[each.waiter] + 1) / each.distance for each in distant)]
+    )
 
 
 def changing(values: list[Value]) -> list[Value]:

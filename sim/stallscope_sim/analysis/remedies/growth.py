@@ -1,7 +1,8 @@
 """Measures whether the depth that a channel needs grows with the number of values that pass through it.
 
 Which parameter counts a design's items is not known. But with blocking accesses, how far a run gets in strict order
-depends on the depths alone, as it does with pipelines that stall as a whole. So a few runs that are too shallow show what depth each part of the traffic needs.
+depends on the depths alone, as it does with pipelines that stall as a whole. So a few runs that are too shallow show
+what depth each part of the traffic needs.
 """
 
 from collections.abc import Mapping

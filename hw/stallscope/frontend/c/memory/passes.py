@@ -100,7 +100,7 @@ def remove_dead_code(draft: Draft) -> Statements:
 
 
 def regroup_floats(draft: Draft) -> Statements:
-    return regrouping.regroup(draft.values, draft.body)
+    return regrouping.regroup(draft.values, draft.body, spares_recurrences=draft.compiler.spares_recurrences)
 
 
 def mark_opaque_indices(draft: Draft) -> Statements:

@@ -1,7 +1,7 @@
 """Turns a chain of relaxed float additions, or of multiplications, into a balanced tree.
 
-A term that comes round from an earlier trip joins last. So a sum that is unrolled still has one addition on its
-recurrence.
+Where the compiler spares recurrences, a term that comes round from an earlier trip joins last. Elsewhere it does so
+only if it is written so. A sum that is unrolled then still has one addition on its recurrence.
 """
 
 from collections import Counter
@@ -20,7 +20,7 @@ class _Term(NamedTuple):
     is_subtracted: bool = False
 
 
-def regroup(values: Expressions, body: Statements) -> Statements:
+def regroup(values: Expressions, body: Statements, *, spares_recurrences: bool) -> Statements:
     statements = list(walk(body))
     roots = [value for each in statements for value in _needs(each)]
     used = reachable(roots)
@@ -40,7 +40,14 @@ def regroup(values: Expressions, body: Statements) -> Statements:
     new = Substitution(values)
     for root in (value for value in relaxed if value not in inner):
         terms = _terms(root, inner)
-        last = next((term for term in terms if _is_among(term.value, carried)), None)
+        last = next(
+            (
+                term
+                for term in terms
+                if (spares_recurrences or term.value in root.operands) and _is_among(term.value, carried)
+            ),
+            None,
+        )
         if last:
             terms.remove(last)
         terms = [term._replace(value=new(term.value)) for term in terms]

@@ -99,14 +99,14 @@ class Handovers(Stitching):
         where, earlier = storage.where, [(first, opening)]
         for process, use in (each for each in others if each[1].group > opening.group):
             room = self._channel(f"{storage.name}_room", copies, where)
-            before[opening.group] += self._signal(first, room, opening.accesses[0].where, writes=True, waits=True)
+            before[opening.group] += self._signal(first, room, opening.accesses[0].where, writes=True)
             for other, own in (
                 each for each in earlier if each[1].group < use.group and (use.writes or each[1].writes)
             ):
                 filled = self._channel(f"{storage.name}_filled", copies, where)
-                after[own.group] += self._signal(other, filled, own.accesses[-1].where, writes=True, waits=False)
-                before[use.group] += self._signal(process, filled, use.accesses[0].where, writes=False, waits=True)
-            after[use.group] += self._signal(process, room, use.accesses[-1].where, writes=False, waits=False)
+                after[own.group] += self._signal(other, filled, own.accesses[-1].where, writes=True)
+                before[use.group] += self._signal(process, filled, use.accesses[0].where, writes=False)
+            after[use.group] += self._signal(process, room, use.accesses[-1].where, writes=False)
             earlier.append((process, use))
         if copies > 1:
             self.copies[storage] = copies
@@ -123,11 +123,10 @@ class Handovers(Stitching):
         starts, begins, ends, waits = (list[Statement]() for _ in range(4))
         for process in (each for each in processes_in(region, self._owners) if not each.is_task):
             start, done = (self._channel(f"{process.name}_{what}", 2, process.where) for what in ("start", "done"))
-            starts += self._signal(caller, start, caller.where, writes=True, waits=False)
-            begins += self._signal(process, start, process.where, writes=False, waits=True)
-            ends += self._signal(process, done, process.where, writes=True, waits=False)
-            waits += self._signal(caller, done, caller.where, writes=False, waits=False)
-        self._as(caller, caller.where, waits, self._unit.body.fence)
+            starts += self._signal(caller, start, caller.where, writes=True)
+            begins += self._signal(process, start, process.where, writes=False)
+            ends += self._signal(process, done, process.where, writes=True)
+            waits += self._signal(caller, done, caller.where, writes=False)
         self._calls[caller].append(([*starts, *begins, *ends, *waits], is_repeated))
         return [*starts, *begins, *region, *ends, *waits]
 
@@ -141,21 +140,17 @@ class Handovers(Stitching):
     def _channel(self, name: str, depth: int, where: Source) -> Channel:
         return self._environment.streams.add(Channel(name, BOOL, 0, where, is_fixed=True), BOOL, "", depth).channel
 
-    def _signal(
-        self, process: Process, channel: Channel, where: Source, *, writes: bool, waits: bool
-    ) -> list[Statement]:
-        """If it `waits`, the process's work follows it. Otherwise the work precedes it."""
+    def _signal(self, process: Process, channel: Channel, where: Source, *, writes: bool) -> list[Statement]:
+        """Fences keep it apart from the process's work, and from its other tokens."""
         body, made = self._unit.body, list[Statement]()
 
         def emit() -> None:
-            if not waits:
-                body.fence()
+            body.fence()
             if writes:
                 body.write(channel, body.values.true)
             else:
                 body.read(channel)
-            if waits:
-                body.fence()
+            body.fence()
 
         self._as(process, where, made, emit)
         return made

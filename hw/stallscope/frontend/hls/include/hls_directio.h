@@ -1,4 +1,4 @@
-// Ports with a handshake of their own. Each value is written once and read once, as in a stream.
+// Ports that may change while the design runs. Co-simulation gives each read the next value, as from a stream.
 #pragma once
 
 #include "hls_stream.h"
@@ -13,6 +13,7 @@ public:
 
 template <class Word> using ap_hs = directio<Word>;
 template <class Word> using ap_vld = directio<Word>;
+template <class Word> using ap_none = directio<Word>;
 template <class Word> using ap_ack = directio<Word>;
 
 } // namespace hls

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from stallscope.design.errors import Source, StallscopeError
+from stallscope.design.errors import Notice, Source, StallscopeError
 
 from ..project import Project
 from .settings import add_directive, add_file, compiler_flags, configure, set_clock, text_of, words_of
@@ -72,6 +72,12 @@ class Script:
             self.variables.pop(words[1][0], None)
             self.variables |= {} if value is None else {words[1][0]: value}
             return
+        if name in ("open_project", "open_component") and project.sources:
+            project = self.project = Project(project.where, project.folder)
+            message = "this script makes several components, and only the last is read"
+            project.notices.append(Notice("not-modelled", message, where))
+        if name == "open_solution" and ("-reset", True) in words:
+            project.directives.clear()
         if name in ("open_solution", "open_component", "csim_design", "cosim_design"):
             _, options = _options([self._known(each) or "" for each in words[1:]])
             project.pointers_are_axi = options.get("flow_target", "vitis" * project.pointers_are_axi) == "vitis"

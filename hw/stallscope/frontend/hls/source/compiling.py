@@ -1,11 +1,13 @@
 """Runs clang on C++, with our headers in place of AMD's and with the libraries of the `ziglang` wheel."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
 from stallscope.design.errors import Notice, Source, StallscopeError
 from stallscope.design.spelling import no_such
 from stallscope.frontend.c.clang.driver import FOR_LOWERING, Clang, Inliner, zig_folder
+from stallscope.frontend.c.llvm.mangling import plain_name
 
 from ..project import Project, SourceFile
 from .pragmas import Pragma
@@ -34,6 +36,7 @@ _LANGUAGE = (
     "-target",
     TARGET,
     "-nostdinc",
+    "-fexcess-precision=16",
     "-Wno-register",
     "-Wno-c++11-narrowing",
     "-fconstexpr-steps=100000000",
@@ -80,7 +83,13 @@ def compile_design(project: Project) -> Compiled:
             raise StallscopeError(
                 f"the top function: {no_such('function', project.top, rewriter.users)}", project.where
             )
-        text = inliner.printed_program(modules, ENTRY, PRINTING)
+        try:
+            text = inliner.printed_program(modules, ENTRY, PRINTING)
+        except StallscopeError as error:
+            if not (twice := re.search(r"named '(.*)': symbol multiply defined", error.message)):
+                raise
+            message = f"two of the design's files define '{plain_name(twice[1])}': leave one out, or make it static"
+            raise StallscopeError(message, project.where) from None
     for directive in project.directives:
         if directive not in rewriter.applied:
             place = f"loop '{directive.label}' in a " if directive.label else ""
