@@ -1,12 +1,14 @@
 """Integers as sums of multiples of other values."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from .values import Value
 
 MOST_TERMS = 12
 """A longer sum is taken as one value, which keeps the work on a long chain of additions linear."""
+_MOST_TRIED = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,3 +57,26 @@ def least_solution(factor: int, target: int, modulus: int) -> int | None:
         return target // factor if target // factor > 0 else None
     period = modulus // divisor
     return target // divisor * pow(factor // divisor, -1, period) % period or period
+
+
+def may_add_up(terms: Iterable[tuple[int, int, int]], target: int) -> bool:
+    """Whether multiples can sum to the target. Each term is a factor, with the least and the most times it is taken.
+
+    The subscripts of an array have few solutions to try, from the largest stride down. With more it gives up: True.
+    """
+    ranges: dict[int, tuple[int, int]] = {}
+    for factor, least, most in terms:
+        low, high = ranges.get(abs(factor), (0, 0))
+        ranges[abs(factor)] = (low + least, high + most) if factor > 0 else (low - most, high - least)
+    ranges.pop(0, None)
+    low, high = (sum(factor * ends[side] for factor, ends in ranges.items()) for side in range(2))
+    rests = {target}
+    for factor, (least, most) in sorted(ranges.items(), reverse=True):
+        low, high = low - factor * least, high - factor * most
+        times = {
+            rest: range(max(least, -((high - rest) // factor)), min(most, (rest - low) // factor) + 1) for rest in rests
+        }
+        if sum(each.stop - each.start for each in times.values() if each) > _MOST_TRIED:
+            return True
+        rests = {rest - factor * count for rest, counts in times.items() for count in counts}
+    return 0 in rests

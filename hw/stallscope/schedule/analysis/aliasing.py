@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from stallscope.design.conditions import conjuncts
 from stallscope.design.resources import Array, ArrayForm
 from stallscope.design.statements import Load, LoopKind, Store
-from stallscope.design.sums import Sum, is_multiple, least_solution
+from stallscope.design.sums import Sum, is_multiple, least_solution, may_add_up
 from stallscope.design.values import Value
 
 from .indices import WRAPPING
@@ -200,6 +200,14 @@ class Aliasing:
         if not is_multiple(constant, math.gcd(*map(self._indices.grain, parts))):
             return False
         least, most = (constant + sum(ends) for ends in zip(*map(self._indices.span, parts), strict=True))
+        if WRAPPING.least <= least <= 0 <= most <= WRAPPING.most:
+            facts = self._indices.integers
+            terms = (
+                (WRAPPING.wrap(size), facts[term].least, facts[term].most)
+                for part in parts
+                for term, size in part.items()
+            )
+            return may_add_up(terms, -constant)
         return most >> WRAPPING.bits > least - 1 >> WRAPPING.bits
 
     def _expansion_may_be_zero(self, terms: dict[Value, int], constant: int) -> bool:
@@ -254,7 +262,7 @@ class Aliasing:
         """Whether two different trips of `levels[0]` keep apart, whatever the trips of the loops inside it."""
         terms = self._sum(older).terms
         unexplained = set(self._changing(older, levels[0]))
-        strides, reach = [], abs(distance)
+        strides, reach, spans = [], abs(distance), []
         for level in levels:
             counter = level.loop.counter
             if counter is None or counter.carry.current not in unexplained:
@@ -266,13 +274,19 @@ class Aliasing:
                 if counter.most_trips is None or self._changes_in(counter.carry.initial, levels[0]):
                     return False
                 reach += abs(strides[-1]) * max(counter.most_trips - 1, 0)
+                spans.append((strides[-1], 1 - counter.most_trips, counter.most_trips - 1))
         if unexplained:
             return False
+        counter = levels[0].loop.counter
+        most_trips = counter.most_trips if counter else None
         if any(strides[1:]):
-            return abs(strides[0]) > reach
+            if abs(strides[0]) > reach or not most_trips or abs(strides[0]) * most_trips + reach > WRAPPING.most:
+                return abs(strides[0]) > reach
+            # An inner loop takes the longer steps, as down the columns of a matrix.
+            return not any(
+                may_add_up([(strides[0], 1, most_trips - 1), *spans], each) for each in (distance, -distance)
+            )
         if strides[0] == 0:
             return distance != 0
         trips_apart, rest = divmod(distance, strides[0])
-        counter = levels[0].loop.counter
-        most_trips = counter.most_trips if counter else None
         return rest != 0 or trips_apart <= 0 or (most_trips is not None and trips_apart >= most_trips)
