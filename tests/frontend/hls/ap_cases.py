@@ -231,6 +231,8 @@ def has_whole_part(of: Type) -> bool:
 
 def divisible(a: Type, b: Type) -> str:
     """A condition on a and b that leaves out what AMD's division gets wrong."""
+    if b.width > 64:  # Its long division is wrong now and then.
+        return "false"
     if a.is_fixed or b.is_fixed:
         # The lowest value overflows where the divisor has all its bits set.
         return "b != 0 && !(a < 0 && !~b)" if a.signed and b.signed else "b != 0"

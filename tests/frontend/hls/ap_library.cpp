@@ -42,6 +42,11 @@ void numbers() {
     CHECK(ap_uint<8>(0x80)(7, 4).or_reduce() && !ap_uint<8>(0x70)(7, 4).and_reduce());
     CHECK(ap_int<8>(-6) / ap_uint<16>(3) == -2 && ap_ufixed<1, 4>(8).to_string(10) == "8");
     CHECK(ap_fixed<8, 4, AP_RND, AP_SAT>(-INFINITY) == -8 && ap_fixed<8, 4, AP_RND, AP_SAT>("1e30") == 7.9375);
+    for (int by = 0; by < 120; by++) {
+        ap_uint<280> dividend = ~ap_uint<280>(0) >> by << 12;
+        ap_uint<122> divisor = ~ap_uint<122>(0) >> by;
+        CHECK(dividend / divisor * divisor + dividend % divisor == dividend && dividend % divisor < divisor);
+    }
 
     Fixed x = 1.5;
     CHECK(x * Settings::gain + Settings::offset == 6.5 && x * 0.5 == 0.75 && (x >> 100) == 0);
