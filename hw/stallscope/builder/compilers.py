@@ -13,6 +13,8 @@ from stallscope.design.reported import VendorReport
 from .boards import Board
 
 _OPENCL_WITHOUT_BOARD, _HLS = "intel-arria-10", "vitis"
+_ROUNDING = 0.002
+"""Of a clock, where a report gives its period in two decimals."""
 
 
 @dataclass(frozen=True)
@@ -52,19 +54,23 @@ class CompilerOptions:
         compiler = self.compiler or (NATIVE if self.builds_gateware else compiler_named(_HLS))
         return _with_flags(compiler, self.fp_relaxed, global_offsets=False)
 
-    def hls_notices(self, top: Source) -> Iterator[Notice]:
+    def hls_notices(self, clock_mhz: float, top: Source) -> Iterator[Notice]:
+        yield from self._clock_notices(clock_mhz, top)
         if self.builds_gateware and not self.compiler:
             yield _native_timing("C++", _HLS, top)
 
     def opencl_notices(self, board: Board | None, clock_mhz: float, file: Source) -> Iterator[Notice]:
-        if self.report and self.report.clock_mhz not in (None, clock_mhz):
+        yield from self._clock_notices(clock_mhz, file)
+        if self.builds_gateware and not self.compiler:
+            yield _native_timing("OpenCL C", _usual_for_opencl(board).name, file)
+
+    def _clock_notices(self, clock_mhz: float, file: Source) -> Iterator[Notice]:
+        if self.report and self.report.clock_mhz and abs(self.report.clock_mhz - clock_mhz) > clock_mhz * _ROUNDING:
             yield Notice(
                 "report-unmet",
                 f"the clock is {clock_mhz:g} MHz, as stated: state none for the report's {self.report.clock_mhz} MHz",
                 file,
             )
-        if self.builds_gateware and not self.compiler:
-            yield _native_timing("OpenCL C", _usual_for_opencl(board).name, file)
 
 
 def _native_timing(language: str, usual: str, where: Source) -> Notice:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from stallscope.design.errors import Notice
+from stallscope.design.errors import Notice, StallscopeError
 from stallscope.design.network import Start
 from stallscope.design.resources import Channel, Words
 from stallscope.frontend.hls.elaboration import HlsDesign
@@ -22,8 +22,15 @@ class ProjectDesign(Design):
     def __init__(self, project: Project, contents: Contents) -> None:
         super().__init__(project.clock_mhz or CLOCK_MHZ, runtime=Runtime(transfer_us=0, launch_us=0))
         self._where, self._starts = project.where, ()
-        read = read_hls(project, self._options.for_hls(), contents)
-        notices = (*read.notices, *self._options.hls_notices(read.where))
+        options = self._options
+        if report := options.report:
+            if report.top != project.top:
+                made_of = f"'{report.top}'" if report.top else "OpenCL C"
+                message = f"the report in {report.path} is of {made_of}, and not of '{project.top}': give its solution"
+                raise StallscopeError(message, project.where)
+            options, self._files[str(project.where.file)] = options.for_report(report), True
+        read = read_hls(project, options.for_hls(), contents, options.report)
+        notices = (*read.notices, *options.hls_notices(self._parts.clock_mhz, read.where))
         self.hardware: HlsDesign = replace(read, notices=notices)
         self._parts.add_project(self.hardware)
 

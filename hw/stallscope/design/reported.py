@@ -2,8 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from .errors import Source
+
+
+class Stage(NamedTuple):
+    """Where a loop's pipeline first reads or writes a channel."""
+
+    channel: str
+    writes: bool
+    offset: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +28,7 @@ class LoopFigures:
     """For each region that only one trip at a time can be in, its inner loops."""
     reason: str = ""
     """The vendor's own words for what slows the loop."""
+    stages: tuple[Stage, ...] = ()
 
     @property
     def interval(self) -> int | None:
@@ -47,6 +57,8 @@ class VendorReport:
     path: str
     sources: Mapping[str, str] = field(repr=False)
     """The text of each file as it was compiled, by the path that it had then."""
+    top: str | None = None
+    """The top function, if the report is of C++."""
     kernels: frozenset[str]
     loops: tuple[ReportedLoop, ...] = field(repr=False)
     """Each comes before those inside it."""

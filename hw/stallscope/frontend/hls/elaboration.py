@@ -9,6 +9,7 @@ from stallscope.design.editing import kernel_with_channels
 from stallscope.design.errors import Notice, Source, StallscopeError
 from stallscope.design.expressions import Expressions
 from stallscope.design.network import Kernel, Language
+from stallscope.design.reported import VendorReport
 from stallscope.design.resources import Array, Buffer, Channel, Memory, Words
 from stallscope.design.statements import Effect, Loop, LoopKind, Read, Statement, Write, uses_of, walk
 from stallscope.design.types import BOOL, byte_size
@@ -32,6 +33,7 @@ from .memories import Binding, Partition, on_chip, with_contention, with_handove
 from .naming import Names, final_channels
 from .ports import Contents, Port
 from .project import Project
+from .reported import as_built, with_stages_named
 from .scopes import Scopes
 from .tables import with_tables
 
@@ -68,7 +70,7 @@ class Elaboration:
         self._partitions: dict[Array | Source, Partition] = {}
         self._buffers: list[Buffer] = []
 
-    def design(self, contents: Contents) -> HlsDesign:
+    def design(self, contents: Contents, report: VendorReport | None) -> HlsDesign:
         unit, values, environment = self._unit, self._values, self._environment
         body = with_tables(values, _Arguments(values, self._ports).block(tuple(unit.body.statements)))
         body = without_dead_code(with_strides_known(values, body), is_last=False)
@@ -92,7 +94,9 @@ class Elaboration:
         kernels = [self._kernel(names.new(each.name), each.where, projection.of(each)) for each in projection.processes]
         used = {each.channel for kernel in kernels for each in walk(kernel.units[0]) if isinstance(each, Read | Write)}
         streams = (stream for channel, stream in environment.streams.all.items() if channel in used or channel.link)
-        final = final_channels(streams, self._names, unit.file.compiler)
+        final = as_built(final_channels(streams, self._names, unit.file.compiler), report)
+        if report:
+            kernels = [replace(each, units=(with_stages_named(each.units[0], final),)) for each in kernels]
         for port in self._ports:
             port.channels = [final[each] for each in port.channels]
         return HlsDesign(

@@ -15,14 +15,17 @@ from stallscope.frontend.c.lowering.loops import Loops, pointers_before_trial, r
 from stallscope.frontend.c.lowering.rolled import LoopEntry
 from stallscope.frontend.c.lowering.walker import Pending, Walker
 
+from .reported import ReportedLoops
 from .scopes import Scopes
 
 
 class VitisLoops(Loops):
-    def __init__(self, function: Function, scopes: Scopes, *, most_inner_trips: int, flushes: bool) -> None:
+    def __init__(
+        self, function: Function, scopes: Scopes, report: ReportedLoops, *, most_inner_trips: int, flushes: bool
+    ) -> None:
         super().__init__(function, {})
         self._scopes, self._most_inner_trips, self._flushes = scopes, most_inner_trips, flushes
-        self._in_pipeline = False
+        self._report, self._in_pipeline = report, False
         self._nests: list[float] = []
         """The trips in all of each nest that has been lowered in the present loop. Infinite where it must stay."""
 
@@ -48,10 +51,17 @@ class VitisLoops(Loops):
         hints, copies = self._hints(loop), factor or 1
         hints.may_flatten &= copies == 1 or trips % copies == 0
         with self._copying(copies, where):
-            if not scopes.of(loop, "pipeline") and loop not in scopes.around_regions:
+            if reported := self._report.of(where):
+                figures, is_innermost = reported[0].figures, reported[1]
+                hints.is_pipelined = hints.may_flatten = figures.most_in_flight != 1
+                hints.reported = figures if is_innermost and figures.interval else None
+                unrolls_inner = hints.is_pipelined and is_innermost
+            elif not scopes.of(loop, "pipeline") and loop not in scopes.around_regions:
                 return self._unasked(entry, hints, copies, trips)
+            else:
+                unrolls_inner = hints.is_pipelined
             self._nests.append(math.inf)
-            with self._pipeline(hints.is_pipelined):
+            with self._pipeline(unrolls_inner):
                 return entry.roll(hints, copies)
 
     def _hints(self, loop: Region) -> Hints:

@@ -6,6 +6,7 @@ from typing import NoReturn
 from stallscope.design.compiler import Compiler
 from stallscope.design.errors import Notice, Source, StallscopeError
 from stallscope.design.expressions import Expressions
+from stallscope.design.reported import VendorReport
 from stallscope.frontend.c.clang.driver import zig_folder
 from stallscope.frontend.c.llvm.loops import regions_of
 from stallscope.frontend.c.llvm.module import read_module
@@ -19,6 +20,7 @@ from .environment import HlsEnvironment
 from .loops import VitisLoops
 from .ports import Contents
 from .project import Project
+from .reported import ReportedLoops
 from .scopes import Scopes
 from .source.compiling import INCLUDE, compile_design
 from .source.rewriter import ENTRY
@@ -34,7 +36,9 @@ DIALECT = Dialect(
 )
 
 
-def read_hls(project: Project, compiler: Compiler, contents: Contents = lambda port: None) -> HlsDesign:
+def read_hls(
+    project: Project, compiler: Compiler, contents: Contents = lambda port: None, report: VendorReport | None = None
+) -> HlsDesign:
     compiled = compile_design(project)
     module = read_module(compiled.text, ENTRY, (str(INCLUDE), str(zig_folder())))
     (function,), where = module.kernels, compiled.where
@@ -52,7 +56,8 @@ def read_hls(project: Project, compiler: Compiler, contents: Contents = lambda p
         if project.most_trips_inside_pipeline is None
         else project.most_trips_inside_pipeline
     )
-    loops = VitisLoops(function, scopes, most_inner_trips=most_inner_trips, flushes=project.flushes)
+    reported = ReportedLoops(report, compiled.labels, module.debug)
+    loops = VitisLoops(function, scopes, reported, most_inner_trips=most_inner_trips, flushes=project.flushes)
     environment = HlsEnvironment(
         Streams(module.debug),
         scopes,
@@ -76,7 +81,8 @@ def read_hls(project: Project, compiler: Compiler, contents: Contents = lambda p
         Walker(unit, function, loops.run).walk(
             whole.nodes, {whole.header.label: [Edge(Guard(values.true, values.true), ())]}
         )
-        return Elaboration(unit, environment, scopes, project, where).design(contents)
+        notices |= dict.fromkeys(reported.unmatched(where))
+        return Elaboration(unit, environment, scopes, project, where).design(contents, report)
     except StallscopeError as error:
         raise StallscopeError(error.message, error.where or values.where) from None
     except RecursionError:

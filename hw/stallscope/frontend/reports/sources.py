@@ -29,7 +29,10 @@ def covers(report: VendorReport, path: Path) -> bool:
 
 def uncovered_error(report: VendorReport, files: Iterable[str]) -> StallscopeError:
     theirs, ours = (", ".join(dict.fromkeys(map(name_of, each))) for each in (report.sources, files))
-    remedy = _REMEDY if ours else "a report times only OpenCL C, so leave it out"
+    remedy = "a report times only OpenCL C and C++, so leave it out"
+    if ours:
+        remedy = "give the report of this source" if report.top else _REMEDY
+    theirs = f"the C++ function '{report.top}'" if report.top else theirs
     return StallscopeError(f"the report in {report.path} is of {theirs}, and not of {ours or 'this design'}: {remedy}")
 
 

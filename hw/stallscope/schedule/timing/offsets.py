@@ -245,13 +245,17 @@ class _Graph:
             return
         path, pace = self._step.flat.leaf.path, self._pace
         self._edges.append((_ISSUE, _END, max(pace.least_latency, *(level.loop.least_latency for level in path))))
+        stages = {(each.channel, each.writes): each.offset for each in pace.stages}
         for placed in self._step.placed:
             if isinstance(placed.action, Write | GlobalStore):
                 around = placed.segment.level.path if placed.segment.before else path
                 latency = max((level.loop.least_latency for level in around), default=0)
                 self._edges.append((_ISSUE, self._numbers[placed.action], latency))
-            if pace.outputs_at > 0 and ends_a_trip(placed):
-                self._edges.append((_ISSUE, self._numbers[placed.action], pace.outputs_at))
+            action, least = placed.action, pace.outputs_at if ends_a_trip(placed) else 0
+            if isinstance(action, Read | Write):
+                least = stages.get((action.channel.name, isinstance(action, Write)), least)
+            if least > 0:
+                self._edges.append((_ISSUE, self._numbers[action], least))
 
     def _back_edges(self) -> tuple[list[BackEdge], list[BackEdge]]:
         """The edges that the II must allow for, and those that only some steps have. The II ignores the latter, but

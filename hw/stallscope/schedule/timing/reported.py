@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from stallscope.design.compiler import Operator
 from stallscope.design.processes import Receive, Send
-from stallscope.design.reported import LoopFigures
+from stallscope.design.reported import LoopFigures, Stage
 from stallscope.design.statements import Effect, Load, Write
 from stallscope.design.values import Value
 from stallscope.schedule.actions import GlobalStore
@@ -35,6 +35,8 @@ class Pace:
     spared: frozenset[Value | Effect] = frozenset()
     is_promised: bool = False
     """See `Operator.hurried_latency`."""
+    stages: tuple[Stage, ...] = ()
+    """Least offsets, which outrank `outputs_at`."""
 
     def operator(self, node: Value | Effect, usual: Operator) -> Operator:
         """Global memory answers no sooner for any haste."""
@@ -52,12 +54,15 @@ def ends_a_trip(placed: Placed) -> bool:
     return not placed.segment.before and (is_output or (isinstance(placed.action, Receive) and not placed.inner))
 
 
-def as_reported(step: Step, figures: LoopFigures, timed: Callable[[Pace], "StepTiming"]) -> "StepTiming | None":
+def as_reported(step: Step, figures: LoopFigures, time: Callable[[Pace], "StepTiming"]) -> "StepTiming | None":
     """None if the II cannot be met. The latency may stay higher. Code around the loop keeps its operators."""
     spared = frozenset[Value | Effect](
         [*step.flat.outer_values(), *(each.action for each in step.placed if not each.inner)]
     )
     ii, latency = figures.interval, figures.latency
+
+    def timed(pace: Pace) -> "StepTiming":
+        return time(replace(pace, stages=figures.stages))
 
     @cache
     def hurried(haste: int) -> "StepTiming":

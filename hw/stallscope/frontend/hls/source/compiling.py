@@ -49,6 +49,7 @@ class Compiled(NamedTuple):
     """Of a module in which `ENTRY` calls the top function, with everything inlined."""
     pragmas: list[Pragma]
     parameters: list[str]
+    labels: dict[Source, str]
     notices: list[Notice]
     where: Source
     """Of the top function."""
@@ -99,6 +100,7 @@ def compile_design(project: Project) -> Compiled:
         text,
         rewriter.pragmas,
         [each.name for each in rewriter.parameters],
+        rewriter.labels,
         rewriter.notices,
         rewriter.where or project.where,
     )

@@ -13,6 +13,7 @@ from .pragmas import Pragma, read_pragma
 ENTRY = "__stallscope_hls_top"
 _LOOP_HEAD = re.compile(r"\s*(?:#.*\s*)*(?:(?:for|while)\s*(?=\()|do\b)?")
 _NO_BRACE = re.compile(r"(?:\)|\belse|\bdo)\s*(?:^\s*#.*\s*)*\Z", re.MULTILINE)
+_LABELLED = re.compile(r"\b(\w+)\s*:\s*(?:#.*\s*)*(?=(?:for|while|do)\b)")
 _ENDLESS = re.compile(r"\bwhile *\( *(1|true) *\)|\bfor *\([^;()\n]*; *(|1|true) *;")
 
 
@@ -39,6 +40,8 @@ class DesignRewriter:
         self.where: Source | None = None
         self.users: dict[str, None] = {}
         """The names of the user's functions."""
+        self.labels: dict[Source, str] = {}
+        """Of the loops that have one."""
         self.applied: set[Directive] = set()
         self.notices: list[Notice] = []
 
@@ -51,6 +54,8 @@ class DesignRewriter:
             is_users = not outline.where(function.opening).file.startswith(self._library)
             if function.name and is_users:
                 self.users[function.name] = None
+            for found in _LABELLED.finditer(outline.text, function.opening, function.closing):
+                self.labels[outline.where(found.end())] = found[1]
             edits += _endless_tests(outline.text, function)
             for found in function.pragmas:
                 pragma = read_pragma(found[1], outline.where(found.start()))
