@@ -55,6 +55,7 @@ test: $(DEV) programs
 
 soak: $(DEV) programs
 	$(WITH_PROGRAMS) python -m tests.properties.soak 0 $(DESIGNS) model_equals_gateware
+	$(WITH_PROGRAMS) python -m tests.properties.soak 0 $$(($(DESIGNS) / 5)) stalling_pipelines_agree_in_model_and_gateware
 	$(WITH_PROGRAMS) python -m tests.properties.soak $(DESIGNS) $$(($(DESIGNS) / 15)) model_equals_verilator
 
 golden: $(DEV)

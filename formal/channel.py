@@ -69,6 +69,21 @@ def channel(h: Harness, depth: int, storage: Storage | None) -> None:
     h.cover("fills_and_drains", empty & both, full & i.valid & ~i.ready, full & both, empty & ~o.valid)
 
 
+def registered(h: Harness, depth: int, storage: Storage | None) -> None:
+    """Vitis's FIFO. Both flags follow from the count alone, so neither end can see what the other does in a cycle."""
+    block = Queue(WIDTH, depth, storage=storage, registered=True)
+    inside, i, o = h.add(block), block.i, block.o
+    h.pauses = True
+    h.free(i.valid, i.payload, o.ready)
+
+    ledger = Ledger(h, block, depth)
+    h.claim("room", i.ready == (ledger.count < depth))
+    h.claim("no_loss", o.valid == (ledger.count != 0))
+    ledger.lies_in(inside)
+    h.cover("refuses_while_read", (ledger.count == depth) & ledger.read & i.valid & ~i.ready, ledger.count == 0)
+
+
+_TAKES_WHILE_READ = Bug("takes-while-read", "room", Queue, "elaborate", "if self._registered", "if False")
 _BUGS = {
     (0, None): [
         Bug(
@@ -102,3 +117,6 @@ def proofs() -> Iterator[Proof]:
         name = f"channel-{depth}-{storage}" if storage else f"channel-{depth}"
         build = partial(channel, depth=depth, storage=storage)
         yield Proof(name, build, induction=2, reach=2 * depth + 6, bugs=_BUGS.get((depth, storage), ()))
+        if depth:
+            build, bugs = partial(registered, depth=depth, storage=storage), [_TAKES_WHILE_READ] * (depth == 1)
+            yield Proof(f"registered-{name}", build, induction=2, reach=2 * depth + 6, bugs=bugs)

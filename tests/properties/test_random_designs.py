@@ -26,6 +26,18 @@ def test_model_equals_gateware_with_non_blocking_accesses(program):
     claims.model_equals_gateware(program)
 
 
+@settings(max_examples=10)
+@given(programs(non_blocking=True, most_steps=6))
+def test_model_equals_gateware_where_pipelines_stall_as_a_whole(program):
+    claims.stalling_pipelines_agree_in_model_and_gateware(program)
+
+
+@settings(max_examples=15)
+@given(programs(most_steps=6))
+def test_pipelines_that_stall_as_a_whole_finish_or_hang_whatever_the_timing(program):
+    claims.stalling_pipelines_finish_or_hang_whatever_the_timing(program)
+
+
 @settings(max_examples=8)
 @given(programs(most_steps=6))
 def test_queuing_banks_change_no_value(program):

@@ -4,7 +4,16 @@ from collections import Counter
 
 from stallscope.design.statements import Caution, Check, Effect, Fence, Load, Print, Store, inputs_of, outputs_of
 from stallscope.design.values import Op, Value, reachable
-from stallscope.schedule.actions import Acknowledgement, Get, GlobalAtomic, GlobalLoad, Set, Site, channel_end
+from stallscope.schedule.actions import (
+    Acknowledgement,
+    Get,
+    GlobalAtomic,
+    GlobalLoad,
+    Set,
+    Site,
+    channel_end,
+    only_tests,
+)
 from tests.support.verify_design import require, verify_effect, verify_value
 
 
@@ -81,7 +90,7 @@ def verify_stations(pipeline):
         for site in station.sites:
             end = channel_end(site) or site
             require(station.follows.get(site) is latest.get(end), "it does not follow its channel's last site", site)
-            latest[end] = site
+            latest |= {} if only_tests(site) else {end: site}
         listed.update([*station.sites, *station.actions, *station.checks, *station.cautions, *station.prints])
     for node in times:
         if isinstance(node, Effect) and not isinstance(node, Fence | Acknowledgement):

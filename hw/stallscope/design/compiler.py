@@ -121,6 +121,8 @@ class Compiler:
     """Cycles from a store to RAM to a later store of its step that may meet it, and to a load in between."""
     ram_ports: int
     """Of one bank of a C variable, whose attributes may say otherwise. 0 gives every access a port of its own."""
+    arbitrates_ports: bool
+    """Accesses that share a port stall the pipeline as they meet. If not, they raise its II."""
     most_bytes_in_registers: int
     """A private variable of C that is no larger is held in registers, whatever its indices."""
     fewest_shifted: int

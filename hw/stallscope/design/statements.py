@@ -35,6 +35,8 @@ class Read(Effect):
     """The schedule may put it ahead of earlier calls to other channels."""
     only_tests: bool = False
     """It takes nothing, and `ok` tells whether it could."""
+    level: Value | None = None
+    """A test may also give how many words the channel holds, as a `U32`."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -45,6 +47,8 @@ class Write(Effect):
     """Whether a non-blocking write gave its value. A blocking write has none."""
     only_tests: bool = False
     """It gives nothing, and `ok` tells whether it could."""
+    level: Value | None = None
+    """As for a `Read`."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -266,7 +270,7 @@ def orders(statement: Statement, kinds: Fenced) -> bool:
     return isinstance(statement, Fence) and kinds in statement.orders
 
 
-RESULTS = ("data", "group", "ok")
+RESULTS = ("data", "group", "ok", "level")
 """The fields that hold what an effect defines. One with any number of them also has `results`, or uses `values`."""
 
 

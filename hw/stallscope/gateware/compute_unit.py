@@ -14,7 +14,7 @@ from stallscope.design.network import Implicit
 from stallscope.design.processes import SOURCE, InternalChannel, Receive, Reserve, Role, Send
 from stallscope.design.resources import Channel
 from stallscope.design.statements import Check, Effect, NextGroup, Read, Write, outputs_of
-from stallscope.design.types import GROUP_ID, Int
+from stallscope.design.types import GROUP_ID, U32, Int
 from stallscope.design.values import Value
 from stallscope.gateware.arrays import ArrayPort, Arrays
 from stallscope.gateware.atomic import AtomicUpdate
@@ -85,6 +85,7 @@ class ComputeUnit(wiring.Component):
         written = dict.fromkeys(site.channel for site in sites if isinstance(site, Write))
         inputs = {f"i{number}": channel for number, channel in enumerate(read)}
         outputs = {f"o{number}": channel for number, channel in enumerate(written)}
+        sized = list(dict.fromkeys(site.channel for site in sites if isinstance(site, Read | Write) and site.level))
         accesses = [site for site in sites if isinstance(site, GlobalAccess)]
         checks = [fault.check for fault in schedule.faults if fault.unit == position]
         stations = (station for pipeline in plan.pipelines for station in pipeline.stations)
@@ -95,6 +96,7 @@ class ComputeUnit(wiring.Component):
         members |= {f"argument{number}": In(argument.type.bits) for number, argument in enumerate(arguments)}
         members |= {name: In(stream.Signature(channel.type.bits)) for name, channel in inputs.items()}
         members |= {name: Out(stream.Signature(channel.type.bits)) for name, channel in outputs.items()}
+        members |= {f"level{number}": In(U32.bits) for number in range(len(sized))}
         members |= {f"memory{number}": Out(memory_port(**self._geometry)) for number in range(len(accesses))}
         members |= {f"site{number}": Out(SITE_PROBE) for number in range(len(sites))}
         members |= {f"check{number}": Out(_CHECK_PROBE) for number in range(len(checks))}
@@ -107,6 +109,7 @@ class ComputeUnit(wiring.Component):
         self.arguments: dict[Any, Signal] = named("argument", [argument.key for argument in arguments])
         self.inputs: dict[Channel, Any] = {channel: getattr(self, name) for name, channel in inputs.items()}
         self.outputs: dict[Channel, Any] = {channel: getattr(self, name) for name, channel in outputs.items()}
+        self.levels: dict[Channel, Signal] = named("level", sized)
         self.memories: dict[GlobalAccess, Any] = named("memory", accesses)
         self.site_probes: dict[Site, Any] = named("site", sites)
         self.check_probes: dict[Check, Any] = named("check", checks)
@@ -274,6 +277,8 @@ class _Builder:
         else:
             self._connect_coalescer(site, wires, data, time)
 
+        if isinstance(site, Read | Write) and site.level:
+            results.append(Mux(data.value(site.predicate, time), unit.levels[site.channel], 0))
         if not isinstance(site, GlobalAccess):
             for output, result in zip(outputs_of(site), results, strict=True):
                 m.d.comb += data.source(output).eq(self._held(result, wires.done))

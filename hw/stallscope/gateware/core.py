@@ -167,6 +167,9 @@ class Core(wiring.Component):
         port: Any = wiring.flipped(self.ports[position]) if position in self.ports else None
         wiring.connect(m, port if plan.writer is None else self._units[plan.writer].outputs[plan.channel], block.i)
         wiring.connect(m, block.o, port if plan.reader is None else self._units[plan.reader].inputs[plan.channel])
+        for levels in (self._units[end].levels for end in (plan.writer, plan.reader) if end is not None):
+            if plan.channel in levels:
+                m.d.comb += levels[plan.channel].eq(block.level)
         if self._channel_counters:
             m.submodules[f"channel_counters{position}"] = self._channel_counters[position]
             m.d.comb += self._channel_counters[position].level.eq(block.level)

@@ -12,7 +12,7 @@ from .pipeline import Pipeline
 def approximations(kernel: Kernel, pipelines: Sequence[Pipeline]) -> Iterator[Notice]:
     loops = [each for body in dict.fromkeys(kernel.units) for each in walk(body) if isinstance(each, Loop)]
     for loop in loops:
-        if contention := loop.contention:
+        if (contention := loop.contention) and kernel.compiler.arbitrates_ports:
             remedy = "give it more banks, or store to it in fewer places"
             yield Notice("arbitrated", f"in '{kernel.name}', {contention.reason}: {remedy}", contention.where)
         if loop.kind is not LoopKind.WRITTEN:

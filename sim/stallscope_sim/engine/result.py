@@ -207,6 +207,25 @@ class Bottleneck(Thing):
     relief: Relief | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Spread:
+    """In cycles."""
+
+    min: int
+    mean: int
+    max: int
+
+
+@dataclass(frozen=True, slots=True)
+class Calls:
+    """Those of a test bench to its top function."""
+
+    count: int
+    latency: Spread
+    interval: Spread | None
+    """From one call's start to the next one's."""
+
+
 @dataclass(frozen=True)
 class History:
     """How fills and idle times developed over a run. It is kept only for the HTML report."""
@@ -229,6 +248,7 @@ class Result:
     kernels: tuple[KernelProfile, ...] = field(repr=False)
     commands: tuple[CommandRecord, ...] = field(repr=False)
     timeline: Timeline = field(repr=False)
+    calls: Calls | None = None
     bottleneck: Bottleneck | None = None
     hang: Hang | None
     warnings: tuple[Notice, ...]

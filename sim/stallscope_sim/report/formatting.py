@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from stallscope.design.errors import Source
-from stallscope_sim.engine.result import Result, Thing
+from stallscope_sim.engine.result import Calls, Result, Spread, Thing
 from stallscope_sim.engine.wording import counted
 
 # Control characters other than tab and newline, the marks that reverse the direction of text, and lone surrogates.
@@ -50,6 +50,17 @@ def run_length(result: Result) -> str:
     """As in "260 cycles: 2.60 us at 100 MHz (model)"."""
     time = f"{duration(result.seconds * 1e6)} at {result.clock_mhz:g} MHz"
     return f"{counted(result.cycles, 'cycle')}: {time} ({result.engine})"
+
+
+def calls_text(calls: Calls) -> str:
+    """As in "3 calls: latency 40 to 44 cycles (mean 41), interval 32 cycles."."""
+
+    def cycles(spread: Spread) -> str:
+        most = counted(spread.max, "cycle")
+        return most if spread.min == spread.max else f"{spread.min:,} to {most} (mean {spread.mean:,})"
+
+    interval = f", interval {cycles(calls.interval)}" if calls.interval else ""
+    return f"{counted(calls.count, 'call')}: latency {cycles(calls.latency)}{interval}."
 
 
 def time_unit(us: float) -> tuple[str, float]:

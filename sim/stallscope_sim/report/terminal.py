@@ -5,7 +5,7 @@ from typing import TextIO
 from stallscope_sim.engine.result import Result
 
 from .bottleneck_text import print_bottleneck
-from .formatting import run_length
+from .formatting import calls_text, run_length
 from .hang_text import print_hang
 from .printer import Printer
 from .tables import channel_listing, kernel_listing, site_listing, usage_listing
@@ -27,5 +27,7 @@ def print_report(result: Result, stream: TextIO, *, everything: bool = False) ->
     if result.hang:
         print_hang(printer, result.hang)
     print_bottleneck(printer, result)
+    if result.calls:
+        printer.say(calls_text(result.calls))
     words, style = ("Stopped by an error after", "bold red") if result._error else _VERDICTS[result.verdict]
     printer.say(f"{words} {run_length(result)}.", style)

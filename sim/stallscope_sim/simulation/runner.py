@@ -36,6 +36,7 @@ from stallscope_sim.host.execution import (
     has_endless_start,
 )
 from stallscope_sim.host.replay import Script
+from stallscope_sim.profile.calls import calls_of
 
 from .interrupts import Interrupted, cancelled_by_interrupt
 from .overtaking import can_overtake
@@ -378,6 +379,8 @@ class Simulation:
                 with nullcontext() if execution.cancelled else cancelled_by_interrupt(execution):
                     counters = opened.counters()
                     result = result_of(execution, counters, verdict, engine, self._notices)
+                    if self.program.known_results is not None and not is_trial:
+                        result = dataclasses.replace(result, calls=calls_of(result.commands, result.clock_mhz))
                     if sampler:
                         result = dataclasses.replace(result, _history=history_of(execution, counters, sampler))
                 if execution.fault:

@@ -3,9 +3,11 @@
 import os
 import re
 import subprocess
+import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from stallscope.design.errors import StallscopeError
@@ -18,6 +20,7 @@ from stallscope.frontend.hls.source.rewriter import Parameter, with_top_replaced
 from stallscope_sim.engine.cache import cache_folder, cached
 from stallscope_sim.engine.machine import usable_cores
 
+NATIVE_CXX = (str(zig_folder() / "zig"), "c++", "-target", TARGET)
 _PROGRAM = "testbench"
 _NATIVE = ("-O0", "-fPIE", "-ffp-contract=off", "-fno-strict-aliasing", "-ffunction-sections", "-fdata-sections", "-c")
 _LINKER_ERROR = re.compile(r"error: (?:ld.lld: )?((?:undefined|duplicate) symbol: .*)")
@@ -43,28 +46,28 @@ def _calling_body(top: str, ports: Sequence[Port], parameters: Sequence[Paramete
     """It sends the streams first, and then the other ports, each in their order."""
     has_result = ports and ports[-1].name == RESULT
     lines = [f"decltype({top}({', '.join(each.name for each in parameters)})) __result{{}};"] if has_result else []
-    lines.append("size_t __streams = 0;")
-    memories = ["{nullptr, 0, false}"]
+    memories, positions = ["{nullptr, 0, false}"], count()
     for port in ports:
         name = "__result" if port.name == RESULT else port.name
         start = name if port.passing == BY_POINTER or port.is_array else f"__builtin_addressof({name})"
         if port.channels:
-            lines.append(f"for (size_t __at = 0; __streams < {_streams_up_to(ports, port)}; __at++)")
-            lines.append(f"::__stallscope::bind(({start})[__at], __streams);")
+            whole = f"(*{name})" if port.passing == BY_POINTER else name
+            lines += [f"::__stallscope::bind({whole}{path}, {next(positions)});" for path in port.paths]
         else:
             memories.append(f"{{{start}, {bytes_of(port)}, {str(port.is_written).lower()}}}")
     lines.append(f"const ::__stallscope::memory __ports[] = {{{', '.join(memories)}}};")
     return " ".join([*lines, "::__stallscope::call(__ports);", "return __result;" if has_result else ""])
 
 
-def _streams_up_to(ports: Sequence[Port], last: Port) -> int:
-    return sum(len(port.channels) for port in ports[: ports.index(last) + 1])
-
-
 def bytes_of(port: Port) -> int:
     """What a call sends for it. Memory that the design never touches need not exist."""
     is_used = port.parameter or port.is_read or port.is_written
     return byte_size(port.storage.element) * (port.count or 1) if is_used else 0
+
+
+def zig_environment() -> dict[str, str]:
+    """The first link builds libc++ in this cache."""
+    return os.environ | dict.fromkeys(("ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"), str(cache_folder("zig")))
 
 
 def _build(project: Project, sources: list[tuple[SourceFile, str]], folder: Path) -> None:
@@ -75,19 +78,12 @@ def _build(project: Project, sources: list[tuple[SourceFile, str]], folder: Path
 
     with ThreadPoolExecutor(usable_cores()) as pool:
         objects = list(pool.map(compiled, range(len(sources))))
-    # The first link builds libc++ in that cache.
-    environment = os.environ | dict.fromkeys(("ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"), str(cache_folder("zig")))
-    command: list[str | Path] = [
-        zig_folder() / "zig",
-        "c++",
-        "-target",
-        TARGET,
-        "-s",
-        *objects,
-        "-o",
-        folder / _PROGRAM,
-    ]
-    linked = subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace", cwd=folder)
+    if not any(cache_folder("zig").glob("o/*/libc++.a")):
+        print("Building the C++ library for test benches, once. That takes a minute or two.", file=sys.stderr)
+    command: list[str | Path] = [*NATIVE_CXX, "-s", *objects, "-o", folder / _PROGRAM]
+    linked = subprocess.run(
+        command, env=zig_environment(), capture_output=True, text=True, errors="replace", cwd=folder
+    )
     if linked.returncode:
         problem = found[1] if (found := _LINKER_ERROR.search(linked.stderr)) else linked.stderr.strip()[-300:]
         message = f"the test bench does not link ({problem}): give each file that it needs once, and one with main"

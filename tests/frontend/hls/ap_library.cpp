@@ -38,6 +38,7 @@ void numbers() {
     CHECK(wide.countLeadingZeros() == 0 && wide(4095, 4088) == 128 && (wide * wide >> 8190) == 1);
     CHECK(ap_uint<100>("0x8000000000000400000000001").to_double() == 0x1.0000000000001p99);
     CHECK(ap_int<8>(-0.25) == 0 && ap_fixed<8, 0>(-0.25).to_int() == 0 && ap_fixed<8, -2>(0.1).to_int() == 0);
+    CHECK(ap_ufixed<24, 8>(128).range(23, 0) << 4 == 1 << 27 && ap_uint<24>(1 << 23).range(23, 0) << 4 == 0);
     CHECK(ap_int<5>(-5).xor_reduce() == 0 && ap_uint<100>(1).nand_reduce());
     CHECK(ap_uint<8>(0x80)(7, 4).or_reduce() && !ap_uint<8>(0x70)(7, 4).and_reduce());
     CHECK(ap_int<8>(-6) / ap_uint<16>(3) == -2 && ap_ufixed<1, 4>(8).to_string(10) == "8");

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import stallscope.frontend
-from stallscope.frontend.c.clang.driver import zig_folder
+from stallscope_sim.testbench.building import NATIVE_CXX, zig_environment
 from tests.frontend.hls.ap_cases import DRAWS, Cases, program
 
 HERE = Path(__file__).parent
@@ -32,9 +32,9 @@ def amds() -> Path:
 
 def output(source: Path, executable: Path, *flags: str) -> list[str]:
     """At -O0, zig makes undefined behaviour stop the program."""
-    command = [zig_folder() / "zig", "c++", "-w", "-O0", "-g0", f"-I{HERE}", *flags, source, "-o", executable]
+    command = [*NATIVE_CXX, "-w", "-O0", "-g0", f"-I{HERE}", *flags, source, "-o", executable]
     for each in (command, [executable]):
-        done = subprocess.run(each, capture_output=True, text=True)
+        done = subprocess.run(each, capture_output=True, text=True, env=zig_environment())
         assert done.returncode == 0, done.stderr[-4000:]
     return done.stdout.splitlines()
 

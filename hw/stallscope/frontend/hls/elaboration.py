@@ -1,5 +1,6 @@
 """From the lowered code of the top function to the kernels, channels and buffers of a design."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from stallscope.design.expressions import Expressions
 from stallscope.design.network import Kernel, Language
 from stallscope.design.reported import VendorReport
 from stallscope.design.resources import Array, Buffer, Channel, Memory, Words
-from stallscope.design.statements import Effect, Loop, LoopKind, Read, Statement, Write, uses_of, walk
+from stallscope.design.statements import Effect, Load, Loop, LoopKind, Read, Statement, Write, uses_of, walk
 from stallscope.design.types import BOOL, byte_size
 from stallscope.design.values import Op, Value, reachable
 from stallscope.frontend.c.lowering.context import UnitContext
@@ -34,8 +35,10 @@ from .naming import Names, final_channels
 from .ports import Contents, Port
 from .project import Project
 from .reported import as_built, with_stages_named
-from .scopes import Scopes
+from .scopes import Said, Scopes
+from .streams import with_sizes_at_own_ends
 from .tables import with_tables
+from .tuning import tuned, with_allocations
 
 HLS = Language(
     pointers_take_any_buffer=True,
@@ -84,9 +87,7 @@ class Elaboration:
         sharing = Sharing(unit, environment, body, owners, handovers)
         for storage, shared in sharing.buffers.items():
             self._add_shared(storage, shared)
-        self._partitions |= {
-            each.where: self._partition(each, ()) for each in environment.on_arrays if self._partition(each, ()).pragmas
-        }
+        self._partitions |= {each.where: self._partition(each, ()) for each in environment.on_arrays}
 
         projection = Projection(sharing.moved(body), owners, values.true, self._channel_for)
         limits.checked_count(len(projection.processes), "the number of processes", 0, limits.KERNELS, self._where)
@@ -162,7 +163,17 @@ class Elaboration:
 
     def _partition(self, storage: Storage, shape: tuple[int, ...]) -> Partition:
         said = self._environment.on_arrays.get(storage, ())
-        return Partition(shape, [each for each in said if each.pragma.name in ("array_partition", "array_reshape")])
+        cuts = [each for each in said if each.pragma.name in ("array_partition", "array_reshape")]
+        interfaces = self._scopes.interfaces.get(storage.name, ()) if storage.pointer else ()
+        return Partition(shape, cuts, [each for each in (*said, *interfaces) if each not in cuts])
+
+    def _said_of_memories(self, statements: list[Statement]) -> Iterator[Said]:
+        """All `m_axi` ports have one latency, so what is said of any holds for every process."""
+        arrays = (each.memory for each in statements if isinstance(each, Load) and isinstance(each.memory, Array))
+        for array in dict.fromkeys(arrays):
+            if partition := self._partitions.get(array if array.buffer else array.where):
+                yield from partition.bindings
+        yield from (said for port in self._ports if port.bundle for said in self._scopes.interfaces.get(port.name, ()))
 
     def _channel_for(self, maker: Statement, value: Value, user: Process) -> Channel:
         if user.is_task:
@@ -172,7 +183,7 @@ class Elaboration:
 
     def _kernel(self, name: str, where: Source, body: Statements) -> Kernel:
         values, compiler = self._values, self._unit.file.compiler
-        values.where = where
+        values.where, body = where, with_sizes_at_own_ends(values, body)
         # Vitis does not bank a memory as freely as `find_contention` assumes.
         draft = Draft(body, values, replace(compiler, ram_ports=0), False, False, lambda same: same, FusionPragmas())
         try:
@@ -180,7 +191,9 @@ class Elaboration:
         except StallscopeError as error:
             raise StallscopeError(error.message, error.where or values.where) from None
         body = with_contention(body, compiler.ram_ports, self._partitions) if compiler.ram_ports else body
+        body = with_allocations(body, self._scopes.in_functions)
         statements = list(walk(body))
+        compiler = tuned(compiler, body, self._scopes.in_functions, self._said_of_memories(statements), self._unit.warn)
         if len(statements) > limits.UNROLLED_STATEMENTS:
             message = f"'{name}' has more than {limits.UNROLLED_STATEMENTS:,} accesses once it is unrolled"
             raise StallscopeError(f"{message}: pipeline an inner loop", where)

@@ -23,7 +23,7 @@ from .loops import VitisLoops
 from .ports import RESULT, Port, declare_port
 from .scopes import Said, Scopes, said_by
 from .source.pragmas import Pragma
-from .streams import Stream, Streams, can_access, converted
+from .streams import Stream, Streams, can_access, converted, size_of
 
 ALWAYS = "the test of a loop that has none"
 """The key of an argument that is true."""
@@ -76,6 +76,12 @@ class HlsEnvironment:
         match name:
             case "read" | "try_read" | "write" | "try_write" | "can_read" | "can_write":
                 return self._access(unit, name, *map(as_pointer, arguments))
+            case "size":
+                held = values.constant(U32, 0)
+                for condition, each in self.streams.reached(unit, as_pointer(arguments[0])):
+                    with body.under(condition):
+                        held = values.binary(Op.OR, held, size_of(body, each.channel))
+                return held
             case "copy" | "fill":
                 target, source, size, _ = arguments
                 assert not isinstance(source, tuple)
@@ -101,8 +107,6 @@ class HlsEnvironment:
                 return self._next_block(
                     unit, as_pointer(arguments[0]), *(as_value(each).detail for each in arguments[1:])
                 )
-            case _:
-                raise unit.error("a stream's size() is not modelled: use empty() or full(), or keep a count")
         return None
 
     def _access(self, unit: UnitContext, name: str, stream: Reference, word: Reference | None = None) -> Value:

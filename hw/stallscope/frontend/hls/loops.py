@@ -56,7 +56,7 @@ class VitisLoops(Loops):
                 hints.is_pipelined = hints.may_flatten = figures.most_in_flight != 1
                 hints.reported = figures if is_innermost and figures.interval else None
                 unrolls_inner = hints.is_pipelined and is_innermost
-            elif not scopes.of(loop, "pipeline") and loop not in scopes.around_regions:
+            elif not scopes.of(loop, "pipeline") and hints.is_pipelined:
                 return self._unasked(entry, hints, copies, trips)
             else:
                 unrolls_inner = hints.is_pipelined
@@ -70,13 +70,15 @@ class VitisLoops(Loops):
         is_region = loop in scopes.around_regions
         style = pipeline.pragma.options.get("style", "").lower() if pipeline else ""
         flushes = style != "stp" if style else self._flushes or bool(pipeline and pipeline.pragma.says("enable_flush"))
+        # One trip's lock would wait for the block that an earlier trip has yet to give up.
+        locks = any(each.detail == "__stallscope_hls_next_block" for each in loop.instructions())
         asked = (pipeline.number("ii", 0) or 1) if pipeline and not pipeline.is_off else 0
         inner = scopes.inner_iis.get(loop, 1)
         return Hints(
             ii=max(asked, inner) if inner > 1 else asked,
-            least_latency=(latency and latency.number("min", 0)) or 0,
-            is_pipelined=not (is_region or (pipeline and pipeline.is_off)),
-            flushes=flushes,
+            least_latency=max((latency and latency.number("min", 0)) or 0, scopes.inner_latencies.get(loop, 0)),
+            is_pipelined=not (is_region or (pipeline.is_off if pipeline else locks)),
+            flushes=flushes or locks,
             may_flatten=not (is_region or (flatten and flatten.is_off)),
         )
 

@@ -28,6 +28,14 @@ class Partition(NamedTuple):
     shape: tuple[int, ...]
     """In elements. The first may be 0, where it is not known."""
     pragmas: Sequence[Said]
+    bindings: Sequence[Said] = ()
+    """The other pragmas that name it."""
+
+    def ports(self, usual: int, *, writes: bool) -> float:
+        """Of one bank, for a RAM that `bind_storage` or `interface` chooses."""
+        kinds = (each.pragma.options.get(key, "").lower() for each in self.bindings for key in ("type", "storage_type"))
+        kind = next((each[4:] for each in kinds if each.startswith(("ram_", "rom_"))), "")
+        return {"1p": 1, "1wnr": 1 if writes else math.inf, "np": math.inf}.get(kind, usual)
 
     def bank(self, element: int) -> Hashable | None:
         """That of an element. None if every element has its own."""
@@ -143,22 +151,26 @@ def with_contention(body: Statements, ports: int, partitions: Mapping[Array | So
     sums = Sums()
     indexed = {each.memory for each in walk(body) if isinstance(each, Load | Store) and not each.index.is_constant}
 
-    def port_of(access: Load | Store) -> tuple[Hashable, int] | None:
+    def port_of(access: Load | Store) -> tuple[Hashable, float] | None:
         """What it shares with other accesses, and how many that serves in a cycle."""
         memory = access.memory
         if isinstance(memory, Buffer):
             return (memory.bank, isinstance(access, Store)), 1
         assert isinstance(memory, Array)
+        bank: Hashable | None
         if not memory.buffer:
-            is_free = memory.data is not None or memory not in indexed or memory.where in partitions
-            return None if is_free or memory.count <= _MOST_IN_REGISTERS else (memory, ports)
-        bank = partitions[memory].bank(sums.of(access.index).constant)
-        return None if bank is None else ((memory, bank), ports)
+            own = partitions.get(memory.where, Partition((), ()))
+            is_free = memory.data is not None or memory not in indexed or own.pragmas
+            bank = None if is_free or memory.count <= _MOST_IN_REGISTERS else ()
+        else:
+            own = partitions[memory]
+            bank = own.bank(sums.of(access.index).constant)
+        return None if bank is None else ((memory, bank), own.ports(ports, writes=isinstance(access, Store)))
 
     def marked(loop: Statement) -> Statement:
         if not isinstance(loop, Loop) or any(isinstance(each, Loop) for each in loop.body):
             return loop
-        asking: dict[tuple[Hashable, int], dict[object, Load | Store]] = {}
+        asking: dict[tuple[Hashable, float], dict[object, Load | Store]] = {}
         for access in concurrent([each for each in loop.body if isinstance(each, Load | Store)]):
             if port := port_of(access):
                 # Accesses to one element become one, and so do those to neighbours through an m_axi port.
@@ -169,7 +181,7 @@ def with_contention(body: Statements, ports: int, partitions: Mapping[Array | So
                 )
         demands = [(math.ceil(len(own) / served), next(iter(own.values()))) for (_, served), own in asking.items()]
         cycles, busiest = max(demands, key=lambda each: each[0]) if demands else (1, None)
-        if not busiest or cycles == 1:
+        if not busiest or cycles <= 1:
             return loop
         return replace(loop, contention=Contention(cycles, busiest.memory.name, busiest.where))
 

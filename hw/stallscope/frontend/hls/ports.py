@@ -30,6 +30,8 @@ class Port:
     passing: int
     parameter: Parameter | None = None
     channels: list[Channel] = field(default_factory=list)
+    paths: tuple[str, ...] = ()
+    """For each of those, what follows the port's name in C++, such as `[2].out`."""
     shape: tuple[int, ...] = ()
     count: int | None = None
     """Of its elements, if the source says."""
@@ -64,7 +66,8 @@ def declare_port(
     if parts := list(parts_in(debug, type, "stream")):
         storage = Storage(name, Space.PRIVATE, U8, int(debug.bare(type)["size"]) // 8, where)
         streams.declare(storage, parts, is_port=True)
-        return Port(name, storage, passing, channels=[each.channel for each in streams.within(storage).values()])
+        channels = [each.channel for each in streams.within(storage).values()]
+        return Port(name, storage, passing, channels=channels, paths=tuple(each.path for each in parts))
     if passing == BY_VALUE:
         value = debug.type(type)
         return Port(name, Storage(name, Space.PRIVATE, value, byte_size(value), where), passing, Parameter(name, value))

@@ -59,6 +59,10 @@ class Scopes:
         """By the name of the port."""
         self.inner_iis: dict[Region, int] = {}
         """The highest that a function asks for which is called in the loop."""
+        self.inner_latencies: dict[Region, int] = {}
+        """Likewise."""
+        self.in_functions: list[tuple[Said, Frame]] = []
+        """Those for `tuning.py`, of which a function may have several."""
         self.around_regions: set[Region] = set()
         """The loops that are dataflow regions, or hold one."""
         self._flowing_loops: set[tuple[Source | None, Frame | None]] = set()
@@ -93,6 +97,8 @@ class Scopes:
             for port in pragma.options.get("port", "").split(",") if frame and len(frame.callers) == 1 else ():
                 self.interfaces[port.strip()].append(said)
             return
+        if pragma.name in ("allocation", "bind_op", "protocol") and frame:
+            self.in_functions.append((said, frame))
         is_of_loop = len(path) > 1 and frame_of(loop.where) is frame and pragma.name != "inline"
         own = self._said[loop if is_of_loop else frame]
         if pragma.is_directive or not (pragma.name in own and own[pragma.name].pragma.is_directive):
@@ -102,6 +108,10 @@ class Scopes:
             self._flowing_loops.update([(loop.where, frame)] if is_of_loop else [])
         if pragma.name == "pipeline" and not is_of_loop:
             self.inner_iis[loop] = max(self.inner_iis.get(loop, 1), said.number("ii", 0) or 1)
+        if pragma.name == "latency" and not is_of_loop and (least := said.number("min", 0)):
+            self.inner_latencies[loop] = max(self.inner_latencies.get(loop, 0), least)
+            if len(path) == 1:
+                self._warn("not-modelled", "a least latency has an effect here only inside a loop", pragma.where)
 
     def _drop_calls(self, whole: Region) -> None:
         flowing = {frame for _, frame in self._flowing_loops}

@@ -2,20 +2,22 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stallscope.design import limits
 from stallscope.design.body import Body
+from stallscope.design.editing import edited_body
 from stallscope.design.expressions import Expressions
 from stallscope.design.padding import is_padding
 from stallscope.design.ranges import is_equal
 from stallscope.design.resources import Channel, Link
-from stallscope.design.statements import Read, Write
-from stallscope.design.types import BOOL, Int, Struct, Type, Vector, members
+from stallscope.design.statements import Read, Statement, Write, walk
+from stallscope.design.types import BOOL, U32, Int, Struct, Type, Vector, members
 from stallscope.design.values import Value
 from stallscope.frontend.c.llvm.debug import DebugInfo
 from stallscope.frontend.c.lowering.context import UnitContext
 from stallscope.frontend.c.lowering.items import Reference, in_grains
+from stallscope.frontend.c.memory.rewriting import Statements
 from stallscope.frontend.c.memory.storage import Storage
 
 from .members import Part, is_ours, parts_named, template_arguments
@@ -119,6 +121,27 @@ def can_access(body: Body, channel: Channel, *, writes: bool) -> Value:
         )
     body.statements.append(test)
     return ok
+
+
+def size_of(body: Body, channel: Channel) -> Value:
+    """It is a reader's test until `with_sizes_at_own_ends` has seen the whole process."""
+    can_access(body, channel, writes=False)
+    test, level = body.statements.pop(), body.values.defined(U32)
+    assert isinstance(test, Read)
+    body.statements.append(replace(test, level=level))
+    return level
+
+
+def with_sizes_at_own_ends(values: Expressions, body: Statements) -> Statements:
+    written = {each.channel for each in walk(body) if isinstance(each, Write)}
+
+    def placed(test: Statement) -> Statement:
+        if not (isinstance(test, Read) and test.level and test.channel in written):
+            return test
+        shared = {name: getattr(test, name) for name in ("predicate", "where", "channel", "ok", "only_tests", "level")}
+        return Write(value=values.constant(test.channel.type, 0), **shared)
+
+    return edited_body(body, placed)
 
 
 def dense(type: Type) -> Type:

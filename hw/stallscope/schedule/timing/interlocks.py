@@ -68,7 +68,7 @@ def interlocks_of(
             interlocks.append(
                 Interlock(waits_at=0, waits_if=starts, released_at=0, delay=cycles, holds_if=starts, known_at=0)
             )
-        if contention := step.flat.leaf.loop.contention:
+        if (contention := step.flat.leaf.loop.contention) and step.compiler.arbitrates_ports:
             limit = Limit(contention.reason, contention.where)
             interlocks.append(Interlock(waits_at=0, released_at=0, delay=contention.cycles, known_at=0, limit=limit))
     return (*interlocks, *_interlocks_for_issue(timing.times[step.sets_going], offsets))

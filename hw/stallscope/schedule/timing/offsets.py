@@ -265,6 +265,9 @@ class _Graph:
         fixed = [BackEdge(numbers[going], _ISSUE, 1, 1, exit_limit)]
         if not self._step.flat.leaf.loop.is_pipelined and not self._step.last.equals(1):
             fixed.append(BackEdge(_END, _ISSUE, 1, 1, Limit("the loop is not pipelined", going.where)))
+        ports = self._step.flat.leaf.loop.contention
+        if ports and not self._step.compiler.arbitrates_ports and not self._pace.least_ii:
+            fixed.append(BackEdge(_ISSUE, _ISSUE, ports.cycles, 1, Limit(ports.reason, ports.where)))
         conditional = []
         for each in self._dependences:
             edge = BackEdge(numbers[each.holder], numbers[each.waiter], 1, each.distance, each.limit)

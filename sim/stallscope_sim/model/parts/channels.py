@@ -74,10 +74,16 @@ class ChannelCode:
         self._flight = _Flight(code, plan, self.written) if plan.latency else None
         self._tests = (code.wire(), code.wire()) if is_tested else None
         """Whether a read, and a write, could have completed in this cycle."""
+        self._level = code.wire(32) if is_tested else None
         self.asks = (code.wire(), code.wire()) if is_tested else (self.ready, self.valid)
         """The reader, and the writer, try an access or a test."""
-        # A sleeping unit has to see a registered channel's flags in the cycle after they change.
-        self.acts_alone = bool(self._is_port or self._credit or self._flight or plan.is_registered)
+        # A sleeping unit has to see a channel's level, and a registered one's flags, in the cycle after they change.
+        self.acts_alone = bool(self._is_port or self._credit or self._flight or plan.is_registered or is_tested)
+
+    def level(self, *, is_exchanged: bool) -> Number:
+        """The words that it held at the start of the cycle."""
+        assert self._level
+        return self._level.get() if is_exchanged else (self.written.get() - self.read.get()).resized(32)
 
     def flag(self, *, writes: bool) -> Number:
         """Before the exchange: whether an access can complete with no help from the other end."""
@@ -118,7 +124,8 @@ class ChannelCode:
             valid &= self._credit.allows()
         if self._flight:
             ready &= self.read.get() < self._flight.arrived.get()
-        if self._tests:
+        if self._tests and self._level:
+            self._level.set(self.level(is_exchanged=False))
             has_word, has_room = flags
             if not plan.is_registered:
                 has_word = has_word if self._flight else has_word | valid

@@ -94,7 +94,7 @@ class SiteCode:
         """The results of a chained site, before the exchange."""
         site, values, succeeds = self.site, self._values, enabled & self._flag()
         assert isinstance(site, Read | Write)
-        results = {site.ok: succeeds.raw} if site.ok else {}
+        results = ({site.ok: succeeds.raw} if site.ok else {}) | self._level(enabled, is_exchanged=False)
         if isinstance(site, Read) and self._has_values:
             word = self._context.channels[site.channel].oldest(values)
             results[site.data] = values.select(succeeds.raw, word, values.zero(site.data.type))
@@ -102,6 +102,13 @@ class SiteCode:
             return results
         kept = self.kept()
         return {each: values.select(self.done.get().raw, kept[each], fresh) for each, fresh in results.items()}
+
+    def _level(self, enabled: Number, *, is_exchanged: bool) -> dict[Value, Held]:
+        site = self.site
+        if not (isinstance(site, Read | Write) and site.level):
+            return {}
+        level = self._context.channels[site.channel].level(is_exchanged=is_exchanged)
+        return {site.level: enabled.choose(level, 0).raw}
 
     def kept(self) -> dict[Value, Held]:
         return {output: self._values.load(output.type, place.address()) for output, place in self._kept.items()}
@@ -209,6 +216,10 @@ class SiteCode:
         if self._internal:
             return self._internal.results()
         results = {site.ok: transfers.raw} if isinstance(site, Read | Write) and site.ok else {}
+        if isinstance(site, Read | Write) and site.level:
+            results |= self._level(
+                self._code.truth(True) if self._always_attempts else self._attempts.get(), is_exchanged=True
+            )
         if isinstance(site, NextGroup):
             results[site.group] = values.load(GROUP_ID, context.dispatcher.group.address())
             results[site.ok] = (transfers & context.dispatcher.had_groups.get()).raw

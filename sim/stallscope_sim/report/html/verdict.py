@@ -9,7 +9,7 @@ from stallscope_sim.engine.result import Hang, Result, Wait
 from stallscope_sim.engine.wording import counted
 from stallscope_sim.report.bottleneck_text import NO_BOTTLENECK, is_balanced, relief_text
 from stallscope_sim.report.flags import depth_flags
-from stallscope_sim.report.formatting import run_length, thing_text
+from stallscope_sim.report.formatting import calls_text, run_length, thing_text
 from stallscope_sim.report.hang_text import FIX_FOUND, cause_text
 
 from .document import Mood, card, folded, note
@@ -44,6 +44,7 @@ def verdict_card(result: Result, sources: Sources) -> Markup:
         title,
         f"{preposition} {run_length(result)}",
         tag("p.lead", tag("b", "Error:"), " ", error.message, " ", sources.place(error.where)) if error else None,
+        tag("p", calls_text(result.calls)) if result.calls else None,
         _hang(result.hang, sources) if result.hang else _bottleneck(result, sources),
         _warnings(result.warnings, sources),
     )

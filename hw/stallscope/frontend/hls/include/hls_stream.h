@@ -18,9 +18,9 @@ public:
     stream(const stream &) = delete;
 
     _HLS_FUNCTION void read(Word &word) { __stallscope_hls_read(this, __builtin_addressof(word)); }
-    _HLS_FUNCTION void write(const Word &word) { __stallscope_hls_write(this, __builtin_addressof(word)); }
+    _HLS_FUNCTION void write(const Word &word) { __stallscope_hls_write(this, address(Word(word))); }
     _HLS_FUNCTION bool read_nb(Word &word) { return __stallscope_hls_try_read(this, __builtin_addressof(word)); }
-    _HLS_FUNCTION bool write_nb(const Word &word) { return __stallscope_hls_try_write(this, __builtin_addressof(word)); }
+    _HLS_FUNCTION bool write_nb(const Word &word) { return __stallscope_hls_try_write(this, address(Word(word))); }
     _HLS_FUNCTION bool empty() const { return !__stallscope_hls_can_read(this); }
     _HLS_FUNCTION bool full() const { return !__stallscope_hls_can_write(this); }
     _HLS_FUNCTION unsigned size() const { return __stallscope_hls_size(this); }
@@ -35,6 +35,9 @@ public:
     _HLS_FUNCTION void set_name(const char *) {}
 
 private:
+    // Of a copy. With its own address taken, a loop's counter would stay in memory, and its trips would be unknown.
+    _HLS_FUNCTION static const Word *address(const Word &copy) { return __builtin_addressof(copy); }
+
     char identity;
 };
 

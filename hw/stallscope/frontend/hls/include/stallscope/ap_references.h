@@ -80,7 +80,8 @@ template <int _W, bool _S> struct bit_reference : readable<bit_reference<_W, _S>
 
 // If `high` is below `low`, the bits come in reverse order.
 template <int _W, bool _S, bool OfFixed> struct range_reference : readable<range_reference<_W, _S, OfFixed>> {
-    using ap_format = format<kinds::range, _W>;
+    // That of a fixed-point value computes as a concatenation does, so a shift by a C integer has 64 bits.
+    using ap_format = format<OfFixed ? kinds::concatenation : kinds::range, _W>;
     bits<_W, _S> &target;
     int high, low;
 

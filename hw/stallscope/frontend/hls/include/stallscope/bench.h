@@ -113,11 +113,8 @@ private:
     size_t first = 0, end = 0, room = 0, offered = 0;
 };
 
-template <class Stream> auto bind(Stream &stream, size_t &position) -> decltype(stream.held, void()) {
-    stream.held.bind(position++, sizeof(typename Stream::value_type));
-}
-template <class Stream, size_t Count> void bind(Stream (&streams)[Count], size_t &position) {
-    for (Stream &stream : streams) bind(stream, position);
+template <class Stream> void bind(Stream &stream, size_t position) {
+    stream.held.bind(position, sizeof(typename Stream::value_type));
 }
 
 struct memory {
