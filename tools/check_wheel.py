@@ -58,6 +58,7 @@ CASES_WITHOUT_EXTRAS = (
     Case("run producer_consumer --engine cocotb-icarus --json -", r'"verdict": "finished"'),
     Case("run fill.cl --arg out=16 --arg n=16", "store out"),
     Case("run fill.cl -- clinfo", "Stallscope FPGA model"),
+    Case("run store_and_forward", "payload=49", status=1),
     Case("cflags", "opencl/include"),
     Case("check skip_connection --json -", r'"verdict": "safe"'),
     Case("loops fill.cl", "Latency"),

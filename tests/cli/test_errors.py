@@ -82,9 +82,9 @@ def test_a_mistake_with_a_host_object_gets_a_remedy(run_json, design_file, state
 
 
 def test_a_file_in_another_language_is_refused_as_a_whole(run_json, design_file):
-    Path("top.cpp").write_text("void top(hls::stream<int> &in) {}\n")
-    error = run_json("top.cpp")["error"]
-    assert error["line"] is None and "top.cpp is not Python; give a design file" in error["message"]
+    Path("top.v").write_text("module top(input wire [7:0] x); endmodule\n")
+    error = run_json("top.v")["error"]
+    assert error["line"] is None and "top.v is not Python; give a design file" in error["message"]
     assert run_json(design_file("\ndef design():\n    return least()\n", "mine.txt"))["status"] == 0
 
 

@@ -119,7 +119,7 @@ def test_a_wrong_option_is_explained(run_json, source, options, message):
 
 
 def test_a_design_file_takes_none_of_these_options(run_json):
-    assert "--clock is for a bare .cl file" in run_json("link", "--clock", "100")["error"]["message"]
+    assert "--clock is for a bare .cl or .cpp file" in run_json("link", "--clock", "100")["error"]["message"]
 
 
 STREAMS = """kernel void copy(global const float16 *restrict in __attribute__((buffer_location(WHERE))),

@@ -26,7 +26,7 @@ from stallscope.gateware.arithmetic.unit import Unit
 from stallscope.gateware.atomic import AtomicUpdate
 from stallscope.gateware.axi_lite import AxiLiteSlave
 from stallscope.gateware.bank import Bank
-from stallscope.gateware.bank_ram import BankRam, NarrowBankRam
+from stallscope.gateware.bank_ram import ArrayRam, BankRam, NarrowBankRam
 from stallscope.gateware.board.board_map import BoardMap
 from stallscope.gateware.board.bridge import Bridge
 from stallscope.gateware.board.port_ends import Player, Recorder
@@ -111,6 +111,7 @@ BLOCKS = {
         f"internal-fifo-{reorders}": (lambda own=reorders: InternalFifo(4, 3, ticket_bits=2, reorders=own), {})
         for reorders in (False, True)
     },
+    "registered-queue": (lambda: Queue(4, 3, registered=True), {}),
     "link": (lambda: gateware.Link(4, rate=Fraction(2, 3)), THROUGH),
     "link-with-latency": (lambda: gateware.Link(4, rate=Fraction(2, 3), latency=1), BACKWARD),
     "short-delay": (lambda: PulseDelay(1), {}),
@@ -131,6 +132,7 @@ BLOCKS = {
         },
     ),
     "bank-ram": (lambda: BankRam(WINDOW, 64, more_write=[False, True]), {"hold": HOST}),
+    "array-ram": (lambda: ArrayRam(WINDOW, 4, []), {"hold": HOST}),
     "narrow-bank-ram": (
         lambda: NarrowBankRam(WINDOW, 64),
         {"hold": f"{HOST} enable ports.0.request.payload ports.0.request.valid"},

@@ -248,6 +248,8 @@ def _stated_fields(record: Any) -> _Fields:
     stated = {}
     for field in fields(record):
         content = getattr(record, field.name)
+        if not field.metadata.get("printed", True):
+            continue
         if field.default is MISSING:
             is_implied = content is None or (isinstance(content, tuple | list | dict | frozenset) and not content)
         else:

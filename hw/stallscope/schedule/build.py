@@ -83,8 +83,8 @@ def build_schedule(
         cautions,
         (*network.notices, *notices),
     )
-    _check_possible(network, depths or {})
     schedule = with_depths(schedule, depths or {})
+    _check_possible(network, depths or {})
     return replace(schedule, notices=(*schedule.notices, *deepening_notices(schedule.channels)))
 
 

@@ -114,8 +114,6 @@ class Pipeline:
     """True if the pipeline ends as this step leaves the last station."""
     successor: Value
     """When the pipeline ends: the number of its process's next pipeline, or one past the last to end the process."""
-    stalls_whole: bool
-    """While a blocking channel access cannot complete, no site passes, no step moves and no timer runs."""
     chained: tuple[Site, ...]
     """The sites whose results later channel accesses of their own station may use."""
     empty_loop: EmptyLoop | None
@@ -123,6 +121,8 @@ class Pipeline:
     """What a vendor's report says of the innermost loop."""
     interleaving: Interleaving | None
     """If its steps belong to several runs. `ii` is then that of all of them together."""
+    stalls_whole: bool = False
+    """While a blocking channel access cannot complete, no site passes, no step moves and no timer runs."""
 
     @property
     def is_reported(self) -> bool:

@@ -17,7 +17,7 @@ from stallscope_sim.host.user_code import blame
 from stallscope_sim.simulation import Simulation, simulation_of
 
 from .example_files import shipped_examples
-from .kernel_options import HLS_OPTIONS, KERNEL_OPTIONS, is_hls_file, is_kernel_file
+from .kernel_options import HLS_OPTIONS, given_options, is_hls_file, is_kernel_file
 from .options import compiler_options, settings_of
 from .output_checks import check_against_inputs, check_files_in
 from .outputs import array_file
@@ -75,8 +75,8 @@ def design_source(arguments: argparse.Namespace, *, launches: bool = True) -> Ca
 
     `launches` is false for a command that starts no kernel. A bare .cl file then needs only its buffers' arguments.
     """
-    for flag in HLS_OPTIONS if is_kernel_file(arguments.file) else ():
-        if getattr(arguments, KERNEL_OPTIONS[flag]):
+    for flag in given_options(arguments) if is_kernel_file(arguments.file) else ():
+        if flag in HLS_OPTIONS:
             raise StallscopeError(f"{flag} is for C++, and this file is OpenCL C; leave it out")
     if arguments.host_command is not None:
         from .hosted_file import HostedFile
@@ -93,11 +93,10 @@ def design_source(arguments: argparse.Namespace, *, launches: bool = True) -> Ca
 
         path = Path(os.path.abspath(arguments.file)) if os.path.isdir(arguments.file) else _find(arguments.file)
         return HlsFile.from_options(path, arguments, launches=launches).function
-    for flag, attribute in KERNEL_OPTIONS.items():
-        if getattr(arguments, attribute):
-            raise StallscopeError(
-                f"{flag} is for a bare .cl or .cpp file; a design file settles that itself, so leave it out"
-            )
+    if given := given_options(arguments):
+        raise StallscopeError(
+            f"{given[0]} is for a bare .cl or .cpp file; a design file settles that itself, so leave it out"
+        )
     return DesignFile.named(arguments.file).function
 
 

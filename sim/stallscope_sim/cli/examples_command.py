@@ -54,6 +54,8 @@ def _listing(examples: dict[str, Path]) -> list[str]:
 
 
 def _summary(example: Path) -> str:
+    if example.suffix != ".py":
+        return example.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ")
     return (ast.get_docstring(ast.parse(example.read_bytes())) or "").partition("\n")[0]
 
 

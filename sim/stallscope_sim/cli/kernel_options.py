@@ -9,6 +9,7 @@ from typing import TypeAlias
 from stallscope.design.errors import StallscopeError
 
 from .c_numbers import typed_number
+from .example_files import shipped_examples
 from .option_values import megahertz
 
 Size: TypeAlias = tuple[int, ...]
@@ -38,8 +39,15 @@ def is_kernel_file(file: str) -> bool:
 
 
 def is_hls_file(file: str) -> bool:
-    """C++, a project's file, or a folder that hls4ml wrote."""
+    """C++, a project's file, an example that is one, or a folder that hls4ml wrote."""
+    file = file if os.path.exists(file) else str(shipped_examples().get(file, file))
     return file.lower().endswith(_HLS_SUFFIXES) or os.path.isfile(os.path.join(file, "project.tcl"))
+
+
+def given_options(arguments: argparse.Namespace) -> list[str]:
+    """Those of `KERNEL_OPTIONS`. Where `--top` names a module, it suits any design."""
+    given = [flag for flag, attribute in KERNEL_OPTIONS.items() if getattr(arguments, attribute)]
+    return [flag for flag in given if flag != "--top" or not getattr(arguments, "names_module", False)]
 
 
 def takes_macros(file: str) -> bool:
@@ -73,7 +81,7 @@ def add_kernel_options(parser: argparse.ArgumentParser) -> None:
     add("--local-size", "[KERNEL=]N", _size, "work-items of a work-group, written alike")
     add("--launch", "KERNEL,...", _names, "launch only these kernels; by default all", "extend")
     add("--function", "NAME=LATENCY:FILE", _function, "an HDL library function's latency in cycles, and its C model")
-    add("--top", "NAME", str, "in C++, the top function", "store")
+    add("--top", "NAME", str, "in C++, the top function; for `verilog`, also the module's name (default: top)", "store")
     add("--source", "FILE", os.path.abspath, "a further C++ file of the design")
     add("--testbench", "FILE", os.path.abspath, "a C++ file of the test bench that calls the top function")
 

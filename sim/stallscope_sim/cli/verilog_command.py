@@ -31,15 +31,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_design_options(parser)
     add = parser.add_argument
     add("-o", dest="folder", type=output_folder, required=True, metavar="DIR", help="the folder to write to")
-    add("--top", default="top", metavar="NAME", help="name the module, NAME.v and NAME.core (default: top)")
     add("--no-counters", dest="counters", action="store_false", help="leave the profile counters out")
-    parser.set_defaults(execute=execute, builds_gateware=True)
+    parser.set_defaults(execute=execute, builds_gateware=True, names_module=True)
 
 
 def execute(arguments: argparse.Namespace) -> int:
     check_outputs(arguments, arguments.folder)
     folder = ExportFolder(arguments.folder, lambda folder, name: looks_exported(folder.content(name)))
-    folder.check(file_names(arguments.top))
+    folder.check(file_names(_module(arguments)))
     with prints_set_apart(arguments.json):
         exported, warnings = _export(arguments)
     check_files_in(arguments.folder, exported.files, "-o", arguments)
@@ -48,7 +47,7 @@ def execute(arguments: argparse.Namespace) -> int:
     outputs.write_files(arguments.folder, exported.files)
     folder.record(exported.files)
     if arguments.json:
-        members = {"format": FORMAT, "top": arguments.top, "files": tuple(exported.files), "warnings": warnings}
+        members = {"format": FORMAT, "top": _module(arguments), "files": tuple(exported.files), "warnings": warnings}
         outputs.write_text(arguments.json, object_text(members))
     if arguments.json != "-":
         from stallscope_sim.report.export_text import print_export  # Rich is slow to import, and scripts do without.
@@ -67,7 +66,7 @@ def _export(arguments: argparse.Namespace) -> tuple[Export, tuple[Notice, ...]]:
     if options := _launch_options(arguments, program.network):
         message = f"{', '.join(options)}: not built in, since each launch sets this in registers; see registers.json"
         warnings.append(Notice("unused-argument", message))
-    return export(schedule, module=arguments.top, counters=arguments.counters), tuple(warnings)
+    return export(schedule, module=_module(arguments), counters=arguments.counters), tuple(warnings)
 
 
 def _launch_options(arguments: argparse.Namespace, network: Network) -> list[str]:
@@ -82,3 +81,7 @@ def _launch_options(arguments: argparse.Namespace, network: Network) -> list[str
     sizes = {"--global-size": arguments.global_sizes, "--local-size": arguments.local_sizes}
     given = [f"--arg {key}" for key in dict(arguments.kernel_arguments) if key in values]
     return given + [option for option, stated in sizes.items() if stated]
+
+
+def _module(arguments: argparse.Namespace) -> str:
+    return "top" if arguments.top is None else str(arguments.top)

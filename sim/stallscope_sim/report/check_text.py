@@ -44,6 +44,11 @@ def print_check(result: CheckResult, stream: TextIO, *, everything: bool = False
             words += f" under jitter, though a plain run finishes. Replay it: stallscope run --seed {result.hang.seed}"
         elif result.verdict != "fragile":
             words += " in a plain run."
+    if result.verdict == "safe" and result._stalls_whole:
+        words = (
+            "Safe: it finishes with these pipelines and in strict order, under any delays, for these inputs. They "
+            "stall as a whole, so longer ones can need deeper channels."
+        )
     if result.verdict == "safe" and any(notice.code.startswith("reorder") for notice in result.warnings):
         words += " That takes the accesses in the order written: see the reorder warnings."
     printer.say(words, style)

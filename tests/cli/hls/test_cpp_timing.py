@@ -123,6 +123,7 @@ def test_a_pipeline_that_stalls_as_a_whole_keeps_the_words_that_one_that_flushes
 def test_check_and_size_hold_for_a_pipeline_that_stalls_as_a_whole(cli, cpp):
     design = cpp(DIAMOND.replace("STYLE", "stp")), "--top", "top"
     assert [cli("check", *design, "--depth", f"bypass={depth}").status for depth in (20, 21)] == [1, 0]
+    assert "longer ones can need" in " ".join(cli("check", *design, "--depth", "bypass=21").out.split())
     assert "bypass=21" in cli("size", *design).out
 
 

@@ -99,7 +99,7 @@ def least_ii(solver: Solver, edges: list[BackEdge], least: int) -> tuple[Solver,
     best = attempt(least)
     if isinstance(best, Solver):
         return best, least, None
-    limit, too_low, enough = best, least, max(solver.times) + 1
+    limit, too_low, enough = best, least, max(max(solver.times) + 1, *(edge.gap for edge in edges))
     while enough - too_low > 1:
         # A bisection that leans low, since the II is mostly far below the pipeline's length.
         middle = min((too_low + enough) // 2, 4 * too_low)

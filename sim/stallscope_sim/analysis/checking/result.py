@@ -1,6 +1,6 @@
 """What a check found. Fields are named as in the JSON, which `docs/check.md` describes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from stallscope.design.errors import Notice
@@ -18,6 +18,8 @@ class CheckResult:
     compiler: str
     quirk_hangs: tuple[Notice, ...] = ()
     """The code of each is a quirk, and its line that of the call to change."""
+    _stalls_whole: bool = field(default=False, repr=False, metadata={"json": False})
+    """Some pipeline does, so `safe` does not hold for all latencies."""
 
     @property
     def hangs_under(self) -> tuple[str, ...]:

@@ -48,7 +48,9 @@ class _Checker:
 
     def __init__(self, simulation: Simulation) -> None:
         self._simulation = simulation
-        self.result = CheckResult("limit", None, (), simulation.program.network.compiler_names)
+        self.result = CheckResult(
+            "limit", None, (), simulation.program.network.compiler_names, _stalls_whole=simulation.schedule.stalls_whole
+        )
 
     def run(self) -> None:
         simulation = self._simulation

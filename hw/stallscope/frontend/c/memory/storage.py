@@ -1,7 +1,7 @@
 """Memory as C has it, in bytes, and the statements that stand for its accesses until it has been given a form."""
 
 import enum
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from stallscope.design.errors import Source
 from stallscope.design.expressions import Expressions
@@ -49,7 +49,7 @@ class Storage:
     """Those that shape its on-chip memory, each with its arguments."""
     initial: bytes | None = None
     """What a static variable holds at reset. It keeps its contents from launch to launch."""
-    variable: str | None = None
+    variable: str | None = field(default=None, metadata={"printed": False})
     """Its node in the debug information."""
 
 
