@@ -1,5 +1,7 @@
 """What C++ designs compute, and what is refused."""
 
+from pathlib import Path
+
 import pytest
 
 SQUARES = [k * k for k in range(16)]
@@ -171,3 +173,10 @@ def test_a_wrong_top_function_gets_the_likely_one(cli, cpp):
 def test_a_pragma_with_no_effect_is_warned_of_at_its_line(run_top, pragma):
     result = run_top(f"\nvoid top(int &x) {{\n#pragma HLS {pragma}\nx = x + 1; }}")
     assert [(each["code"], each["line"]) for each in result["warnings"]] == [("not-modelled", 6)]
+
+
+def test_a_design_exports_under_its_own_name_and_a_large_shared_array_is_not_synthesized(cli, cpp):
+    design = cpp("\nvoid last(int in[9000], S &out) { out << in[8999]; }"), "--top", "last"
+    assert "m_axis_out" in cli("verilog", *design, "-o", "rtl").out and Path("rtl/last.v").exists()
+    done = cli("synth", *design, "--target", "ulx3s-85f", "-o", "bits")
+    assert done.status == 2 and "top.cpp:5" in done.err and "array 'in'" in done.err

@@ -47,6 +47,11 @@ def test_a_test_bench_gets_its_answers_and_its_calls_overlap(cli, run_json, sour
     assert run_json(*sources(), "--engine", "cocotb-icarus")["calls"] == calls
 
 
+def test_no_opencl_driver_is_tried_on_a_test_bench(cli, sources):
+    done = cli("check", *sources())
+    assert done.status == 0 and "driver" not in done.out
+
+
 def test_a_test_bench_that_fails_fails_the_run(cli, sources):
     done = cli("run", *sources(expected=1))
     assert done.status == 2 and "bench.cpp" in done.err and "status 1" in done.err

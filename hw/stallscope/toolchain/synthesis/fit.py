@@ -64,6 +64,15 @@ def check_before_synthesis(schedule: Schedule, target: Target) -> None:
             f"{target.name} has {block_bits // 8:,} bytes of block RAM; {part.remedy}",
             part.where,
         )
+    shared = {each: each.count * each.type.bits for each in schedule.network.buffers if each.is_on_chip}
+    if sum(shared.values()) > die.flip_flops // 4:
+        largest = max(shared, key=shared.__getitem__)
+        raise StallscopeError(
+            f"array '{largest.name}' is a port or lies between processes. No block RAM has the ports for that, and "
+            f"{target.name} has too little logic for the {sum(shared.values()) // 8:,} bytes of such arrays; make it "
+            "a stream or an m_axi port",
+            largest.where,
+        )
     if len(schedule.sites) * _LEAST_SITE_FLIP_FLOPS > die.flip_flops:
         part, sites = Counter(_kernel(schedule, site.unit) for site in schedule.sites).most_common(1)[0]
         raise StallscopeError(

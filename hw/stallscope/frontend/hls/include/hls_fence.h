@@ -5,6 +5,10 @@
 
 #include "ap_utils.h"
 
+#ifndef _HLS_FUNCTION
+#define _HLS_FUNCTION
+#endif
+
 namespace hls {
 
 namespace fenced {
