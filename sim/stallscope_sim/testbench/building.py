@@ -34,10 +34,9 @@ def built_testbench(project: Project, ports: Sequence[Port]) -> Path:
         *(each for each in project.sources if each.path not in {own.path for own in project.testbench}),
     ]
     body = partial(_calling_body, project.top, ports)
-    texts = [
-        with_top_replaced(preprocessed(project, file, is_design=False), project.top, str(INCLUDE), body)
-        for file in files
-    ]
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        plain = list(pool.map(partial(preprocessed, project, is_design=False), files))
+    texts = [with_top_replaced(text, project.top, str(INCLUDE), body) for text in plain]
     inputs = [str(zig_folder()), *texts, *(flag for file in files for flag in file.flags)]
     return cached("testbench", inputs, partial(_build, project, list(zip(files, texts, strict=True)))) / _PROGRAM
 
