@@ -4,7 +4,7 @@ import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["CheckResult", "Result", "Sizing", "Sweep", "check", "run", "size", "sweep"]
+__all__ = ["CheckResult", "Result", "Sizing", "Sweep", "check", "run", "size", "size_hls4ml", "sweep"]
 
 
 def _refusal_of_system() -> str | None:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .analysis.checking import CheckResult, check
     from .analysis.run import run
     from .analysis.sizing import Sizing, size
+    from .analysis.sizing.hls4ml import size_hls4ml
     from .analysis.sweeps import Sweep, sweep
     from .engine.result import Result
 else:
@@ -26,6 +27,7 @@ else:
         "engine.result": ("Result",),
         "analysis.run": ("run",),
         "analysis.sizing": ("Sizing", "size"),
+        "analysis.sizing.hls4ml": ("size_hls4ml",),
         "analysis.sweeps": ("Sweep", "sweep"),
     }
 

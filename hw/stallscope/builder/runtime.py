@@ -10,6 +10,9 @@ from stallscope.design.spelling import no_such
 from stallscope.frontend.python.caller import blaming, caller
 from stallscope.frontend.python.signatures import checks_methods
 
+NO_QUIRK = "none"
+"""Stands for the usual driver, among those that a sweep tries."""
+
 
 class Quirk(enum.StrEnum):
     """A symptom reported of a real driver."""

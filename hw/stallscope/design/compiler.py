@@ -145,6 +145,13 @@ class Compiler:
     """The same for a buffer's."""
     registers_channels: bool
     """A word can be read a cycle after its write, and a full channel takes no write while it is read."""
+    block_ram_widths: Sequence[int]
+    """The bits of a block RAM's word when it holds 512 words, 1,024, and so on."""
+    lut_ram: Sequence[int]
+    """The words and the bits of one piece."""
+    most_words_in_lut_ram: int
+    most_bits_in_lut_ram: int
+    """A channel within either of these takes no block."""
     least_unstated_depth: int
     """What is built for a channel that states no depth, unless it is deepened further."""
     most_channel_waits: int

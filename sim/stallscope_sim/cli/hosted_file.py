@@ -1,9 +1,10 @@
 """Makes a design of an OpenCL C file and the host program after `--`. The file is read once the program loads it."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
 from stallscope.builder import Design, Program, compiling_with, finalize, options_in_force
 from stallscope.builder.bare import BareDesign
@@ -39,6 +40,9 @@ class HostedFile(ImpliedDesign):
         return cls(
             path, KernelFile.from_options(path, options, launches=False), options.host_command, options.host_time
         )
+
+    def varied(self, clock_mhz: float | None, arguments: Mapping[str, str]) -> "HostedFile":
+        return replace(self, file=cast(KernelFile, self.file.varied(clock_mhz, arguments)))
 
     def function(self) -> "HostedFile":
         return self

@@ -11,6 +11,7 @@ from stallscope.design.errors import StallscopeError
 from .c_numbers import typed_number
 from .example_files import shipped_examples
 from .option_values import megahertz
+from .swept_options import Parse
 
 Size: TypeAlias = tuple[int, ...]
 
@@ -54,13 +55,19 @@ def takes_macros(file: str) -> bool:
     return is_kernel_file(file) or is_hls_file(file)
 
 
-def add_kernel_options(parser: argparse.ArgumentParser) -> None:
+def add_kernel_options(parser: argparse.ArgumentParser, parsed: Callable[[str, Parse], Parse]) -> None:
     group = parser.add_argument_group("in place of a design file, when FILE is OpenCL C, C++ or a Vitis project")
 
     def add(flag: str, metavar: str, type: Callable[[str], object], help: str, action: str = "append") -> None:
         default: list[object] | None = None if action == "store" else []
         group.add_argument(
-            flag, dest=KERNEL_OPTIONS[flag], metavar=metavar, type=type, help=help, action=action, default=default
+            flag,
+            dest=KERNEL_OPTIONS[flag],
+            metavar=metavar,
+            type=parsed(flag, type),
+            help=help,
+            action=action,
+            default=default,
         )
 
     add("-I", "DIR", os.path.abspath, "look for #include files here too")

@@ -1,7 +1,6 @@
 """The options that several commands share."""
 
 import argparse
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,10 +13,15 @@ from stallscope_sim.design_function.settings import Written
 
 from .kernel_options import add_kernel_options, takes_macros
 from .option_values import Setting, channel_depth, file_or_stdout, macro_setting, positive_count
+from .swept_options import Parse, listing, split_list
 
 
 def add_design_options(parser: argparse.ArgumentParser, *, lists: bool = False) -> None:
-    """With `lists`, each -D holds several values."""
+    """With `lists`, each -D holds several values, and so may the options of `swept_options.py`."""
+
+    def parsed(flag: str, parse: Parse) -> Parse:
+        return listing(flag, parse) if lists else parse
+
     parser.usage = parser.usage or "%(prog)s FILE [options]"
     parser.add_argument(
         "file",
@@ -36,7 +40,7 @@ def add_design_options(parser: argparse.ArgumentParser, *, lists: bool = False) 
     parser.add_argument(
         "--depth",
         dest="depths",
-        type=channel_depth,
+        type=parsed("--depth", channel_depth),
         action="append",
         default=[],
         metavar="CHANNEL=N",
@@ -45,6 +49,7 @@ def add_design_options(parser: argparse.ArgumentParser, *, lists: bool = False) 
     parser.add_argument(
         "--quirk",
         dest="quirks",
+        type=parsed("--quirk", str),
         action="append",
         default=[],
         metavar="NAME",
@@ -52,7 +57,7 @@ def add_design_options(parser: argparse.ArgumentParser, *, lists: bool = False) 
     )
     parser.add_argument(
         "--compiler",
-        type=_compiler,
+        type=parsed("--compiler", _compiler),
         metavar="NAME",
         help=f"whose timing to use, in place of the design's own choice: {', '.join(COMPILER_NAMES)}",
     )
@@ -62,10 +67,10 @@ def add_design_options(parser: argparse.ArgumentParser, *, lists: bool = False) 
     parser.add_argument(
         "--vendor-report",
         metavar="PATH",
-        help="take IIs, latencies, unrolling, channel depths and the clock from this `reports` folder of aoc",
+        help="take IIs, latencies, depths and the clock from aoc's `reports` folder or a Vitis solution",
     )
     add_json_option(parser)
-    add_kernel_options(parser)
+    add_kernel_options(parser, parsed)
 
 
 def add_host_program_options(parser: argparse.ArgumentParser) -> None:
@@ -117,10 +122,10 @@ def listed_settings_of(arguments: argparse.Namespace) -> dict[str, list[Setting]
     for name, listed in _definitions(arguments, "NAME=A,B,..., such as lanes=4,8,16"):
         if name in settings:
             raise StallscopeError(f"-D {name} is given twice; list its values in one, as -D {name}=A,B")
-        texts = [text.strip() for text in re.split(r"(?<!\\),", listed)]
+        texts = split_list(listed)
         if len(texts) > 1 and not all(texts):
             raise StallscopeError(f"-D {name}={listed} lists an empty value; remove a comma, or write \\, to keep one")
-        settings[name] = [read(text.replace("\\,", ",")) for text in texts]
+        settings[name] = [read(text) for text in texts]
     return settings
 
 

@@ -10,7 +10,7 @@ from stallscope.design.inputs import inputs_among
 from . import outputs
 from .streams import stop_runs_that_nobody_reads
 
-_FILE_OPTIONS = ("json", "csv", "trace", "html", "waves")
+_FILE_OPTIONS = ("json", "csv", "trace", "html", "waves", "patch")
 
 
 def check_outputs(arguments: argparse.Namespace, folder: str | None = None) -> None:

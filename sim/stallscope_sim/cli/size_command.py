@@ -8,10 +8,12 @@ from stallscope.design.errors import StallscopeError
 from stallscope_sim.analysis.sizing.result import SizingInterrupted
 from stallscope_sim.analysis.sizing.sizer import Sizer
 from stallscope_sim.report.json_text import FORMAT, object_text
+from stallscope_sim.report.patch import patch_for
 
 from . import outputs
 from .design_file import load_design
 from .design_prints import prints_set_apart
+from .option_values import output_file
 from .options import (
     add_all_option,
     add_design_options,
@@ -31,7 +33,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.epilog = (
         "Try: stallscope size skip_connection --goal rate\n\n"
-        "Exit status: 0 sized, 1 no depth helps, 2 bad input, 3 stopped by --max-cycles or Ctrl-C."
+        "Exit status: 0 sized or verified, 1 no depth helps or --verify fails, "
+        "2 bad input, 3 stopped by --max-cycles or Ctrl-C."
     )
     add_design_options(parser)
     add = parser.add_argument
@@ -42,6 +45,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="safe (the default): finish under any timing; rate: also nearly match unbounded channels' speed",
     )
     add("--slack", type=float, metavar="PERCENT", help="how many more cycles --goal rate may take; 1 by default")
+    add("--verify", action="store_true", help="test the declared depths against the goal, and name those too short")
+    add("--patch", type=output_file, metavar="PATH", help="write a diff that states the depths in the source")
     add_max_cycles_option(parser, "each run")
     add_timing_only_option(parser)
     add_all_option(parser)
@@ -63,19 +68,36 @@ def execute(arguments: argparse.Namespace) -> int:
             max_cycles=arguments.max_cycles,
             timing_only=arguments.timing_only,
             activity=activity,
+            verifies=arguments.verify,
         )
         try:
             sizing = sizer.size()
         except SizingInterrupted as interrupt:
             sizing = interrupt.result
 
+    schedule, notes = sizer.simulation.schedule, list[str]()
+    least = {plan.channel.name: plan.channel.least_depth for plan in schedule.channels}
+    too_short = [
+        name for name, depth in (sizing.depths or {}).items() if depth > max(sizing.declared[name], least[name])
+    ]
+    if arguments.patch and sizing.verdict == "finished" and sizing.depths is not None:
+        diff, notes = patch_for([plan.channel for plan in schedule.channels], sizing.depths)
+        with outputs.explained(arguments.patch), outputs.staged(arguments.patch) as draft:
+            draft.write_bytes(diff)
     if arguments.json:
-        compiler = sizer.simulation.program.network.compiler_names
-        outputs.write_text(
-            arguments.json, object_text({"format": FORMAT, **dataclasses.asdict(sizing), "compiler": compiler})
-        )
+        members = dataclasses.asdict(sizing) | {"compiler": schedule.network.compiler_names}
+        members |= {"too_short": too_short if arguments.verify else None, "patch_notes": notes}
+        outputs.write_text(arguments.json, object_text({"format": FORMAT, **members}))
     if arguments.json != "-":
         from stallscope_sim.report.sizing_text import print_sizing  # Rich is slow to import, and scripts do without.
 
-        print_sizing(sizing, sizer.simulation.schedule, sys.stdout, everything=arguments.all)
-    return STATUS_OF_VERDICT[sizing.verdict]
+        print_sizing(
+            sizing,
+            schedule,
+            sys.stdout,
+            everything=arguments.all,
+            too_short=too_short if arguments.verify else None,
+            notes=notes,
+        )
+    is_missed = arguments.verify and too_short and sizing.verdict == "finished"
+    return STATUS_OF_VERDICT["deadlock" if is_missed else sizing.verdict]

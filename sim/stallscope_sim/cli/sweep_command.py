@@ -27,11 +27,15 @@ from .options import (
 )
 from .output_checks import check_against_inputs, check_outputs
 from .status import BAD_INPUT, STATUS_OF_VERDICT, STOPPED
+from .swept_options import take_axes
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s FILE -D NAME=A,B,... [options]"
-    parser.description = "Run every combination of the values given with -D, and mark the one with the most MB/s."
+    parser.description = (
+        "Run every combination of the values listed with -D, --depth, --clock, --arg, --compiler and --quirk, "
+        "and mark the one with the most MB/s."
+    )
     parser.epilog = (
         "Try: stallscope sweep link -D lanes=4,8,16 --html sweep.html\n\n"
         "Exit status: 0 some point finished; else 1 some point hangs, 2 bad input, 3 stopped by --max-cycles. "
@@ -51,7 +55,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     check_outputs(arguments)
-    settings = listed_settings_of(arguments)
+    settings = listed_settings_of(arguments) | take_axes(arguments)
     names, points = list(settings), combinations(settings)
     load, quirks = design_source(arguments), quirks_named(arguments.quirks)
     check_inputs = partial(check_against_inputs, arguments)

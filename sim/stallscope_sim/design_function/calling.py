@@ -1,12 +1,14 @@
 """Calls a user's `design()` with the settings of `-D`, and reports any error at the user's own line."""
 
 import abc
+import dataclasses
 import inspect
 import typing
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 from stallscope.builder import Design
 from stallscope.design.errors import Source, StallscopeError
@@ -23,6 +25,14 @@ class ImpliedDesign(abc.ABC):
 
     @abc.abstractmethod
     def __call__(self, /, **settings: object) -> Design: ...
+
+    def varied(self, clock_mhz: float | None, arguments: Mapping[str, str]) -> "ImpliedDesign":
+        """With these in place of `--clock` and of some `--arg`s. It is a dataclass with fields of those names."""
+        own: Any = self
+        varied: ImpliedDesign = dataclasses.replace(
+            own, clock_mhz=clock_mhz or own.clock_mhz, arguments={**own.arguments, **arguments}
+        )
+        return varied
 
 
 def call_design(function: Callable[..., object], settings: Mapping[str, object]) -> Design:

@@ -1,9 +1,12 @@
 """Phrases that errors, warnings and reports share."""
 
 import os
+from collections.abc import Sequence
 
 from stallscope.design.errors import Source
 from stallscope.design.network import Kernel
+
+_MOST_NAMES = 5
 
 
 def counted(number: int, noun: str) -> str:
@@ -17,3 +20,7 @@ def unit_name(kernel: Kernel, number: int) -> str:
 def short_place(where: Source) -> str:
     """Without the file's folder."""
     return os.path.basename(str(where))
+
+
+def listed_briefly(names: Sequence[str]) -> str:
+    return ", ".join(names[:_MOST_NAMES]) + (f" and {len(names) - _MOST_NAMES:,} more" if names[_MOST_NAMES:] else "")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from stallscope.schedule.actions import is_blocking
+from stallscope.schedule.actions import blocks_on_channel, is_blocking
 from stallscope.schedule.plan import ProfiledSite, Schedule
 from stallscope_sim.engine.protocol import ChannelCounters, Counters, Fault, Livelock, SiteCounters, UnitCounters
 
@@ -49,6 +49,13 @@ class Readout:
             elif state[site.last_failure] + self._slept_stalled(plan, site) >= self._marked_cycle:
                 (blocked if is_blocking(plan.site) else polling).append(number)
         return Livelock(period, tuple(polling), tuple(blocked), tuple(transferring))
+
+    def blocked_on_channel(self, unit: int) -> ProfiledSite | None:
+        """The first such access of a unit. It is quicker than all the counters."""
+        last_run = self._program.evaluation.last_run(self._state, unit, self._state[self._program.cycle])
+        return next(
+            (plan for plan, site in self._channel_sites[unit] if self._state[site.last_failure] == last_run), None
+        )
 
     def fault(self) -> Fault | None:
         fault, state = self._program.parts.fault, self._state
@@ -99,3 +106,11 @@ class Readout:
         units = enumerate(self._program.parts.units)
         homes = {(number, site): each for number, unit in units for each in unit.pipelines for site in each.sites}
         return [(plan, home := homes[plan.unit, plan.site], home.sites[plan.site]) for plan in self._schedule.sites]
+
+    @cached_property
+    def _channel_sites(self) -> list[list[tuple[ProfiledSite, SiteCode]]]:
+        found: list[list[tuple[ProfiledSite, SiteCode]]] = [[] for _ in self._schedule.units]
+        for plan, _, site in self._sites:
+            if blocks_on_channel(plan.site):
+                found[plan.unit].append((plan, site))
+        return found

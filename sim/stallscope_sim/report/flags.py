@@ -3,6 +3,8 @@
 import shlex
 from collections.abc import Mapping
 
+from stallscope.builder.runtime import NO_QUIRK
+
 
 def depth_flags(depths: Mapping[str, int]) -> list[str]:
     """Quoted, since a shell would expand the brackets in the name of an array's channel."""
@@ -10,8 +12,13 @@ def depth_flags(depths: Mapping[str, int]) -> list[str]:
 
 
 def parameter_flags(parameters: Mapping[str, object]) -> str:
-    """The -D options that repeat a point of a sweep, quoted for a shell."""
-    return " ".join(shlex.join(["-D", f"{name}={value_text(value)}"]) for name, value in parameters.items())
+    """The options that repeat a point of a sweep, quoted for a shell."""
+    words = []
+    for parameter, value in parameters.items():
+        flag, _, name = (parameter if parameter.startswith("--") else f"-D {parameter}").partition(" ")
+        if (flag, value) != ("--quirk", NO_QUIRK):
+            words += [flag, f"{name}={value_text(value)}" if name else value_text(value)]
+    return shlex.join(words)
 
 
 def value_text(value: object) -> str:

@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Mapping
 
 from stallscope.design.errors import Source
-from stallscope_sim.engine.result import Hang
-from stallscope_sim.engine.wording import short_place
+from stallscope_sim.engine.result import Fix, Hang
+from stallscope_sim.engine.wording import counted, short_place
 
 from .flags import depth_flags
 from .printer import Printer
@@ -31,7 +31,16 @@ def print_hang(printer: Printer, hang: Hang) -> None:
     if hang.fix:
         printer.say(FIX_FOUND, "bold")
         _print_flags(printer, hang.fix.depths)
+        if slower := full_rate_text(hang.fix):
+            printer.say(slower, "bold")
+            _print_flags(printer, hang.fix.full_rate_depths)
     printer.say()
+
+
+def full_rate_text(fix: Fix) -> str | None:
+    if fix.full_rate_depths == fix.depths:
+        return None
+    return f"It then takes {counted(fix.cycles, 'cycle')}. These keep the full speed, with {fix.full_rate_cycles:,}:"
 
 
 def cause_text(hang: Hang) -> str:

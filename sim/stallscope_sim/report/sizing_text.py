@@ -1,10 +1,11 @@
 """Prints what sizing found. The flags come last, on one line, to be pasted."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TextIO
 
 from stallscope.schedule import Schedule
 from stallscope_sim.analysis.sizing import Sizing
+from stallscope_sim.analysis.sizing.memories import Memories, memories_of
 from stallscope_sim.engine.wording import counted
 
 from .flags import depth_flags
@@ -15,23 +16,56 @@ _GOALS = {"safe": "Safe in strict order", "rate": "Safe in strict order and fast
 _STYLES = {"finished": "bold green", "deadlock": "bold red", "livelock": "bold red", "limit": "bold yellow"}
 
 
-def print_sizing(sizing: Sizing, schedule: Schedule, stream: TextIO, *, everything: bool = False) -> None:
+def print_sizing(
+    sizing: Sizing,
+    schedule: Schedule,
+    stream: TextIO,
+    *,
+    everything: bool,
+    too_short: Sequence[str] | None,
+    notes: Sequence[str],
+) -> None:
+    """`too_short` is given for `--verify`, and `notes` are those of the patch."""
     printer = Printer(stream, everything)
     if sizing.depths is None:
         printer.say(sizing.note, _STYLES[sizing.verdict])
         return
+    for note in notes:
+        printer.say(note, "yellow")
+    if too_short is not None and sizing.verdict == "finished":
+        return _print_verdict(printer, sizing, sizing.depths, too_short)
     printer.table(_listing(sizing.depths, schedule))
     _print_reasons(printer, sizing, sizing.depths, schedule)
     declared = sum(plan.channel.depth * plan.channel.word_bits for plan in schedule.channels)
     bits = f"{counted(sizing.total_bits or 0, 'bit')}, where the design declares {declared:,}"
     printer.say(f"{_GOALS[sizing.goal]} with {bits}.", _STYLES[sizing.verdict])
+    if sizing.memories:
+        printer.say(f"That is {_rams(sizing.memories)}, against {_rams(memories_of(schedule, sizing.declared))}.")
     if sizing.cycles is not None:
         unbounded = sizing.unbounded_cycles
         against = f", against {unbounded:,} with unbounded channels" if unbounded is not None else ""
         printer.say(f"The run takes {counted(sizing.cycles, 'cycle')}{against}.")
+    for point in sizing.trade_offs:
+        printer.say(f"With {point.total_bits:,} bits ({_rams(point.memories)}), it takes {point.cycles:,}.", lead="- ")
     printer.say(sizing.note)
     if sizing.depths:
         print(f"\n{' '.join(depth_flags(_by_array(sizing.depths, schedule)))}", file=stream)
+
+
+def _rams(memories: Memories) -> str:
+    return f"{memories.block_rams:,} block and {counted(memories.lut_rams, 'LUT RAM')}"
+
+
+def _print_verdict(printer: Printer, sizing: Sizing, depths: Mapping[str, int], too_short: Sequence[str]) -> None:
+    if not too_short:
+        return printer.say(f"The declared depths meet the goal '{sizing.goal}'.", "bold green")
+    kept = printer.kept_rows([depths[name] - sizing.declared[name] for name in too_short])
+    for name in (too_short[position] for position in kept):
+        printer.say(
+            f"{name} has {sizing.declared[name]:,} and needs {depths[name]:,}: {sizing.reasons[name]}.", lead="- "
+        )
+    printer.mention_rest(len(too_short) - len(kept), "channels")
+    printer.say(f"The declared depths miss the goal '{sizing.goal}'.", "bold red")
 
 
 def _by_array(depths: Mapping[str, int], schedule: Schedule) -> dict[str, int]:

@@ -4,20 +4,23 @@ from collections.abc import Callable
 
 from stallscope.design.errors import Source
 from stallscope_sim.analysis.sweeps import Point, Sweep
+from stallscope_sim.analysis.sweeps.points import TIE
 
 from .flags import depth_flags, value_text
-from .formatting import bandwidth, duration, thing_text
+from .formatting import duration, thing_text
 
-FIGURE_HEADINGS = ("Verdict", "Cycles", "Time", "MB/s", "Bottleneck")
+FIGURE_HEADINGS = ("Verdict", "Cycles", "Time", "MB/s", "Stall%", "Bottleneck")
 
 
 def point_cells(point: Point) -> tuple[str, ...]:
     """A cell for each parameter, and then one for each of `FIGURE_HEADINGS`."""
     values, result, rate = tuple(map(value_text, point.parameters.values())), point.result, point.mb_per_s
     if result is None:
-        return (*values, "error", "", "", "", "")
+        return (*values, "error", "", "", "", "", "")
     time, bottleneck = duration(result.seconds * 1e6), thing_text(result.bottleneck) if result.bottleneck else ""
-    return (*values, result.verdict, f"{result.cycles:,}", time, "" if rate is None else f"{rate:,.1f}", bottleneck)
+    worst_stall = max((site.stall_pct for site in result.sites), default=0)
+    figures = "" if rate is None else f"{rate:,.1f}", f"{worst_stall:.1f}"
+    return (*values, result.verdict, f"{result.cycles:,}", time, *figures, bottleneck)
 
 
 def problem_text(point: Point, position_text: Callable[[Source], str] = str) -> str | None:
@@ -31,8 +34,6 @@ def problem_text(point: Point, position_text: Callable[[Source], str] = str) -> 
 
 
 def tie_note(sweep: Sweep) -> str | None:
-    """Explains a best point whose figure is visibly below another's."""
-    best, highest = sweep.best, max((point.mb_per_s or 0 for point in sweep.points), default=0)
-    if best and bandwidth(best.mb_per_s or 0) != bandwidth(highest):
-        return "Later points are faster by too little to count, so the first is taken."
-    return None
+    rates = [point.mb_per_s or 0 for point in sweep.points]
+    tied = sum(rate >= (1 - TIE) * max(rates) for rate in rates if rate)
+    return f"{tied:,} points are within {TIE:.1%} of the most MB/s, so the first is taken." if tied > 1 else None

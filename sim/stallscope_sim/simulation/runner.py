@@ -44,6 +44,7 @@ from .results import compared_with, history_of, result_of
 
 if TYPE_CHECKING:
     from stallscope_sim.model import ModelCode
+    from stallscope_sim.model.deepening import Shortage
 
 ENGINES = ("model", "verilator", "cocotb-icarus", "cocotb-verilator")
 SEEDS = range(1, 33)
@@ -185,11 +186,28 @@ class Simulation:
         max_cycles: int | None = None,
     ) -> Result:
         """A trial on the model, with the host's output dropped. `depths` override those of `schedule`."""
-        if strict not in self._schedules:
-            self._schedules[strict] = build_schedule(self.program.network, depths=self.depths, strict=strict)
-        schedule = with_depths(self._schedules[strict], depths or {})
+        schedule = self._schedule_with(depths or {}, strict)
         seed = self._seed if seed is None and not strict else seed
         return _under_seed(self._trial(schedule, partial(self._model, schedule, strict, seed), max_cycles), seed)
+
+    def rerun_deepening(
+        self, depths: Mapping[str, int], ceiling: dict[str, int], note: Callable[["Shortage"], object]
+    ) -> Result:
+        """A trial in strict order whose channels grow as `model/deepening.py` says."""
+        from stallscope_sim.model.deepening import DeepeningModel
+
+        schedule = self._schedule_with(depths, strict=True)
+
+        def model(*, defers: bool = False) -> Engine:
+            code = self._compiled(schedule, True, None, defers=defers)
+            return DeepeningModel(schedule, code=code, ceiling=ceiling, note=note)
+
+        return self._trial(schedule, model, None)
+
+    def _schedule_with(self, depths: Mapping[str, int], strict: bool) -> Schedule:
+        if strict not in self._schedules:
+            self._schedules[strict] = build_schedule(self.program.network, depths=self.depths, strict=strict)
+        return with_depths(self._schedules[strict], depths)
 
     def rerun_rearranged(self, network: Network, *, max_cycles: int) -> Result:
         """A trial in strict order of a network that differs only in the bodies of its kernels. It compiles anew."""
@@ -298,14 +316,19 @@ class Simulation:
             return self._execute(schedule, model, "model", limit, keep_data=False, is_trial=True)
 
     def _model(self, schedule: Schedule, strict: bool, seed: int | None, *, defers: bool = False) -> Engine:
-        from stallscope_sim.model import Model, ModelCode
+        from stallscope_sim.model import Model
+
+        return Model(schedule, code=self._compiled(schedule, strict, seed, defers=defers), seed=seed)
+
+    def _compiled(self, schedule: Schedule, strict: bool, seed: int | None, *, defers: bool) -> "ModelCode":
+        from stallscope_sim.model import ModelCode
 
         if values := self.values and not defers:
             check_buffers_fit(schedule)
         key = (strict, seed is not None, values)
         if key not in self._code:
             self._code[key] = interruptibly(partial(ModelCode, schedule, values=values, jitters=seed is not None))
-        return Model(schedule, code=self._code[key], seed=seed)
+        return self._code[key]
 
     def _execute(
         self,

@@ -206,7 +206,7 @@ def _set_depths(said: Said, held: dict[int, Stream], address: Address) -> None:
         named = [each for each in named if each.channel.name.startswith(stem)]
     for stream in named:
         if depth and (said.pragma.is_directive or not stream.is_directed):
-            stream.depth, stream.is_directed = depth, said.pragma.is_directive
+            stream.depth, stream.is_directed, stream.depth_where = depth, said.pragma.is_directive, said.pragma.where
 
 
 def _only_address(unit: UnitContext, pointer: Reference, what: str) -> Address:

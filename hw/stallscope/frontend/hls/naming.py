@@ -43,7 +43,12 @@ def final_channels(streams: Iterable[Stream], names: Names, compiler: Compiler) 
             stems[key] = stem if channel.link else names.new(f"{stream.function}_{stem}" if is_qualified else stem)
         name, array = stems[key] + channel.name[len(stem) :], channel.array and stems[key]
         final[channel] = replace(
-            channel, name=name, array=array, depth=stream.depth or _DEFAULT_DEPTH, compiler=compiler
+            channel,
+            name=name,
+            array=array,
+            depth=stream.depth or _DEFAULT_DEPTH,
+            compiler=compiler,
+            depth_where=stream.depth_where,
         )
     return final
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from stallscope.design import limits
 from stallscope.design.body import Body
 from stallscope.design.editing import edited_body
+from stallscope.design.errors import Source
 from stallscope.design.expressions import Expressions
 from stallscope.design.padding import is_padding
 from stallscope.design.ranges import is_equal
@@ -34,6 +35,7 @@ class Stream:
     depth: int
     is_directed: bool = False
     """A directive gave the depth."""
+    depth_where: Source | None = None
 
 
 class Streams:
@@ -66,6 +68,8 @@ class Streams:
                 link=Link() if is_port else None,
                 array=name.partition("[")[0] if name.endswith("]") else None,
                 is_fixed=is_blocks,
+                variable=storage.name + part.path.partition("[")[0] if "]." not in part.path else None,
+                is_local=debug.function_of(storage.variable) is not None,
             )
             held[part.offset] = self.add(channel, word, debug.name(debug.function_of(storage.variable)), depth)
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from stallscope.design.errors import StallscopeError
-from stallscope_sim.analysis.sizing.cure import cure, depth_may_help
+from stallscope_sim.analysis.sizing.cure import at_full_rate, cure, depth_may_help
 from stallscope_sim.analysis.sizing.trials import Missed
 from stallscope_sim.engine.result import Fix, Hang, Result
 from stallscope_sim.simulation import Interrupted, Simulation
@@ -54,7 +54,11 @@ def _completed(simulation: Simulation, result: Result, hang: Hang) -> Hang:
         )
     elif growth := growth_note(simulation, grown, cured):
         notes.append(growth)
-    return replace(hang, cause=cause, fix=Fix(grown), notes=tuple(notes))
+    fast, cycles = at_full_rate(simulation, depths, cured.cycles)
+    fix = Fix(
+        grown, {name: depth for name, depth in fast.items() if depth > simulation.depths[name]}, cured.cycles, cycles
+    )
+    return replace(hang, cause=cause, fix=fix, notes=tuple(notes))
 
 
 def _incurable(hang: Hang, note: str) -> Hang:

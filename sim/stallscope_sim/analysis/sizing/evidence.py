@@ -1,5 +1,8 @@
 """What one run tells about other depths than its own."""
 
+from collections import Counter, defaultdict
+from collections.abc import Collection
+
 from stallscope.schedule import Schedule
 from stallscope.schedule.actions import is_blocking
 from stallscope.schedule.plan import ProfiledSite
@@ -61,6 +64,12 @@ class Evidence:
         in_passing = {name for name, kernel in self._droppers.items() if result._never_ends(kernel)} - on_chain
         suspects = self.awaiting_room(result.hang) | (self._may_drop - in_passing)
         return [name for name in self.refusing(result) if name in suspects]
+
+    def starving(self, result: Result, suspects: Collection[str]) -> list[str]:
+        waits = defaultdict[tuple[str, int], Counter[str]](Counter)
+        for site in (each for each in result.sites if each.op == "read"):
+            waits[site.kernel, site.unit][site.target] += site.stall_cycles
+        return [name for own in waits.values() for name in own if name in suspects and own[name] < max(own.values())]
 
     def awaiting_room(self, hang: Hang) -> set[str]:
         """The channels that, in the wait chain, wait for their reader to make room."""

@@ -7,8 +7,6 @@ from stallscope.schedule.actions import is_blocking
 from stallscope_sim.engine.result import CommandRecord, Result, Thing
 from stallscope_sim.simulation import Simulation
 
-from .trials import Condition
-
 _COMPETING = frozenset(Quirk) - {Quirk.FLUSH_WAITS, Quirk.PROGRESS_IN_CALLS, Quirk.MAP_WHOLE_BUFFER}
 
 
@@ -27,10 +25,12 @@ class Monotonicity:
                     self._contested[command.runs_on] = None
                 latest[command.runs_on] = command
 
-    def doubt(self, condition: Condition) -> str | None:
-        """Why depths that meet the condition might miss it when deepened, if they might."""
-        doubts = [*self._about_finishing(), *(() if condition.within is None else self._about_cycles())]
-        return doubts[0] if doubts else None
+    def doubt_about_finishing(self) -> str | None:
+        """Why depths that finish might not when deepened, if they might."""
+        return next(self._about_finishing(), None)
+
+    def doubt_about_cycles(self) -> str | None:
+        return self.doubt_about_finishing() or next(self._about_cycles(), None)
 
     def _about_finishing(self) -> Iterator[str]:
         for site in self._schedule.sites:

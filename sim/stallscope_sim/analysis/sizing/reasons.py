@@ -6,14 +6,14 @@ from stallscope.design.errors import Source
 from stallscope.schedule import Schedule
 from stallscope.schedule.plan import ChannelPlan
 from stallscope_sim.engine.result import Hang, Wait
-from stallscope_sim.engine.wording import counted, unit_name
+from stallscope_sim.engine.wording import counted, listed_briefly, unit_name
 
 from .evidence import dropping_sites
 from .search import Answer
 from .space import Space
 from .trials import Missed
 
-_MOST_WAITS, _MOST_NAMES = 4, 5
+_MOST_WAITS = 4
 _HIDDEN = {
     "count": "that writer and reader disagree on the count",
     "not-launched": "that a kernel is launched too late or never",
@@ -30,6 +30,8 @@ def reasons_for(answer: Answer, schedule: Schedule, space: Space) -> dict[str, s
             writer = f"kernel {unit_name(unit.kernel, unit.number)}" if unit else "the port"
             failure = _failure(answer.misses[name], name, writer, may_drop=name in dropping)
             reasons[name] = f"at depth {answer.depths[name] - 1:,}, {failure}"
+        elif answer.depths[name] > space.floor[name]:
+            reasons[name] = "it holds what is in flight on a longer path beside it, or a burst"
         else:
             reasons[name] = "pinned" if space.floor[name] == space.ceiling[name] else _needs_nothing(plan)
     return reasons
@@ -39,7 +41,7 @@ def why_hopeless(missed: Missed, space: Space) -> str:
     """`missed` is a hang that no channel can be deepened against."""
     pinned = [name for name in missed.suspects if space.floor[name] == space.ceiling[name]]
     if pinned:
-        limit = f"with {_listed(pinned)} pinned"
+        limit = f"with {listed_briefly(pinned)} pinned"
     elif missed.suspects:
         name, depth = next(iter(missed.suspects.items()))
         limit = f"even with {counted(depth, 'value')} in {name}, the most that is tried"
@@ -83,10 +85,6 @@ def _waits_at(hang: Hang, name: str) -> list[Wait]:
 def _needs_nothing(plan: ChannelPlan) -> str:
     in_flight = plan.capacity - plan.depth
     return f"needs no storage beyond {counted(in_flight, 'word')} in flight" if in_flight else "needs no storage"
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:_MOST_NAMES]) + (f" and {len(names) - _MOST_NAMES} more" if names[_MOST_NAMES:] else "")
 
 
 def _placed(wait: Wait) -> str:

@@ -6,7 +6,19 @@ from typing import Literal, TypeAlias
 
 from stallscope_sim.engine.result import Verdict
 
+from .memories import Memories
+
 GoalName: TypeAlias = Literal["safe", "rate"]
+
+
+@dataclass(frozen=True, slots=True)
+class TradeOff:
+    """Depths that are safe and take less memory than the answer, but more cycles."""
+
+    total_bits: int
+    memories: Memories
+    cycles: int
+    depths: Mapping[str, int]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +30,11 @@ class Sizing:
     optimal: bool = False
     """It is proved that no depths with fewer bits in all meet the goal."""
     total_bits: int | None = None
+    lower_bound_bits: int | None = None
+    """It is proved that no depths with fewer bits meet the goal."""
+    memories: Memories | None = None
+    declared: Mapping[str, int] = field(default_factory=dict, repr=False)
+    trade_offs: tuple[TradeOff, ...] = field(default=(), repr=False)
     cycles: int | None = None
     unbounded_cycles: int | None = None
     reasons: Mapping[str, str] = field(default_factory=dict, repr=False)

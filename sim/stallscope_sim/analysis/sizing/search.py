@@ -8,7 +8,8 @@ from .bounds import Bounds
 from .candidates import Candidates
 from .descent import descend, grow, least_depth_near, settle
 from .space import Depths
-from .trials import Condition, Goal, Met, Missed, Trials
+from .trials import SAFE, Condition, Goal, Met, Missed, Trials
+from .widening import trimmed, widened
 
 # The problem is NP-hard, so each attempt to improve on the first answer has a budget of effort. It is worth some
 # seconds, or a tenth of the effort so far if that is more.
@@ -22,6 +23,8 @@ class Answer:
     """How each channel above its floor misses the goal with one word less."""
     least_bits: int
     """No depths with fewer bits meet the goal, provided that deeper is never worse."""
+    is_settled: bool = True
+    """If not, `misses` is incomplete, and some depths may be lowered."""
 
 
 def search(trials: Trials, goal: Goal, ample: Depths, announce: Callable[[str], None]) -> Answer:
@@ -29,7 +32,9 @@ def search(trials: Trials, goal: Goal, ample: Depths, announce: Callable[[str], 
     space = trials.space
     announce("Finding a bound for each channel")
     bounds = {each: Bounds(trials, each, ample if each.within is None else space.ceiling) for each in goal}
-    lowest = space.floor
+    lowest = trials.necessary_depths()
+    if quick := _quick_answer(trials, goal, ample, lowest):
+        return quick
     for condition in goal:
         lowest = bounds[condition].of_each(lowest)
 
@@ -46,6 +51,25 @@ def search(trials: Trials, goal: Goal, ample: Depths, announce: Callable[[str], 
                     best = min(best, other_way() or best, key=space.bits)
     announce("Checking the answer")
     return Answer(*settle(trials, goal, best), space.bits(frontier))
+
+
+def _quick_answer(trials: Trials, goal: Goal, ample: Depths, lowest: Depths) -> Answer | None:
+    """For a large design whose bounds in strict order are enough there, unless the full search is cheap."""
+    space, in_time = trials.space, next((each for each in goal if each.within is not None), None)
+    if not trials.is_large or isinstance(trials.attempt([SAFE], lowest), Missed):
+        return None
+    if in_time is None:
+        return Answer(*settle(trials, goal, lowest), space.bits(lowest)) if list(goal) == [SAFE] else None
+    if len(lowest) * trials.effort_of_run(in_time.within or 0) < _BUDGET:
+        return None
+    if (wide := widened(trials, in_time, lowest, ample)) is None:
+        return None
+    depths = trimmed(trials, in_time, lowest, wide)
+    if isinstance(trials.attempt(goal, depths), Missed):
+        return None
+    held = (name for name, depth in depths.items() if depth == lowest[name] > space.floor[name])
+    misses = {name: Missed(SAFE, "deadlock", {name: depths[name] - 1}) for name in held}
+    return Answer(depths, misses, space.bits(lowest), is_settled=False)
 
 
 def _from_below(trials: Trials, goal: Goal, lowest: Depths) -> Depths | None:

@@ -1,7 +1,8 @@
 """Sizes a design: sets the goal, has it searched for, and says how much of the answer is proved."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import get_args
 
@@ -15,16 +16,19 @@ from stallscope.schedule import Schedule
 from stallscope_sim.engine.activity import Activity
 from stallscope_sim.simulation import SEEDS, checked_depths, simulation_of
 
-from .descent import ample_depths, grow
+from .descent import ample_depths, descend, grow
+from .memories import memories_of
 from .monotonicity import Monotonicity
 from .reasons import reasons_for, why_hopeless
-from .result import GoalName, Sizing, SizingInterrupted
+from .result import GoalName, Sizing, SizingInterrupted, TradeOff
 from .search import Answer, search
 from .space import Depths, space_of
 from .trials import FINISHES, SAFE, Condition, Goal, Met, Missed, Trials
+from .widening import between
 
 # Jitter cannot skip ahead, so it is left to `check` where all seeds together would take more than some seconds.
 _MOST_JITTER_EFFORT = 1_000_000_000
+_SHARES = (0.75, 0.5, 0)
 
 
 @checks_arguments
@@ -71,7 +75,9 @@ class Sizer:
         max_cycles: int | None,
         timing_only: bool,
         activity: Activity | None = None,
+        verifies: bool = False,
     ) -> None:
+        """If it `verifies`, no depth goes below the declared one, so those of the answer that differ are at fault."""
         if goal not in get_args(GoalName):
             raise StallscopeError(no_such("goal", str(goal), get_args(GoalName)))
         if isinstance(slack, bool) or not isinstance(slack, int | float | np.number) or not 0 <= slack < math.inf:
@@ -84,6 +90,11 @@ class Sizer:
         self.simulation.prepare_reruns(lambda schedule: space_of(schedule, _known(pins, schedule), pinned=True).ceiling)
         self._name, self._slack = goal, Fraction(str(slack))
         self._space = space_of(self.simulation.schedule, pins, pinned=True)
+        plans, self._verifies = self.simulation.schedule.channels, verifies
+        self._declared = {plan.channel.name: plan.stated_depth if verifies else plan.channel.depth for plan in plans}
+        if verifies:
+            stated = {name: max(depth, self._declared[name]) for name, depth in self._space.floor.items()}
+            self._space = replace(self._space, floor=stated, ceiling=space_of(self.simulation.schedule, stated).ceiling)
         self._monotonicity = Monotonicity(self.simulation)
         self._trials = Trials(self.simulation, self._space, self._monotonicity.watch, self._note_met)
         self._goal: Goal = [SAFE]
@@ -92,14 +103,14 @@ class Sizer:
 
     def size(self) -> Sizing:
         try:
-            return self._size()
+            return replace(self._size(), declared=self._declared)
         except KeyboardInterrupt:
-            raise SizingInterrupted(self._so_far()) from None
+            raise SizingInterrupted(replace(self._so_far(), declared=self._declared)) from None
 
     def _size(self) -> Sizing:
         trials = self._trials
         self.simulation.announce("Compiling, and trying deep channels")
-        ample, outcome = ample_depths(trials, deeper_may_harm=bool(self._monotonicity.doubt(SAFE)))
+        ample, outcome = ample_depths(trials, deeper_may_harm=bool(self._monotonicity.doubt_about_finishing()))
         if isinstance(outcome, Missed):
             return self._no_answer(outcome)
         unbounded = trials.attempt([FINISHES], self._space.ceiling)
@@ -126,8 +137,16 @@ class Sizer:
 
     def _search(self, goal: Goal, start: Depths) -> Answer | Missed:
         self._goal, self._best = goal, None
+        if self._verifies and self._is_met_as_built(goal):
+            return Answer(self._space.floor, {}, self._space.bits(self._space.floor))
         ample, outcome = grow(self._trials, goal, start)
         return outcome if isinstance(outcome, Missed) else search(self._trials, goal, ample, self.simulation.announce)
+
+    def _is_met_as_built(self, goal: Goal) -> bool:
+        """A pipelined run has the channels that a compiler deepens, and strict order has not."""
+        built = {plan.channel.name: plan.depth for plan in self.simulation.schedule.channels}
+        outcomes = (self._trials.attempt([each], self._space.floor if each.strict else built) for each in goal)
+        return all(isinstance(each, Met) for each in outcomes)
 
     def _first_miss(self, conditions: Sequence[Condition], answer: Answer) -> Missed | None:
         """A run that the user's limit on cycles stopped does not count."""
@@ -170,23 +189,50 @@ class Sizer:
             depths=answer.depths,
             optimal=optimal,
             total_bits=bits,
+            lower_bound_bits=self._lower_bound(answer, bits),
+            memories=memories_of(self.simulation.schedule, answer.depths),
+            trade_offs=tuple(self._trade_offs(answer)) if self._name == "rate" and not self._verifies else (),
             cycles=self._cycles(answer),
             unbounded_cycles=self._unbounded_cycles,
             reasons=reasons_for(answer, self.simulation.schedule, self._space),
             note=note + remark,
         )
 
+    def _lower_bound(self, answer: Answer, bits: int) -> int:
+        if bits >= answer.least_bits and not any(map(self._doubt, self._goal)):
+            return answer.least_bits
+        return self._space.bits(self._trials.necessary_depths())
+
+    def _trade_offs(self, answer: Answer) -> Iterator[TradeOff]:
+        """On the way from the least safe depths to the answer."""
+        trials, schedule = self._trials, self.simulation.schedule
+        safe, fastest = trials.necessary_depths(), self._cycles(answer) or 0
+        if self.simulation.has_non_blocking_sites:
+            return
+        if isinstance(trials.attempt([SAFE], safe), Missed):
+            safe = descend(trials, [SAFE], answer.depths, safe)
+        points = {
+            self._space.bits(depths): depths for depths in (between(safe, answer.depths, each) for each in _SHARES)
+        }
+        for bits, depths in points.items():
+            outcome = trials.attempt([FINISHES], depths)
+            if isinstance(outcome, Met) and outcome.cycles and outcome.cycles > fastest:
+                yield TradeOff(bits, memories_of(schedule, depths), outcome.cycles, depths)
+
     def _proof(self, answer: Answer, bits: int) -> tuple[bool, str]:
         doubts = [doubt for condition in self._goal if (doubt := self._doubt(condition))]
         if answer.depths == self._space.floor or (bits == answer.least_bits and not doubts):
             return True, "No depths with fewer bits meet the goal."
+        if not answer.is_settled:
+            return False, f"The design is too large for a full search. It takes at least {answer.least_bits:,} bits."
         if bits < answer.least_bits:
             doubts.append("here a shallower channel did better than a deeper one")
         rest = doubts[0] if doubts else f"the search gave up, having proved that it takes {answer.least_bits:,} or more"
         return False, f"No single depth can be lowered, but other depths may take fewer bits: {rest}."
 
     def _doubt(self, condition: Condition) -> str | None:
-        if doubt := self._monotonicity.doubt(condition):
+        known = self._monotonicity
+        if doubt := known.doubt_about_finishing() if condition.within is None else known.doubt_about_cycles():
             return f"{doubt}, so deeper is not always better"
         for miss in self._trials.inconclusive:
             if miss.condition == condition:

@@ -4,14 +4,20 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from stallscope.design.errors import StallscopeError
 from stallscope_sim.engine.result import Hang, Result, Verdict
 from stallscope_sim.simulation import Simulation
 
 from .evidence import Evidence
+from .monotonicity import Monotonicity
 from .space import Depths, Space
 
+if TYPE_CHECKING:
+    from stallscope_sim.model.deepening import Shortage
+
+MANY_CHANNELS = 24
 # Effort is counted in cycles of one site, not in seconds, so that an answer does not depend on the machine.
 _SET_UP_CYCLES, _SET_UP_SITES, _EFFORT_OF_A_COMMAND = 5_000, 10, 20_000
 
@@ -58,6 +64,8 @@ class Missed:
     error: StallscopeError | None = None
     undecided: bool = False
     """The user's limit on cycles stopped the run."""
+    starving: Sequence[str] = ()
+    """The suspects whose readers waited longer for another channel."""
 
 
 Outcome = Met | Missed
@@ -81,6 +89,26 @@ class Trials:
         self._evidence = Evidence(self.simulation.schedule)
         self._known: dict[tuple[Condition, tuple[int, ...]], Outcome] = {}
         self._most_effort = math.inf
+        self._necessary: Depths = {}
+        """In strict order, whatever the other depths are."""
+
+    @property
+    def is_large(self) -> bool:
+        """It has too many channels to give each some runs of its own."""
+        return len(self.space.floor) >= MANY_CHANNELS
+
+    def necessary_depths(self) -> Depths:
+        """Those that one run proves to be needed in strict order. They are often enough, too."""
+        simulation, shortages = self.simulation, list["Shortage"]()
+        if self.is_large and not self._necessary and not Monotonicity(simulation).doubt_about_finishing():
+            with suppress(StallscopeError):
+                result = simulation.rerun_deepening(self.space.floor, self.space.ceiling, shortages.append)
+                ends = [not result._never_ends(unit.kernel) for unit in simulation.schedule.units]
+                for channel, depth, ring in shortages:
+                    if sum(site.op == "write" for site in ring) == 1 and all(ends[site.unit] for site in ring):
+                        self._necessary[channel] = depth
+            self._necessary = self.space.floor | self._necessary
+        return self.space.floor | self._necessary
 
     @contextmanager
     def limited_to(self, effort: int) -> Iterator[None]:
@@ -94,6 +122,9 @@ class Trials:
 
     def effort_of(self, cycles: int) -> int:
         return (len(self.simulation.schedule.sites) + _SET_UP_SITES) * cycles
+
+    def effort_of_run(self, cycles: int) -> int:
+        return self.effort_of(cycles + _SET_UP_CYCLES)
 
     def attempt(self, goal: Goal, depths: Depths) -> Outcome:
         used, cycles = self.space.floor, None
@@ -112,6 +143,8 @@ class Trials:
         return met
 
     def _run(self, condition: Condition, depths: Depths) -> Outcome:
+        if condition.strict and (short := [name for name, depth in self._necessary.items() if depths[name] < depth]):
+            return Missed(condition, "deadlock", {short[0]: depths[short[0]]})
         if self.effort >= self._most_effort:
             raise _BudgetSpent
         self.effort += self.effort_of(_SET_UP_CYCLES)
@@ -130,7 +163,12 @@ class Trials:
             return Met(self._evidence.used(result), result.cycles)
         suspects = {name: depths[name] for name in self._evidence.blocking(result)}
         missed = Missed(
-            condition, result.verdict, suspects, result.hang, undecided=result.verdict == "limit" and not is_late
+            condition,
+            result.verdict,
+            suspects,
+            result.hang,
+            undecided=result.verdict == "limit" and not is_late,
+            starving=self._evidence.starving(result, suspects),
         )
         if missed.undecided:
             self.inconclusive.append(missed)

@@ -16,7 +16,7 @@ from stallscope_sim.engine.machine import usable_cores
 from stallscope_sim.engine.result import Result
 from stallscope_sim.simulation import checked_depths
 
-from .job import Job, Outcome
+from .job import Job, Outcome, settings_among
 from .points import Point, Sweep, SweepInterrupted
 
 MOST_POINTS = 100_000
@@ -72,7 +72,7 @@ def run_sweep(
 ) -> Sweep:
     jobs = None if jobs is None else whole_number(jobs, "jobs", least=1)
     function = job.load()
-    check_parameters(function, points[0])
+    check_parameters(function, settings_among(points[0]))
     # Each value is read once, and before any point runs. A point's process reads its own again, for its own design().
     given = {(name, id(value)): value for point in points for name, value in point.items()}
     shown = {(name, key): reported(function, name, value) for (name, key), value in given.items()}

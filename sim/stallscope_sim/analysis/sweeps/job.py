@@ -4,18 +4,24 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 from stallscope.builder import CompilerOptions, compiling_with, finalize
+from stallscope.builder.runtime import NO_QUIRK
+from stallscope.design.compiler import compiler_named
 from stallscope.design.errors import StallscopeError
 from stallscope_sim.analysis.run import run_and_analyse
-from stallscope_sim.design_function import call_design
+from stallscope_sim.design_function import ImpliedDesign, call_design
 from stallscope_sim.engine.interruptible import TERMINATIONS
 from stallscope_sim.engine.result import Result
 from stallscope_sim.simulation import simulation_of
 
 Outcome: TypeAlias = Result | StallscopeError
+
+
+def settings_among(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in parameters.items() if not name.startswith("--")}
 
 
 @dataclass(frozen=True)
@@ -31,15 +37,24 @@ class Job:
     """Called in the sweep's own process once the first design is loaded. What it raises ends the sweep."""
 
     def outcome(self, parameters: Mapping[str, Any], on_loaded: Callable[[], object]) -> Outcome:
+        """A parameter such as `--clock` or `--depth jobs` overrides that option."""
+
+        def named(flag: str) -> dict[str, Any]:
+            return {name.partition(" ")[2]: each for name, each in parameters.items() if name.startswith(f"{flag} ")}
+
+        depths, quirk = {**self.depths, **named("--depth")}, parameters.get("--quirk", NO_QUIRK)
+        quirks = self.quirks if quirk == NO_QUIRK else (*self.quirks, quirk)
         try:
-            with compiling_with(self.options):
-                program = finalize(call_design(self.load(), parameters))
+            compiler = compiler_named(parameters["--compiler"]) if "--compiler" in parameters else self.options.compiler
+            with compiling_with(replace(self.options, compiler=compiler)):
+                function = self.load()
+                if isinstance(function, ImpliedDesign):
+                    function = function.varied(parameters.get("--clock"), named("--arg"))
+                program = finalize(call_design(function, settings_among(parameters)))
             on_loaded()
             values = bool(program.hosts) and not self.timing_only
             return run_and_analyse(
-                simulation_of(
-                    program, depths=self.depths, quirks=self.quirks, max_cycles=self.max_cycles, values=values
-                )
+                simulation_of(program, depths=depths, quirks=quirks, max_cycles=self.max_cycles, values=values)
             )
         except StallscopeError as error:
             return error

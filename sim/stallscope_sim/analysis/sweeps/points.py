@@ -9,7 +9,7 @@ from stallscope.design.errors import StallscopeError
 from stallscope_sim.engine.result import Result
 
 # Rates that differ by less than this share count as equal.
-_TIE = 0.001
+TIE = 0.001
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,7 @@ class Sweep:
         rates = [point.mb_per_s or 0 for point, _ in finished]
         if not any(rates):
             return min(finished, key=lambda pair: pair[1].seconds)[0]
-        enough = (1 - _TIE) * max(rates)
+        enough = (1 - TIE) * max(rates)
         return next(point for (point, _), rate in zip(finished, rates, strict=True) if rate >= enough)
 
 

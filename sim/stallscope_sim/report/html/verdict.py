@@ -10,7 +10,7 @@ from stallscope_sim.engine.wording import counted
 from stallscope_sim.report.bottleneck_text import NO_BOTTLENECK, is_balanced, relief_text
 from stallscope_sim.report.flags import depth_flags
 from stallscope_sim.report.formatting import calls_text, run_length, thing_text
-from stallscope_sim.report.hang_text import FIX_FOUND, cause_text
+from stallscope_sim.report.hang_text import FIX_FOUND, cause_text, full_rate_text
 
 from .document import Mood, card, folded, note
 from .markup import Content, tag
@@ -67,6 +67,9 @@ def _hang(hang: Hang, sources: Sources) -> Iterator[Content]:
     if hang.fix:
         yield tag("p", tag("b", "Fix:"), " ", FIX_FOUND)
         yield tag("pre.fix", " ".join(depth_flags(hang.fix.depths)))
+        if slower := full_rate_text(hang.fix):
+            yield tag("p", slower)
+            yield tag("pre.fix", " ".join(depth_flags(hang.fix.full_rate_depths)))
     yield (tag("p", text) for text in hang.notes)
     at_fault = [wait for wait in hang.chain if wait.at_fault]
     yield tag("h3", "Who waits for what")
