@@ -10,12 +10,12 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from stallscope.design.errors import StallscopeError
+from stallscope.design.errors import Source, StallscopeError
 from stallscope.design.types import byte_size
 from stallscope.frontend.c.clang.driver import zig_folder
 from stallscope.frontend.hls.ports import BY_POINTER, RESULT, Port
 from stallscope.frontend.hls.project import Project, SourceFile
-from stallscope.frontend.hls.source.compiling import INCLUDE, TARGET, clang_for, preprocessed
+from stallscope.frontend.hls.source.compiling import TARGET, clang_for, preprocessed
 from stallscope.frontend.hls.source.rewriter import Parameter, with_top_replaced
 from stallscope_sim.engine.cache import cache_folder, cached
 from stallscope_sim.engine.machine import usable_cores
@@ -26,7 +26,7 @@ _NATIVE = ("-O0", "-fPIE", "-ffp-contract=off", "-fno-strict-aliasing", "-ffunct
 _LINKER_ERROR = re.compile(r"error: (?:ld.lld: )?((?:undefined|duplicate) symbol: .*)")
 
 
-def built_testbench(project: Project, ports: Sequence[Port]) -> Path:
+def built_testbench(project: Project, ports: Sequence[Port], where: Source) -> Path:
     """The design's own files are part of it, since a test bench may use their other functions."""
     assert project.top
     files = [
@@ -36,7 +36,7 @@ def built_testbench(project: Project, ports: Sequence[Port]) -> Path:
     body = partial(_calling_body, project.top, ports)
     with ThreadPoolExecutor(usable_cores()) as pool:
         plain = list(pool.map(partial(preprocessed, project, is_design=False), files))
-    texts = [with_top_replaced(text, project.top, str(INCLUDE), body) for text in plain]
+    texts = [with_top_replaced(text, project.top, where, body) for text in plain]
     inputs = [str(zig_folder()), *texts, *(flag for file in files for flag in file.flags)]
     return cached("testbench", inputs, partial(_build, project, list(zip(files, texts, strict=True)))) / _PROGRAM
 

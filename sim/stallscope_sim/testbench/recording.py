@@ -36,7 +36,7 @@ class _StoppedError(Exception):
 
 def drive(design: ProjectDesign, project: Project, depths: Mapping[str, int], max_cycles: int | None) -> None:
     """Gives the design the test bench's data and calls."""
-    program = built_testbench(project, design.hardware.ports)
+    program = built_testbench(project, design.hardware.ports, design.hardware.where)
     recorder = _Recorder(design, depths, max_cycles)
     with closing(Bench(program, project.testbench_arguments, project.folder)) as bench:
         try:

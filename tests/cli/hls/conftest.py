@@ -24,7 +24,7 @@ def run_top(cpp, run_json):
     def call(text, *argv, **arguments):
         given = [word for name, value in arguments.items() for word in ("--arg", f"{name}={value}")]
         result = run_json(cpp(text), "--top", "top", "--save", "saved", *given, *argv)
-        data = {path.stem: np.load(path).tolist() for path in Path("saved").glob("*.npy")}
+        data = {path.stem: np.load(path, allow_pickle=True).tolist() for path in Path("saved").glob("*.npy")}
         iis = {each["line"]: each["ii"] for kernel in result.get("kernels", ()) for each in kernel["pipelines"]}
         return result | {"data": data, "iis": iis, "codes": [each["code"] for each in result.get("warnings", ())]}
 

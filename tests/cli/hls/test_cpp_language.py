@@ -180,3 +180,25 @@ def test_a_design_exports_under_its_own_name_and_a_large_shared_array_is_not_syn
     assert "m_axis_out" in cli("verilog", *design, "-o", "rtl").out and Path("rtl/last.v").exists()
     done = cli("synth", *design, "--target", "ulx3s-85f", "-o", "bits")
     assert done.status == 2 and "top.cpp:5" in done.err and "array 'in'" in done.err
+
+
+def test_each_copy_of_an_unrolled_call_has_its_own_variables_and_streams(run_top):
+    result = run_top("""
+        void feed(S &out) { for (int k = 0; k < 100; k++) out << k; }
+        void add(S &in, S &out) { for (int k = 0; k < 100; k++) out << in.read() + 1; }
+        void twice(S &in, S &out) {
+        #pragma HLS dataflow
+            S middle;
+            add(in, middle); add(middle, out);
+        }
+        void top(S &out) {
+        #pragma HLS dataflow
+            S s[4];
+            feed(s[0]);
+            for (int k = 0; k < 3; k++) {
+        #pragma HLS unroll
+                twice(s[k], s[k + 1]);
+            }
+            add(s[3], out);
+        }""")
+    assert result["data"]["out"] == list(range(7, 107)) and result["cycles"] < 120 and len(result["kernels"]) == 8

@@ -150,3 +150,20 @@ def test_an_hls4ml_project_gives_the_sums_of_its_layers(run_json, strategy):
     result = run_json("net")
     assert (result["verdict"], result["calls"]["count"]) == ("finished", 3)
     assert (np.loadtxt("net/tb_data/rtl_cosim_results.log") == np.maximum(inputs @ weights + bias, 0)).all()
+
+
+def test_a_namesake_of_the_top_function_is_left_to_the_test_bench(cli, cpp):
+    cpp("\nnamespace old { int top(int x) { return x + 3; } }\nint top(int x) { return x + 1; }")
+    golden = "\nint top(int);\nnamespace golden { int top(int x) { return x + 2; } }\n"
+    cpp(golden + "int main() { return top(5) != 6 || golden::top(5) != 7; }", "bench.cpp")
+    done = cli("run", "top.cpp", "--top", "top", "--testbench", "bench.cpp")
+    assert done.status == 0 and "1 call:" in done.out
+
+
+def test_a_script_may_read_the_environment_and_override_every_depth(cli, run_json, cpp, monkeypatch):
+    lines = 'add_files top.cpp -cflags "-DCOUNT=$::env(WORDS)"', "config_dataflow -override_user_fifo_depth 40"
+    cpp(DESIGN), Path("run.tcl").write_text("\n".join([*lines, "set_top top"]))
+    assert "WORDS is not set" in cli("loops", "run.tcl").err
+    monkeypatch.setenv("WORDS", "7")
+    result = run_json("run.tcl", "--arg", "in=7", "--arg", "by=1")
+    assert result["verdict"] == "finished" and [each["depth"] for each in result["channels"]] == [2, 40]

@@ -159,3 +159,28 @@ def test_a_division_by_a_constant_may_take_no_cycle_at_a_slow_clock(run_top):
     options = "--clock", "100", "--engine", "cocotb-icarus"
     result = run_top(one_loop("a[k] = (k * 7 - 20) / 3;", trips=8), *options)
     assert result["data"]["a"][:8] == [int((k * 7 - 20) / 3) for k in range(8)]
+
+
+def test_a_bound_that_is_a_product_is_computed_before_the_loop(run_top):
+    result = run_top("\nvoid top(S &out, int h, int w) {\nfor (int k = 0; k < h * w; k++) out << k; }", h=20, w=30)
+    assert result["iis"][6] == 1 and result["cycles"] < 610
+
+
+def test_a_bundle_reads_and_writes_at_once_and_waits_for_its_last_response(run_top):
+    result = run_top("""
+        void top(ap_uint<512> in[1000], ap_uint<512> out[1000]) {
+        #pragma HLS interface m_axi port=in
+        #pragma HLS interface m_axi port=out
+            for (int k = 0; k < 1000; k++) out[k] = in[k];
+        }""")
+    assert 1000 + 70 + 68 <= result["cycles"] < 1150
+
+
+def test_registers_are_cleared_at_once_and_fixed_elements_need_no_port(run_top):
+    result = run_top("""
+        void top(int taps[8], S &out) {
+            int seen[256] = {};
+        #pragma HLS array_partition variable=seen complete
+            for (int k = 0; k < 100; k++) out << (seen[taps[0] + k] += taps[1] * k + taps[2] + taps[3] + taps[4]);
+        }""")
+    assert result["cycles"] < 256 and result["data"]["out"] == [0] * 100

@@ -103,6 +103,8 @@ void mathematics() {
     }
     CHECK(hls::sqrt(ap_uint<40>(1000000)) == 1000 && hls::pow(Fixed(1.5), Fixed(2)) == 2.25);
 
+    CHECK(hls::pown(2.0f, 3) == 8 && hls::powr(4.0, 0.5) == 2 && hls::divide(1.0, 4.0) == 0.25 && ap_int<4>::sign_flag);
+
     using namespace hls;
     using namespace std;
     static_assert(is_same<decltype(hls::sqrt(4.0f)), float>::value, "");

@@ -14,14 +14,14 @@ _MOST_AT_ONCE = 4
 """Elements. Vitis keeps so small an array in registers."""
 
 
-def move(unit: UnitContext, target: Reference, source: Reference | Value, size: Value, *, in_pipeline: bool) -> None:
+def move(unit: UnitContext, target: Reference, source: Reference | Value, size: Value, *, at_once: bool) -> None:
     """`source` is a pointer, or the byte to fill with."""
     values, body = unit.values, unit.body
     ends = [address for each in (target, source) if isinstance(each, Reference) for _, address in each.options]
     ports = [each for each in ends if each.storage.space is Space.GLOBAL]
     stride = max((byte_size(each.storage.element) for each in ports or ends), default=1)
     if size.is_constant:
-        if in_pipeline or size.detail <= _MOST_AT_ONCE * stride:
+        if at_once or size.detail <= _MOST_AT_ONCE * stride:
             return _at_once(unit, target, source, size)
         stride = math.gcd(stride, size.detail)
     zero, one, step = (values.constant(I64, number) for number in (0, 1, stride))

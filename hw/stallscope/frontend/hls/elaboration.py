@@ -30,7 +30,7 @@ from .dataflow.projection import Projection
 from .dataflow.sharing import Sharing
 from .environment import ALWAYS, HlsEnvironment
 from .members import dimensions
-from .memories import Binding, Partition, on_chip, with_contention, with_handovers
+from .memories import Binding, Partition, on_chip, with_contention, with_handovers, with_write_response
 from .naming import Names, final_channels
 from .ports import Contents, Port
 from .project import Project
@@ -95,7 +95,7 @@ class Elaboration:
         kernels = [self._kernel(names.new(each.name), each.where, projection.of(each)) for each in projection.processes]
         used = {each.channel for kernel in kernels for each in walk(kernel.units[0]) if isinstance(each, Read | Write)}
         streams = (stream for channel, stream in environment.streams.all.items() if channel in used or channel.link)
-        final = as_built(final_channels(streams, self._names, unit.file.compiler), report)
+        final = as_built(final_channels(streams, self._names, unit.file.compiler, self._project.all_depths), report)
         if report:
             kernels = [replace(each, units=(with_stages_named(each.units[0], final),)) for each in kernels]
         for port in self._ports:
@@ -126,9 +126,11 @@ class Elaboration:
         words = None if isinstance(given, int | None) else given
         port.count = max(port.count or 1, (given or 0) if isinstance(given, int | None) else len(given))
         words = None if words is None else np.pad(words, ((0, port.count - len(words)), (0, 0)))
+        # AXI has channels of their own for writes.
+        bank = f"{port.bundle} writes" if port.bundle and not port.is_read else port.bundle
         self._add_buffer(
             storage,
-            Buffer(port.name, storage.element, port.count, port.bundle, storage.where, words),
+            Buffer(port.name, storage.element, port.count, bank, storage.where, words),
             port.shape,
             storage,
         )
@@ -194,6 +196,7 @@ class Elaboration:
         body = with_allocations(body, self._scopes.in_functions)
         statements = list(walk(body))
         compiler = tuned(compiler, body, self._scopes.in_functions, self._said_of_memories(statements), self._unit.warn)
+        body = with_write_response(values, body, compiler.store_acknowledgement)
         if len(statements) > limits.UNROLLED_STATEMENTS:
             message = f"'{name}' has more than {limits.UNROLLED_STATEMENTS:,} accesses once it is unrolled"
             raise StallscopeError(f"{message}: pipeline an inner loop", where)

@@ -85,8 +85,9 @@ class HlsEnvironment:
             case "copy" | "fill":
                 target, source, size, _ = arguments
                 assert not isinstance(source, tuple)
-                in_pipeline = self._loops.is_in_pipeline(body.where)
-                copies.move(unit, as_pointer(target), source, as_value(size), in_pipeline=in_pipeline)
+                in_registers = all(at.storage.name in self._scopes.in_registers for _, at in as_pointer(target).options)
+                at_once = self._loops.is_in_pipeline(body.where) or (in_registers and name == "fill")
+                copies.move(unit, as_pointer(target), source, as_value(size), at_once=at_once)
             case "pragma":
                 self._pragma(unit, said_by(instruction, self._pragmas), as_pointer(arguments[1]))
             case "port":

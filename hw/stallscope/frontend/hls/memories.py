@@ -6,12 +6,25 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from stallscope.design.body import OpenLoop
 from stallscope.design.editing import edited_body
 from stallscope.design.errors import Source
 from stallscope.design.expressions import Expressions
 from stallscope.design.network import Kernel
 from stallscope.design.resources import Array, ArrayForm, Buffer, Memory
-from stallscope.design.statements import Contention, Effect, Fence, Load, Loop, Read, Statement, Store, Write, walk
+from stallscope.design.statements import (
+    Contention,
+    Effect,
+    Fence,
+    Load,
+    Loop,
+    LoopKind,
+    Read,
+    Statement,
+    Store,
+    Write,
+    walk,
+)
 from stallscope.design.types import U8, Int, Vector, byte_size
 from stallscope.design.values import Op
 from stallscope.frontend.c.memory.linear import Sums
@@ -143,6 +156,15 @@ def with_handovers(kernels: Sequence[Kernel]) -> list[Kernel]:
     return handed
 
 
+def with_write_response(values: Expressions, body: Statements, cycles: int) -> Statements:
+    """A process that stores to an `m_axi` port ends only once its last burst is answered."""
+    stores = [each for each in walk(body) if isinstance(each, Store) and isinstance(each.memory, Buffer)]
+    if not (stores and cycles) or any(isinstance(each, Loop) and each.kind is LoopKind.RESTART for each in body):
+        return body
+    waiting = OpenLoop(values, values.true, stores[-1].where).closed((), values.false)
+    return (*body, replace(waiting, least_latency=cycles))
+
+
 def with_contention(body: Statements, ports: int, partitions: Mapping[Array | Source, Partition]) -> Statements:
     """`partitions` has those of on-chip buffers, and of other arrays by the line that declares them.
 
@@ -170,9 +192,12 @@ def with_contention(body: Statements, ports: int, partitions: Mapping[Array | So
     def marked(loop: Statement) -> Statement:
         if not isinstance(loop, Loop) or any(isinstance(each, Loop) for each in loop.body):
             return loop
+        stored = {each.memory for each in loop.body if isinstance(each, Store)}
         asking: dict[tuple[Hashable, float], dict[object, Load | Store]] = {}
         for access in concurrent([each for each in loop.body if isinstance(each, Load | Store)]):
-            if port := port_of(access):
+            # Vitis moves such a load out of the loop.
+            is_invariant = access.index.is_constant and access.memory not in stored
+            if not is_invariant and (port := port_of(access)):
                 # Accesses to one element become one, and so do those to neighbours through an m_axi port.
                 index = sums.of(access.index)
                 offset = None if isinstance(access.memory, Buffer) else index.constant

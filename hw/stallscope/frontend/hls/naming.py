@@ -28,7 +28,9 @@ class Names:
         return name
 
 
-def final_channels(streams: Iterable[Stream], names: Names, compiler: Compiler) -> dict[Channel, Channel]:
+def final_channels(
+    streams: Iterable[Stream], names: Names, compiler: Compiler, all_depths: int | None
+) -> dict[Channel, Channel]:
     """A stream has its variable's name, after that of its function where another function has one of that name too.
     A port's name is in `names` already."""
     streams, stems = list(streams), dict[tuple[object, ...], str]()
@@ -42,9 +44,8 @@ def final_channels(streams: Iterable[Stream], names: Names, compiler: Compiler) 
             is_qualified = functions[stem] > 1 and stream.function
             stems[key] = stem if channel.link else names.new(f"{stream.function}_{stem}" if is_qualified else stem)
         name, array = stems[key] + channel.name[len(stem) :], channel.array and stems[key]
-        final[channel] = replace(
-            channel, name=name, array=array, depth=stream.depth or _DEFAULT_DEPTH, compiler=compiler
-        )
+        depth = (None if channel.link or channel.is_fixed else all_depths) or stream.depth or _DEFAULT_DEPTH
+        final[channel] = replace(channel, name=name, array=array, depth=depth, compiler=compiler)
     return final
 
 

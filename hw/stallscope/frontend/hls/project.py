@@ -51,4 +51,6 @@ class Project:
     """Those between processes, unless a pragma says otherwise."""
     fifo_depth: int = 2
     """Of such an array."""
+    all_depths: int | None = None
+    """Of every FIFO, whatever its pragma says."""
     notices: list[Notice] = field(default_factory=list)

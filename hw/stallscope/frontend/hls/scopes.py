@@ -8,7 +8,7 @@ from stallscope.design import limits
 from stallscope.design.errors import Source, StallscopeError
 from stallscope.frontend.c.llvm.frames import Frame, chain_of, frame_of
 from stallscope.frontend.c.llvm.loops import Region
-from stallscope.frontend.c.llvm.model import Constant, Instruction
+from stallscope.frontend.c.llvm.model import Block, Constant, Instruction
 
 from .source.pragmas import KNOWN, UNSTATED, Pragma
 
@@ -63,11 +63,14 @@ class Scopes:
         """Likewise."""
         self.in_functions: list[tuple[Said, Frame]] = []
         """Those for `tuning.py`, of which a function may have several."""
+        self.in_registers: set[str] = set()
+        """The names of the arrays that are partitioned completely."""
         self.around_regions: set[Region] = set()
         """The loops that are dataflow regions, or hold one."""
         self._flowing_loops: set[tuple[Source | None, Frame | None]] = set()
         self._collect([whole])
         self._drop_calls(whole)
+        self._give_copies_their_own(whole, whole)
 
     def of(self, scope: Region | Frame | None, name: str) -> Said | None:
         return self._said.get(scope, {}).get(name)
@@ -97,6 +100,8 @@ class Scopes:
             for port in pragma.options.get("port", "").split(",") if frame and len(frame.callers) == 1 else ():
                 self.interfaces[port.strip()].append(said)
             return
+        if pragma.name == "array_partition" and pragma.variable and "factor" not in pragma.options and not said.is_off:
+            self.in_registers.add(pragma.variable)
         if pragma.name in ("allocation", "bind_op", "protocol") and frame:
             self.in_functions.append((said, frame))
         is_of_loop = len(path) > 1 and frame_of(loop.where) is frame and pragma.name != "inline"
@@ -131,3 +136,23 @@ class Scopes:
             calls = (each for each in block.instructions if each.opcode == "call" and each.detail == PRAGMA_CALL)
             dropped = {call for call in calls if not stays(call)}
             block.instructions = [each for each in block.instructions if each not in dropped]
+
+    def _give_copies_their_own(self, whole: Region, region: Region) -> None:
+        """LLVM allocates every variable once, at the start. Copies of a loop's body that run side by side must not
+        share those that only the body uses, so their allocations move into it."""
+        for loop in (each for each in region.nodes if isinstance(each, Region)):
+            own = (each for block in loop.nodes if isinstance(block, Block) for each in block.instructions)
+            calls = (each for each in own if each.opcode == "call" and each.detail == PRAGMA_CALL)
+            if any(said_by(call, self._pragmas).pragma.name == "unroll" for call in calls):
+                entered = [label for label in loop.header.successors if label in loop.labels]
+                has_test = len(entered) == 1 < len(loop.header.successors) and entered != [loop.header.label]
+                body = loop.blocks()[has_test:]
+                outside = (block for block in whole.blocks() if block not in body)
+                used = {
+                    name for block in outside for each in (*block.phis, *block.instructions) for name in each.operands
+                }
+                for block in (each for each in whole.blocks() if each not in body):
+                    moved = [each for each in block.instructions if each.opcode == "alloca" and each.name not in used]
+                    block.instructions = [each for each in block.instructions if each not in moved]
+                    body[0].instructions[:0] = moved
+            self._give_copies_their_own(whole, loop)

@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 
 from stallscope.design.statements import Fence, Loop, LoopKind, Read, Statement, Write
+from stallscope.design.values import Op, reachable
 
 from .nest import Side
+
+_SLOW = (Op.MULTIPLY, Op.DIVIDE, Op.REMAINDER, Op.SQUARE_ROOT, Op.CALL)
 
 
 def unflattened(body: tuple[Statement, ...], outer: Loop | None = None) -> Iterator[tuple[Loop, Side]]:
@@ -14,7 +17,8 @@ def unflattened(body: tuple[Statement, ...], outer: Loop | None = None) -> Itera
         loop = body[at]
         assert isinstance(loop, Loop)
         if not (outer and len(loops) == 1 and _flattens(outer, loop)) and loop.kind is not LoopKind.RESTART:
-            if outer or at > (loops[position - 1] + 1 if position else 0):
+            has_slow_bound = any(each.op in _SLOW for each in reachable([loop.enter]))
+            if outer or has_slow_bound or at > (loops[position - 1] + 1 if position else 0):
                 yield loop, Side.BEFORE
             if at == loops[-1] and (at < len(body) - 1 or (outer and len(loops) == 1)):
                 yield loop, Side.AFTER

@@ -74,6 +74,9 @@ _HLS_DERIVED(cospi, _ap::sine<Type>, ::cos(x * (decltype(x))M_PI))
 _HLS_DERIVED(exp10, Type, ::pow((decltype(x))10, x))
 _HLS_DERIVED(rsqrt, Type, 1 / ::sqrt(x))
 _HLS_DERIVED(recip, Type, 1 / x)
+template <class Type> _AP_FUNCTION Type powr(Type x, Type y) { return hls::pow(x, y); }
+template <class Type> _AP_FUNCTION Type pown(Type x, int n) { return ::pow((double)x, (double)n); }
+template <class Type> _AP_FUNCTION Type divide(Type x, Type y) { return x / y; }
 
 template <class Type, class Result> _AP_FUNCTION void sincos(Type x, Result *sine, Result *cosine) {
     *sine = hls::sin(x);

@@ -111,6 +111,8 @@ def configure(project: Project, key: str, value: str, where: Source) -> None:
             project.arrays_are_fifos = value == "fifo"
         case "dataflow.fifo_depth" if value.isdecimal():
             project.fifo_depth = limits.checked_count(int(value), "fifo_depth", 1, limits.DEPTH, where)
+        case "dataflow.override_user_fifo_depth" if value.isdecimal():
+            project.all_depths = limits.checked_count(int(value), "override_user_fifo_depth", 0, limits.DEPTH, where)
         case _ if not key.startswith(_ONLY_FOR_VITIS):
             project.notices.append(
                 Notice("not-modelled", f"the setting {key}={value} is not modelled, and has no effect here", where)

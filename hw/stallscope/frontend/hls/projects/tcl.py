@@ -1,5 +1,6 @@
 """Reads a `run_hls.tcl` of plain commands. It runs nothing, and refuses what only an interpreter could tell."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -14,7 +15,7 @@ _PIECE = re.compile(
     r'|"(?P<quoted>(?:[^"\\]|\\.)*)"|(?P<bare>(?:[^\s;\\\[]|\[[^\]]*\]|\\(?!\r?\n).)+|.)',
     re.DOTALL,
 )
-_VARIABLE = re.compile(r"\\(.)|\$\{([^}]*)\}|\$((?:::)?\w+)|(\[)")
+_VARIABLE = re.compile(r"\\(.)|\$\{([^}]*)\}|\$((?:::)?\w+(?:\(\w+\))?)|(\[)")
 _DECIDING = re.compile(r"\b(?:add_files|set_top|create_clock|set_directive_\w+|config_\w+|source)\b")
 """The commands on which the design depends."""
 _BLOCKS = ("if", "for", "foreach", "while", "switch", "proc", "catch", "eval")
@@ -45,7 +46,7 @@ def read_script(path: Path) -> Project:
 class Script:
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.variables: dict[str, str] = {}
+        self.variables = {f"env({name})": value for name, value in os.environ.items()}
         self._depth = 0
 
     def read(self, path: Path, where: Source | None) -> None:
@@ -69,8 +70,8 @@ class Script:
             return
         if name == "set" and len(words) == 3:
             value = self._known(words[2])
-            self.variables.pop(words[1][0], None)
-            self.variables |= {} if value is None else {words[1][0]: value}
+            self.variables.pop(variable := words[1][0].lstrip(":"), None)
+            self.variables |= {} if value is None else {variable: value}
             return
         if name in ("open_project", "open_component") and project.sources:
             project = self.project = Project(project.where, project.folder)
@@ -122,6 +123,8 @@ class Script:
 
     def _needed(self, word: _Word, where: Source) -> str:
         if (text := self._known(word)) is None:
+            if unset := [name for name in re.findall(r"env\((\w+)\)", word[0]) if name not in os.environ]:
+                raise StallscopeError(f"the environment variable {unset[0]} is not set: set it", where)
             raise StallscopeError(f"only Tcl could tell what {word[0]} is: {_REMEDY}", where)
         return text
 

@@ -17,6 +17,7 @@ _PRAGMA = re.compile(r"[ \t]*#\s*pragma\s+hls\b(.*)", re.IGNORECASE)
 _DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 _ATTRIBUTE = re.compile(r"\b(?:__attribute__|alignas|decltype)\s*(?=\()")
 _OPENS_BODY = re.compile(r"(?:\)(?:\s|const|volatile|noexcept|override|final|&)*(?:->[^=]*)?|\})\s*\Z")
+_TRANSPARENT = re.compile(r'(?:\bextern\s*"C\+*"|\bnamespace)\s*(?:#.*\s*)*\Z')
 _CALLED = re.compile(r"(\w+)\s*\(")
 _BRACKET = re.compile(rf"{_QUOTED}|[()\[\]{{}}]")
 
@@ -29,6 +30,8 @@ class Function:
     start: int
     opening: int
     closing: int = 0
+    is_global: bool = True
+    """It is in no class, and in no namespace that has a name."""
     pragmas: list[re.Match[str]] = field(default_factory=list)
 
 
@@ -78,7 +81,7 @@ class Outline:
                 yield from _PIECE.finditer(self.text, marker.end(), end)
 
     def _find_functions(self) -> None:
-        current, depth, start = None, 0, 0
+        current, depth, start, scopes = None, 0, 0, list[bool]()
         for piece in self._pieces():
             text = piece[0]
             if pragma := _PRAGMA.match(self.text, *piece.span()):
@@ -90,7 +93,11 @@ class Outline:
             elif text in ("{", "}", ";"):
                 if text == "{" and (current := self._function_opened(start, piece.start())):
                     self.functions.append(current)
-                    depth = 1
+                    current.is_global, depth = not any(scopes), 1
+                elif text == "{":
+                    scopes.append(not _TRANSPARENT.search(self.text[max(start, piece.start() - 200) : piece.start()]))
+                elif text == "}":
+                    del scopes[-1:]
                 start = piece.end()
 
     def _function_opened(self, start: int, opening: int) -> Function | None:

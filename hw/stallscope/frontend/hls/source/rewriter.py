@@ -65,7 +65,7 @@ class DesignRewriter:
                     pragma = read_pragma(directive.text, directive.where, is_directive=True)
                     edits.append(self._call(outline, function, pragma, position))
                     self.applied.add(directive)
-            if is_users and function.name == self._top and self.parameters is None:
+            if is_users and function.name == self._top and function.is_global and self.parameters is None:
                 self.parameters = parameters_of(outline, function)
                 self.where = outline.where(function.opening)
                 edits.append(_Edit(function.closing + 1, function.closing + 1, _entry(self._top, self.parameters)))
@@ -91,13 +91,14 @@ class DesignRewriter:
         return _Edit(position, position, "\n".join(lines) + outline.marker_at(position))
 
 
-def with_top_replaced(preprocessed: str, top: str, library: str, body: Callable[[Sequence[Parameter]], str]) -> str:
+def with_top_replaced(preprocessed: str, top: str, where: Source, body: Callable[[Sequence[Parameter]], str]) -> str:
+    """`where` is the design's, as a test bench may have a namesake to compare it with."""
     outline, edits = Outline(preprocessed), []
-    for function in (
-        each
-        for each in outline.functions
-        if each.name == top and not outline.where(each.opening).file.startswith(library)
-    ):
+    namesakes = [
+        each for each in outline.functions if each.name == top and outline.where(each.opening).file == where.file
+    ]
+    # Code for synthesis alone may have moved its head.
+    for function in sorted(namesakes, key=lambda each: abs(outline.where(each.opening).line - where.line)):
         text = body(parameters_of(outline, function)) + outline.marker_at(function.closing)
         edits.append(_Edit(function.opening + 1, function.closing, text))
     return _edited(outline.text, edits[:1])

@@ -11,6 +11,7 @@ template <class Left, class Right> struct pairing;
 template <int _W, bool _S, bool Fixed> struct storage {
     static_assert(_W > 0, "stallscope: an ap type needs a width of at least 1");
     static constexpr int width = _W;
+    enum : bool { sign_flag = _S };
     bits<_W, _S> V;
 
     _AP_FUNCTION int length() const volatile { return _W; }
