@@ -133,8 +133,8 @@ class EventDrivenEvaluation:
     def wake(self, state: State, exchange: int) -> None:
         if (member := self._topology.exchanges[exchange]) in self._exchanges:
             self._busy.raise_in(state, member)
-        else:
-            self._awake.raise_in(state, self._cluster_of[self._topology.units_at[exchange][0]])
+        for unit in self._topology.units_at[exchange]:
+            self._awake.raise_in(state, self._cluster_of[unit])
 
     @contextmanager
     def only(self, state: State, island: int) -> Iterator[None]:
