@@ -9,7 +9,7 @@ import os
 import platform
 from pathlib import Path
 
-from . import commands, grid, scaling, scheduling, stepping
+from . import commands, grid, scaling, scheduling, sizing, stepping
 
 GROUPS = {
     "chain": stepping.chain,
@@ -19,6 +19,7 @@ GROUPS = {
     "kernels": scaling.kernels,
     "grid": grid.rows,
     "scheduling": scheduling.sorters,
+    "sizing": sizing.rows,
     "memory": commands.memory,
 }
 

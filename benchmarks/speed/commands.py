@@ -19,16 +19,19 @@ subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
-def _output(command: Sequence[object], cache: str) -> bytes:
+def _output(command: Sequence[object], cache: str, *, may_hang: bool = False) -> bytes:
     environment = os.environ | {"STALLSCOPE_CACHE": cache}
-    return subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, env=environment, check=True).stdout
+    done = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, env=environment, check=False)
+    if not (may_hang and done.returncode == 1):
+        done.check_returncode()
+    return done.stdout
 
 
-def seconds_of(*command: object, cache: str | None = None) -> float:
+def seconds_of(*command: object, cache: str | None = None, may_hang: bool = False) -> float:
     """Wall time. With no `cache`, the command gets an empty one."""
     with tempfile.TemporaryDirectory() as empty:
         began = time.perf_counter()
-        _output(command, cache or empty)
+        _output(command, cache or empty, may_hang=may_hang)
         return time.perf_counter() - began
 
 

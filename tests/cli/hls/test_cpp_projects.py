@@ -1,9 +1,12 @@
 """Projects as Vitis and hls4ml keep them, with their test benches."""
 
+import json
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+import stallscope_sim
 
 DESIGN = """
     void scale(S &in, S &out, int by) { each: for (int k = 0; k < COUNT; k++) out << in.read() * by; }
@@ -130,8 +133,8 @@ def test_a_bad_project_is_refused_at_its_line(cli, sources, name, text, words):
     assert done.status == 2 and f"{name}:2" in done.err and words in done.err
 
 
-@pytest.mark.parametrize("strategy", ["Latency", "Resource"])
-def test_an_hls4ml_project_gives_the_sums_of_its_layers(run_json, strategy):
+def hls4ml_model(strategy):
+    """Gives its outputs too."""
     from hls4ml.model import ModelGraph
 
     rng = np.random.default_rng(1)
@@ -146,10 +149,25 @@ def test_an_hls4ml_project_gives_the_sums_of_its_layers(run_json, strategy):
     config = {"OutputDir": "net", "ProjectName": "net", "Backend": "Vitis", "IOType": "io_stream", "ClockPeriod": 5}
     config |= {"HLSConfig": {"Model": settings}, "InputData": "inputs.dat", "OutputPredictions": "outputs.dat"}
     config |= {"Part": "xcvu13p-flga2577-2-e", "WriterConfig": {"Namespace": None, "WriteWeightsTxt": True}}
-    ModelGraph.from_layer_list(config, layers).write()
+    return ModelGraph.from_layer_list(config, layers), np.maximum(inputs @ weights + bias, 0)
+
+
+@pytest.mark.parametrize("strategy", ["Latency", "Resource"])
+def test_an_hls4ml_project_gives_the_sums_of_its_layers(run_json, strategy):
+    model, outputs = hls4ml_model(strategy)
+    model.write()
     result = run_json("net")
     assert (result["verdict"], result["calls"]["count"]) == ("finished", 3)
-    assert (np.loadtxt("net/tb_data/rtl_cosim_results.log") == np.maximum(inputs @ weights + bias, 0)).all()
+    assert (np.loadtxt("net/tb_data/rtl_cosim_results.log") == outputs).all()
+
+
+def test_an_hls4ml_model_is_given_its_depths(cli):
+    model, _ = hls4ml_model("Latency")
+    between = model.output_vars["dense"]
+    between.pragma = ("stream", 50)
+    depth = stallscope_sim.size_hls4ml(model).depths[between.name]
+    assert depth <= 2 and f"variable={between.name} depth={depth}\n" in Path("net/firmware/net.cpp").read_text()
+    assert json.loads(Path("net/fifo_depths.json").read_text()) == {between.name: {"initial": 50, "optimized": depth}}
 
 
 def test_a_namesake_of_the_top_function_is_left_to_the_test_bench(cli, cpp):

@@ -21,8 +21,8 @@ AT_FULL_RATE = "Only fewer steps or a faster clock help."
 
 
 class DeviceProfile:
-    def __init__(self, schedule: Schedule, result: Result) -> None:
-        self._schedule, self._result = schedule, result
+    def __init__(self, schedule: Schedule, result: Result, *, may_blame_depth: bool = True) -> None:
+        self._schedule, self._result, self._may_blame_depth = schedule, result, may_blame_depth
         self._accounts = accounts_of(schedule, result)
         self._loads = Workloads(schedule, result, self._accounts)
         self._units = {plan.kernel.name: [self._accounts[unit] for unit in plan.units] for plan in schedule.kernels}
@@ -61,7 +61,10 @@ class DeviceProfile:
                 slowest = slowest_of_round_trip(cycle, self._accounts, self._loads, duration, self._result)
                 heaviest = max(slowest, heaviest, key=lambda load: load.cycles)
             # The two ends of one channel take turns, so a faster end gains too. Round a longer cycle it mostly waits.
-            elif lost * (_LONG_CYCLE if len({wait.channel for wait in cycle}) > 1 else _ONE_CHANNEL) >= relievable:
+            elif (
+                self._may_blame_depth
+                and lost * (_LONG_CYCLE if len({wait.channel for wait in cycle}) > 1 else _ONE_CHANNEL) >= relievable
+            ):
                 return shallow
 
         memory_waits = [access for account in reached for access in account.accesses if not access.channel]

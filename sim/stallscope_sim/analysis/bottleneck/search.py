@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 from stallscope.builder.runtime import Quirk
-from stallscope.design.errors import Source
+from stallscope.design.errors import Source, StallscopeError
 from stallscope_sim.engine.result import Bottleneck, Result, Thing
 from stallscope_sim.host.threads import COMPUTING, ENQUEUEING
 from stallscope_sim.simulation import Simulation
@@ -15,7 +15,7 @@ from .finding import Finding, Limitation, listed, share_of_run
 
 # Examining a kernel walks the whole design, so only those with the most time on the critical path are.
 _MOST_EXAMINED = 16
-_NEARLY_ALL, _WORTH_NAMING = 0.9, 0.05
+_NEARLY_ALL, _WORTH_NAMING, _LEAST_GAIN = 0.9, 0.05, 0.01
 _LOSSES = {
     Limitation.LAUNCH_COST: "starting kernels",
     Limitation.DMA: "transfers",
@@ -31,12 +31,34 @@ _ON_HOST = {
 
 
 def find_bottleneck(simulation: Simulation, result: Result) -> Finding | None:
-    """From this result alone. None for a hang, and where several kernels all take a step every cycle."""
+    """None for a hang, and where several kernels all take a step every cycle."""
+    finding = _found(simulation, result, may_blame_depth=True)
+    if finding and finding.limitation is Limitation.DEPTH and not _depth_may_gain(simulation, result):
+        return _found(simulation, result, may_blame_depth=False)
+    return finding
+
+
+def _depth_may_gain(simulation: Simulation, result: Result) -> bool:
+    """Other depths need no compiling, so a second run tells, unless that would call the user's host again."""
+    program = simulation.program
+    if result.verdict != "finished" or result.engine != "model" or (program.hosts and program.known_results is None):
+        return True
+    from stallscope_sim.analysis.sizing.space import space_of  # Most runs can do without the sizer.
+
+    simulation.announce("Trying deeper channels")
+    try:
+        deep = simulation.rerun(space_of(simulation.schedule, {}).ceiling, max_cycles=result.cycles)
+    except StallscopeError:
+        return True
+    return deep.cycles < (1 - _LEAST_GAIN) * result.cycles
+
+
+def _found(simulation: Simulation, result: Result, *, may_blame_depth: bool) -> Finding | None:
     if result.verdict not in ("finished", "limit") or not result.cycles:
         return None
     if any(notice.code == "reprogrammed" for notice in result.warnings):
         return None  # The counters cover only the last program.
-    device = DeviceProfile(simulation.schedule, result)
+    device = DeviceProfile(simulation.schedule, result, may_blame_depth=may_blame_depth)
     shares = _along_critical_path(device, result)
     if not shares and (kernel := device.last_to_end()) and not simulation.program.hosts:
         shares = [(device.limit_of(kernel), float(result.cycles))]
@@ -82,7 +104,7 @@ def _along_critical_path(device: DeviceProfile, result: Result) -> list[tuple[Fi
             finding = device.limit_of(thing.name)
         else:
             limitation, what = _ON_HOST[doing]
-            reason = f"All else waits for {what} for {share_of_run(lines.total(), result)}."
+            reason = f"The run's critical path waits for {what} for {share_of_run(lines.total(), result)}."
             named = Bottleneck(thing.kind, thing.name, reason=reason, where=lines.most_common(1)[0][0])
             finding = Finding(named, limitation)
         key = finding.bottleneck.kind, finding.bottleneck.name, finding.limitation

@@ -30,9 +30,9 @@ def size_hls4ml(model: Any, *, slack: float = 1) -> Sizing:
     sizing = size(design, goal="rate", slack=slack, timing_only=True)
     if sizing.depths is None:
         raise StallscopeError(sizing.note, project.where)
-    changes = {}
+    changes, inner = {}, {each.name for each in design.hardware.channels if not each.link}
     for variable in model.output_vars.values():
-        if isinstance(variable.pragma, tuple) and variable.pragma[0] == "stream" and variable.name in sizing.depths:
+        if isinstance(variable.pragma, tuple) and variable.pragma[0] == "stream" and variable.name in inner:
             changes[variable.name] = {"initial": int(variable.pragma[1]), "optimized": sizing.depths[variable.name]}
             variable.pragma = ("stream", sizing.depths[variable.name])
     model.write()

@@ -14,6 +14,8 @@ from .widening import trimmed, widened
 # The problem is NP-hard, so each attempt to improve on the first answer has a budget of effort. It is worth some
 # seconds, or a tenth of the effort so far if that is more.
 _BUDGET, _BUDGET_SHARE, _MOST_COMPARISONS = 250_000_000, 10, 2_000_000
+_FULL_SEARCH = 8
+"""It is made if a run for each channel costs less than so many budgets."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def _quick_answer(trials: Trials, goal: Goal, ample: Depths, lowest: Depths) -> 
         return None
     if in_time is None:
         return Answer(*settle(trials, goal, lowest), space.bits(lowest)) if list(goal) == [SAFE] else None
-    if len(lowest) * trials.effort_of_run(in_time.within or 0) < _BUDGET:
+    if len(lowest) * trials.effort_of_run(in_time.within or 0) < _FULL_SEARCH * _BUDGET:
         return None
     if (wide := widened(trials, in_time, lowest, ample)) is None:
         return None

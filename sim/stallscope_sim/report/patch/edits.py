@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _LITERAL_OR_COMMENT = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|//[^\n]*|/\*.*?\*/""", re.DOTALL)
+_DIRECTIVE = re.compile(r"^[ \t]*#(?:.*\\\r?\n)*.*", re.MULTILINE)
 
 
 class Edit(NamedTuple):
@@ -28,8 +29,10 @@ def line_starts(text: str) -> list[int]:
 
 @lru_cache(maxsize=8)
 def code_of(text: str) -> str:
-    """C, with spaces in place of its comments and literals."""
-    return _LITERAL_OR_COMMENT.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), text)
+    """C, with spaces in place of its comments, literals and directives."""
+    for hidden in (_LITERAL_OR_COMMENT, _DIRECTIVE):
+        text = hidden.sub(lambda found: re.sub(r"[^\r\n]", " ", found[0]), text)
+    return text
 
 
 def closer(code: str, opener: int) -> int:

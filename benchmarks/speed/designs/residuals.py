@@ -1,19 +1,13 @@
-"""How long does it take to size a design of 200 channels with forks and joins?
+"""Forks and joins in a row, for sizing."""
 
-Times are processor time, and include building and compiling the design.
-"""
-
-import argparse
 import random
-import time
 
 import stallscope as ss
-import stallscope_sim
 
 _WORDS = (ss.u8, ss.u16, ss.u32, ss.u64)
 
 
-def design(slow_block: bool, blocks: int = 50, n: int = 1_024, seed: int = 1) -> ss.Design:
+def design(blocks: int = 50, n: int = 1_024, depth: int = 0, seed: int = 1) -> ss.Design:
     """Residual blocks in a row, of four channels each.
 
     In each, a stream forks, and joins again after one branch has been through a pipeline of some latency. In every
@@ -22,11 +16,11 @@ def design(slow_block: bool, blocks: int = 50, n: int = 1_024, seed: int = 1) ->
     for the slack.
     """
     d, rng = ss.Design(), random.Random(seed)
-    feeds = [d.channel(f"feed{k}", ss.u32) for k in range(blocks)]
+    feeds = [d.channel(f"feed{k}", ss.u32, depth) for k in range(blocks)]
     for k, feed in enumerate(feeds):
         word, window = rng.choice(_WORDS), rng.choice((4, 8, 16, 32)) if k % 3 == 0 else 1
-        onward, ii = feeds[k + 1] if k + 1 < blocks else None, 2 if slow_block and k == blocks // 2 else 1
-        _add_block(d, k, feed, onward, word, n, window, ii, rng.randint(4, 100))
+        onward, ii = feeds[k + 1] if k + 1 < blocks else None, 2 if k == blocks // 2 else 1
+        _add_block(d, k, feed, onward, word, n, depth, window, ii, rng.randint(4, 100))
     first = feeds[0]
 
     @d.kernel
@@ -37,9 +31,9 @@ def design(slow_block: bool, blocks: int = 50, n: int = 1_024, seed: int = 1) ->
     return d
 
 
-def _add_block(d, k, feed, onward, word, n, window, ii, latency):
+def _add_block(d, k, feed, onward, word, n, depth, window, ii, latency):
     """Block `k` reads `n` values from `feed`, and writes their sums to `onward`, unless that is None."""
-    into, back, around = (d.channel(f"{name}{k}", word) for name in ("into", "back", "around"))
+    into, back, around = (d.channel(f"{name}{k}", word, depth) for name in ("into", "back", "around"))
 
     @d.kernel(name=f"fork{k}")
     def fork():
@@ -65,19 +59,3 @@ def _add_block(d, k, feed, onward, word, n, window, ii, latency):
             value = back.read() + around.read()
             if not is_last:
                 onward.write(value)
-
-
-def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
-    print(f"{'design':12}{'goal':6}{'channels':>9}{'seconds':>9}{'bits':>9}{'cycles':>8}{'unbounded':>11}  optimal")
-    for slow_block, goal in ((False, "safe"), (False, "rate"), (True, "rate")):
-        began = time.process_time()
-        sizing = stallscope_sim.size(design(slow_block), goal=goal)
-        seconds = time.process_time() - began
-        case = f"{'slow block' if slow_block else 'even':12}{goal:6}{len(sizing.depths):9}"
-        figures = f"{seconds:9.1f}{sizing.total_bits:9,}{sizing.cycles:8,}{sizing.unbounded_cycles:11,}"
-        print(f"{case}{figures}  {sizing.optimal or sizing.note}", flush=True)
-
-
-if __name__ == "__main__":
-    main()
