@@ -83,7 +83,7 @@ PROJECTS = {
 part=xcvu9p-flga2104-2-i
 
 [hls]
-clock=5ns
+Clock="5ns"
 syn.top=top
 syn.file=top.cpp
 syn.cflags=-DCOUNT=100

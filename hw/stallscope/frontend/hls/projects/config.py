@@ -21,6 +21,7 @@ def read_config(path: Path) -> Project:
         key, equals, value = (each.strip() for each in line.partition("="))
         if not equals:
             raise StallscopeError("this line sets nothing: write KEY=VALUE, such as syn.top=kernel", where)
+        key, value = key.lower(), re.sub(r'^"([^"]*)"$', r"\1", value)
         side, _, rest = key.partition(".")
         if rest in ("cflags", "file_cflags") and side in ("syn", "tb"):
             name, _, listed = value.partition(",") if rest == "file_cflags" else ("", "", value)
@@ -37,7 +38,7 @@ def read_config(path: Path) -> Project:
 
 def _set(project: Project, key: str, value: str, where: Source) -> None:
     if key in ("syn.file", "tb.file"):
-        add_file(project, value.strip('"'), (), where, is_testbench=key == "tb.file")
+        add_file(project, value, (), where, is_testbench=key == "tb.file")
     elif key == "syn.top":
         project.top = value
     elif key == "clock":
