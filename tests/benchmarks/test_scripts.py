@@ -5,9 +5,10 @@ from contextlib import closing
 import pytest
 
 import stallscope_sim
-from benchmarks import host, schedule, sizing
+from benchmarks import host, schedule
 from benchmarks.speed import __main__ as speed
 from benchmarks.speed import rivals, stepping
+from benchmarks.speed.designs import residuals
 from benchmarks.speed.rows import Row
 from stallscope.builder import finalize
 from stallscope_sim.model import Model
@@ -19,7 +20,7 @@ def test_a_hardware_script_has_what_it_imports(script, name):
 
 
 def test_the_designs_are_still_valid():
-    designs = [*(shape(2) for shape in schedule.SHAPES), sizing.design(slow_block=True, blocks=2)]
+    designs = [*(shape(2) for shape in schedule.SHAPES), residuals.design(blocks=2)]
     assert all(finalize(design).network.kernels for design in designs)
     assert len(stallscope_sim.run(host.design(rounds=3, paced=True)).commands) == 9
 

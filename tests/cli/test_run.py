@@ -28,7 +28,12 @@ def test_the_json_has_the_documented_keys(run_json):
     assert list(result["kernels"][0]["pipelines"][0]) == ["file", "line", "ii", "latency", "limit", "basis"]
     assert list(result["timeline"]) == ["end_us", "overlap_us", "usage"]
     assert (result["hang"]["cause"], result["warnings"]) == ("host", [])
-    assert result["hang"]["fix"] == {"depths": {"handoff": 32}}
+    assert result["hang"]["fix"] == {
+        "depths": {"handoff": 32},
+        "full_rate_depths": {"handoff": 32},
+        "cycles": 1419,
+        "full_rate_cycles": 1419,
+    }
     (wait,) = [wait for wait in result["hang"]["chain"] if wait["waits_for"] == {"kind": "channel", "name": "handoff"}]
     assert wait["who"] == {"kind": "kernel", "name": "producer", "unit": 0}
     assert "handoff.write" in Path(wait["file"]).read_text().splitlines()[wait["line"] - 1]

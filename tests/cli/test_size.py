@@ -40,6 +40,9 @@ def test_json(cli, design_file):
     assert found.pop("cycles") == found.pop("unbounded_cycles") > 0
     assert len(found.pop("reasons")) == 4 and found.pop("note")
     assert found.pop("compiler") == "native"
+    assert set(found.pop("declared").values()) == {1} and found.pop("lower_bound_bits") == 208
+    assert found.pop("memories") == {"block_rams": 0, "lut_rams": 12}
+    assert [found.pop(key) for key in ("trade_offs", "too_short", "patch_notes")] == [[], None, []]
     assert found == {"format": 1, "goal": "rate", "verdict": "finished", "optimal": True, "total_bits": 208}
 
 

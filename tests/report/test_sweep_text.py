@@ -28,5 +28,6 @@ def test_the_best_point_can_be_pasted_into_a_shell(result):
 def test_a_best_point_that_only_ties_with_the_highest_is_explained(result):
     barely_faster = dataclasses.replace(result, seconds=0.9995 * result.seconds)
     first, second = Point({"n": 1}, result), Point({"n": 2}, barely_faster)
-    assert "Best (*): -D n=1" in (text := text_of(first, second)) and "too little to count" in text
-    assert "too little" not in text_of(second, first)
+    assert "Best (*): -D n=1" in (text := text_of(first, second)) and "2 points are within 0.1%" in text
+    faster = Point({"n": 3}, dataclasses.replace(result, seconds=0.99 * result.seconds))
+    assert "within" not in text_of(first, faster)

@@ -5,7 +5,7 @@ Each is compared by identity. `data` holds packed words, one row of bytes each (
 
 import enum
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
@@ -45,11 +45,11 @@ class Channel:
     """How many of the user's words make one of `type`, where calls were merged. Depths count the user's words."""
     is_fixed: bool = False
     """Its words stand for the copies of an array, so it cannot have another depth."""
-    variable: str | None = field(default=None, metadata={"printed": False})
+    variable: str | None = None
     """In C++, what a pragma calls it or its array."""
-    is_local: bool = field(default=False, metadata={"printed": False})
+    is_local: bool = False
     """A function declares that variable."""
-    depth_where: Source | None = field(default=None, metadata={"printed": False})
+    depth_where: Source | None = None
     """The pragma or directive that states its depth."""
 
     @property
