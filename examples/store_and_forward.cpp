@@ -1,10 +1,10 @@
 // Drops the packets whose checksum is wrong. A packet has to wait in `payload` until its last word has been added up,
-// so the design hangs at the default depth. -D ROOM=51 is the cure, at the full rate.
+// so the design hangs with -D ROOM=2, which is Vitis's default depth. 49 words cure that, and 51 keep the full rate.
 #include <ap_int.h>
 #include <hls_stream.h>
 
 #ifndef ROOM
-#define ROOM 2
+#define ROOM 51
 #endif
 
 constexpr int PACKETS = 1000, WORDS = 48;

@@ -58,7 +58,7 @@ CASES_WITHOUT_EXTRAS = (
     Case("run producer_consumer --engine cocotb-icarus --json -", r'"verdict": "finished"'),
     Case("run fill.cl --arg out=16 --arg n=16", "store out"),
     Case("run fill.cl -- clinfo", "Stallscope FPGA model"),
-    Case("run store_and_forward", "payload=49", status=1),
+    Case("run store_and_forward -D ROOM=2", "payload=49", status=1),
     Case("cflags", "opencl/include"),
     Case("check skip_connection --json -", r'"verdict": "safe"'),
     Case("loops fill.cl", "Latency"),
@@ -182,8 +182,9 @@ def check_commands(installation: Installation, *, bitstream: bool) -> None:
         installation.check(case)
     listing = installation.check(Case("examples", "(?m)^link  "))
     for example in re.findall(r"^(\w+)  ", listing, re.MULTILINE):
-        installation.check(Case(f"examples {example} -o copies", "Wrote", (f"copies/{example}.py",)))
-        installation.check(Case(f"run copies/{example}.py --json -", r'"verdict": "finished"'))
+        copy = f"copies/{example}{'.py' if (CHECKOUT / 'examples' / f'{example}.py').exists() else '.cfg'}"
+        installation.check(Case(f"examples {example} -o copies", "Wrote", (copy,)))
+        installation.check(Case(f"run {copy} --json -", r'"verdict": "finished"'))
     # As `doctor` advises: pip keeps the installed copy, and adds what its extras need.
     installation.pip("install", "--no-compile", "stallscope[board,synth]")
     for case in [*CASES_WITH_EXTRAS, *[BITSTREAM] * bitstream]:
