@@ -160,7 +160,9 @@ def test_a_design_that_finishes_too_slowly_fails_only_the_goal_rate(cli):
     design = "store_and_forward", "-D", "ROOM=49", "--verify"
     assert cli("size", *design).status == 0
     done = cli("size", *design, "--goal", "rate", "--json", "-")
-    assert done.status == 1 and json.loads(done.out)["too_short"] == ["payload"]
+    assert done.status == 1 and json.loads(done.out)["too_short"] == ["payload"] and '"verdict"' not in done.out
+    done = cli("size", "store_and_forward", "-D", "ROOM=2", "--verify", "--json", "-")
+    assert (done.status, json.loads(done.out)["verdict"]) == (1, "deadlock")
 
 
 def test_a_patch_never_replaces_the_source(cli):

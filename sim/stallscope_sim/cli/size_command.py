@@ -80,6 +80,7 @@ def execute(arguments: argparse.Namespace) -> int:
     too_short = [
         name for name, depth in (sizing.depths or {}).items() if depth > max(sizing.declared[name], least[name])
     ]
+    is_missed = arguments.verify and too_short and sizing.verdict == "finished"
     if arguments.patch and sizing.verdict == "finished" and sizing.depths is not None:
         diff, notes = patch_for([plan.channel for plan in schedule.channels], sizing.depths)
         with outputs.explained(arguments.patch), outputs.staged(arguments.patch) as draft:
@@ -87,6 +88,10 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.json:
         members = dataclasses.asdict(sizing) | {"compiler": schedule.network.compiler_names}
         members |= {"too_short": too_short if arguments.verify else None, "patch_notes": notes}
+        if is_missed and (hang := sizer.hang_as_declared()):
+            members["verdict"] = hang
+        elif is_missed:
+            del members["verdict"]  # A script takes `finished` for status 0.
         outputs.write_text(arguments.json, object_text({"format": FORMAT, **members}))
     if arguments.json != "-":
         from stallscope_sim.report.sizing_text import print_sizing  # Rich is slow to import, and scripts do without.
@@ -99,5 +104,4 @@ def execute(arguments: argparse.Namespace) -> int:
             too_short=too_short if arguments.verify else None,
             notes=notes,
         )
-    is_missed = arguments.verify and too_short and sizing.verdict == "finished"
     return STATUS_OF_VERDICT["deadlock" if is_missed else sizing.verdict]

@@ -14,6 +14,7 @@ from stallscope.design.spelling import no_such
 from stallscope.frontend.python.signatures import checks_arguments
 from stallscope.schedule import Schedule
 from stallscope_sim.engine.activity import Activity
+from stallscope_sim.engine.result import Verdict
 from stallscope_sim.simulation import SEEDS, checked_depths, simulation_of
 
 from .descent import ample_depths, descend, grow
@@ -106,6 +107,11 @@ class Sizer:
             return replace(self._size(), declared=self._declared)
         except KeyboardInterrupt:
             raise SizingInterrupted(replace(self._so_far(), declared=self._declared)) from None
+
+    def hang_as_declared(self) -> Verdict | None:
+        """For one that `verifies`."""
+        outcome = self._trials.attempt([SAFE, FINISHES], self._space.floor)
+        return outcome.verdict if isinstance(outcome, Missed) and outcome.verdict != "limit" else None
 
     def _size(self) -> Sizing:
         trials = self._trials
