@@ -284,6 +284,11 @@ class Program:
     known_results: Mapping[str, Words] | None = None
     """Its host repeats the calls of a test bench, which has been given these contents of ports and buffers."""
 
+    @property
+    def has_users_host(self) -> bool:
+        """A host of the user's own, and not the replay of a test bench."""
+        return bool(self.hosts) and self.known_results is None
+
 
 def finalize(design: Design) -> Program:
     """Checks the design as it stands. It can still be added to, and finalized again."""

@@ -173,6 +173,11 @@ class Counter:
     keeps_rising: Value | None = None
     """If given, true in launches where the counter also rises from one run of the loop to the next."""
 
+    @property
+    def is_fixed(self) -> bool:
+        """It starts and stops at constants."""
+        return self.stop is not None and self.stop.is_constant and self.carry.initial.is_constant
+
 
 @dataclass(frozen=True, slots=True)
 class Contention:

@@ -124,5 +124,4 @@ def _loads_in(body: _Body, loops: tuple[Loop, ...]) -> Iterator[tuple[Load, tupl
 def _least_trips(loop: Loop) -> int:
     """Its trips where they are constant, and else the fewest that make it a loop."""
     counter = loop.counter
-    is_fixed = counter and counter.stop and counter.stop.is_constant and counter.carry.initial.is_constant
-    return counter.most_trips if counter and is_fixed and counter.most_trips else 2
+    return counter.most_trips if counter and counter.is_fixed and counter.most_trips else 2

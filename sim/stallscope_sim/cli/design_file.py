@@ -113,7 +113,7 @@ def load_simulation(
 ) -> Simulation:
     """Values are computed only if a host function or --save can see them."""
     program = finalize(load_design(arguments))
-    needs_values = bool((program.hosts and program.known_results is None) or getattr(arguments, "save", None))
+    needs_values = program.has_users_host or bool(getattr(arguments, "save", None))
     simulation = make(
         program,
         depths=dict(arguments.depths),

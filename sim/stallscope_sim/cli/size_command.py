@@ -5,7 +5,8 @@ import dataclasses
 import sys
 
 from stallscope.design.errors import StallscopeError
-from stallscope_sim.analysis.sizing.result import SizingInterrupted
+from stallscope.schedule import Schedule
+from stallscope_sim.analysis.sizing.result import Sizing, SizingInterrupted
 from stallscope_sim.analysis.sizing.sizer import Sizer
 from stallscope_sim.report.json_text import FORMAT, object_text
 from stallscope_sim.report.patch import patch_for
@@ -76,18 +77,15 @@ def execute(arguments: argparse.Namespace) -> int:
             sizing = interrupt.result
 
     schedule, notes = sizer.simulation.schedule, list[str]()
-    least = {plan.channel.name: plan.channel.least_depth for plan in schedule.channels}
-    too_short = [
-        name for name, depth in (sizing.depths or {}).items() if depth > max(sizing.declared[name], least[name])
-    ]
-    is_missed = arguments.verify and too_short and sizing.verdict == "finished"
+    too_short = _too_short(sizing, schedule) if arguments.verify else None
+    is_missed = too_short and sizing.verdict == "finished"
     if arguments.patch and sizing.verdict == "finished" and sizing.depths is not None:
         diff, notes = patch_for([plan.channel for plan in schedule.channels], sizing.depths)
         with outputs.explained(arguments.patch), outputs.staged(arguments.patch) as draft:
             draft.write_bytes(diff)
     if arguments.json:
         members = dataclasses.asdict(sizing) | {"compiler": schedule.network.compiler_names}
-        members |= {"too_short": too_short if arguments.verify else None, "patch_notes": notes}
+        members |= {"too_short": too_short, "patch_notes": notes}
         if is_missed and (hang := sizer.hang_as_declared()):
             members["verdict"] = hang
         elif is_missed:
@@ -96,12 +94,10 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.json != "-":
         from stallscope_sim.report.sizing_text import print_sizing  # Rich is slow to import, and scripts do without.
 
-        print_sizing(
-            sizing,
-            schedule,
-            sys.stdout,
-            everything=arguments.all,
-            too_short=too_short if arguments.verify else None,
-            notes=notes,
-        )
+        print_sizing(sizing, schedule, sys.stdout, everything=arguments.all, too_short=too_short, notes=notes)
     return STATUS_OF_VERDICT["deadlock" if is_missed else sizing.verdict]
+
+
+def _too_short(sizing: Sizing, schedule: Schedule) -> list[str]:
+    least = {plan.channel.name: plan.channel.least_depth for plan in schedule.channels}
+    return [name for name, depth in (sizing.depths or {}).items() if depth > max(sizing.declared[name], least[name])]

@@ -105,5 +105,4 @@ class VitisLoops(Loops):
 
 
 def _constant_trips(count: Count | None) -> float:
-    is_fixed = count and count.stop and count.stop.is_constant and count.start.is_constant
-    return count.most_trips if count and is_fixed and count.most_trips is not None else math.inf
+    return count.most_trips if count and count.is_fixed and count.most_trips is not None else math.inf

@@ -147,11 +147,12 @@ class Scopes:
                 entered = [label for label in loop.header.successors if label in loop.labels]
                 has_test = len(entered) == 1 < len(loop.header.successors) and entered != [loop.header.label]
                 body = loop.blocks()[has_test:]
-                outside = (block for block in whole.blocks() if block not in body)
+                inside = set(body)
+                outside = [block for block in whole.blocks() if block not in inside]
                 used = {
                     name for block in outside for each in (*block.phis, *block.instructions) for name in each.operands
                 }
-                for block in (each for each in whole.blocks() if each not in body):
+                for block in outside:
                     moved = [each for each in block.instructions if each.opcode == "alloca" and each.name not in used]
                     block.instructions = [each for each in block.instructions if each not in moved]
                     body[0].instructions[:0] = moved

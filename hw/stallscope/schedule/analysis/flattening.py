@@ -27,8 +27,7 @@ def unflattened(body: tuple[Statement, ...], outer: Loop | None = None) -> Itera
 
 def _flattens(outer: Loop, inner: Loop) -> bool:
     """Arithmetic and accesses to memory beside the inner loop move into it, but accesses to channels do not."""
-    counter = inner.counter
-    is_constant = counter and counter.stop and counter.stop.is_constant and counter.carry.initial.is_constant
+    is_constant = inner.counter and inner.counter.is_fixed
     is_alone = not any(isinstance(each, Read | Write | Fence) for each in outer.body)
     is_allowed = inner.may_flatten and outer.may_flatten and inner.is_pipelined and outer.kind is LoopKind.WRITTEN
     return bool(is_constant and is_alone and is_allowed and inner.enter.equals(1))

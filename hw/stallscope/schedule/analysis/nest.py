@@ -61,8 +61,7 @@ class Level:
     def exact_trips(self) -> int | None:
         """The number of trips, if that is the same in every run that makes any."""
         counter = self.loop.counter
-        is_fixed = counter and counter.stop and counter.stop.is_constant and counter.carry.initial.is_constant
-        return counter.most_trips if counter and is_fixed else None
+        return counter.most_trips if counter and counter.is_fixed else None
 
 
 @dataclass(eq=False)

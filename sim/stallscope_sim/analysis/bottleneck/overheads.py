@@ -48,4 +48,4 @@ def _trips(loop: Loop) -> int:
     counter = loop.counter
     if counter is None or counter.stop is None or not loop.enter.equals(1):
         return 0
-    return (counter.most_trips or 0) if counter.stop.is_constant and counter.carry.initial.is_constant else 0
+    return (counter.most_trips or 0) if counter.is_fixed else 0

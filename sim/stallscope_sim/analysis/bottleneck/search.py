@@ -40,8 +40,7 @@ def find_bottleneck(simulation: Simulation, result: Result) -> Finding | None:
 
 def _depth_may_gain(simulation: Simulation, result: Result) -> bool:
     """Other depths need no compiling, so a second run tells, unless that would call the user's host again."""
-    program = simulation.program
-    if result.verdict != "finished" or result.engine != "model" or (program.hosts and program.known_results is None):
+    if result.verdict != "finished" or result.engine != "model" or simulation.program.has_users_host:
         return True
     from stallscope_sim.analysis.sizing.space import space_of  # Most runs can do without the sizer.
 

@@ -20,8 +20,7 @@ _A_DRIVER_THAT = {
 
 def quirk_hangs(simulation: Simulation) -> Iterator[Notice]:
     """One for each quirk under which it hangs, with the quirk as its code, at the call to change."""
-    has_driver = simulation.program.hosts and simulation.program.known_results is None
-    for quirk in Quirk if has_driver else ():
+    for quirk in Quirk if simulation.program.has_users_host else ():
         if quirk in simulation.runtime.quirks:
             continue
         try:

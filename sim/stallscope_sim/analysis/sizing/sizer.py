@@ -90,12 +90,10 @@ class Sizer:
         )
         self.simulation.prepare_reruns(lambda schedule: space_of(schedule, _known(pins, schedule), pinned=True).ceiling)
         self._name, self._slack = goal, Fraction(str(slack))
-        self._space = space_of(self.simulation.schedule, pins, pinned=True)
-        plans, self._verifies = self.simulation.schedule.channels, verifies
+        schedule, self._verifies = self.simulation.schedule, verifies
+        plans = schedule.channels
         self._declared = {plan.channel.name: plan.stated_depth if verifies else plan.channel.depth for plan in plans}
-        if verifies:
-            stated = {name: max(depth, self._declared[name]) for name, depth in self._space.floor.items()}
-            self._space = replace(self._space, floor=stated, ceiling=space_of(self.simulation.schedule, stated).ceiling)
+        self._space = space_of(schedule, self._declared) if verifies else space_of(schedule, pins, pinned=True)
         self._monotonicity = Monotonicity(self.simulation)
         self._trials = Trials(self.simulation, self._space, self._monotonicity.watch, self._note_met)
         self._goal: Goal = [SAFE]

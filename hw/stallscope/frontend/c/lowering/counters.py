@@ -24,6 +24,11 @@ class Count:
     """The loop's test is exactly that the counter has not reached this."""
     most_trips: int | None = None
 
+    @property
+    def is_fixed(self) -> bool:
+        """It starts and stops at constants."""
+        return self.stop is not None and self.stop.is_constant and self.start.is_constant
+
 
 @dataclass(frozen=True)
 class _Comparison:
@@ -44,7 +49,7 @@ def next_serial(values: Expressions) -> int:
 def constant_range(loop: Loop) -> range | None:
     """The numbers that a loop's counter takes, if they are known."""
     counter = loop.counter
-    if not (counter and counter.stop and counter.stop.is_constant and counter.carry.initial.is_constant):
+    if not (counter and counter.stop and counter.is_fixed):
         return None
     return range(counter.carry.initial.detail, counter.stop.detail, counter.step)
 

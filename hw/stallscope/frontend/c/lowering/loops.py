@@ -90,7 +90,7 @@ class Loops:
     def _fully_unrolled(self, entry: LoopEntry, count: Count | None, factor: int, where: Source) -> Pending | None:
         """None if the loop has no end that is known when compiling."""
         loop, trips = entry.shape.loop, count.most_trips if count else None
-        is_fixed = bool(count and count.stop and count.stop.is_constant and count.start.is_constant)
+        is_fixed = bool(count and count.is_fixed)
         most_uncertain = entry.walker.unit.file.compiler.most_uncertain_copies
         is_bounded = trips is not None and (is_fixed or trips <= max(factor, most_uncertain))
         # Without a counter, as in `i *= 2`, only copying the body shows whether its test turns constant.
@@ -134,7 +134,7 @@ class Loops:
         walker, shape, unit = entry.walker, entry.shape, entry.walker.unit
         if not (shape.only_moves and shape.test and len(entry.initials) == 1 and count.stop):
             return None
-        if not (count.start.is_constant and count.stop.is_constant):
+        if not count.is_fixed:
             return None
         numbers = range(count.start.detail, count.stop.detail, count.step)
         if not numbers[unit.file.compiler.fewest_moved + 2 :]:
