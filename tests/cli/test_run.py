@@ -14,7 +14,7 @@ KEYS = {
     "sites": "id kernel unit op target file line transfers stall_cycles stall_pct occupancy_pct activity_pct idle_pct "
     "mb_per_s first_cycle last_cycle",
     "channels": "name kind depth max_fill mean_fill leftover",
-    "kernels": "name unit launches busy_cycles pipelines",
+    "kernels": "name unit launches busy_cycles pipelines index",
     "commands": "queue kind name queued_us start_us end_us waited_for runs_on file line",
 }
 

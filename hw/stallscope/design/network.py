@@ -88,6 +88,8 @@ class Kernel:
     compiler: Compiler = NATIVE
     pipe_positions: tuple[int, ...] = ()
     """Where its source lists pipes among the parameters. They are channels, so `parameters` leaves them out."""
+    unit_shape: tuple[int, ...] = ()
+    """Where the source arranges the units in several dimensions, their extents. The last varies fastest."""
 
     @cached_property
     def declared_parameters(self) -> tuple[Parameter | Pointer, ...]:

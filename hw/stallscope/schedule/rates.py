@@ -33,9 +33,13 @@ def link_rate(channel: Channel, clock_mhz: float) -> Fraction:
     link = channel.link
     if link is None or link.gbit_per_s is None:
         return Fraction(1)
-    wire_word = link.pad_to_bits or 1
-    wire_bits = -(-channel.type.bits // wire_word) * wire_word
-    return words_per_cycle(exact(link.gbit_per_s), wire_bits, clock_mhz)
+    return words_per_cycle(exact(link.gbit_per_s), wire_bits(channel), clock_mhz)
+
+
+def wire_bits(channel: Channel) -> int:
+    """Those of one word on a link, with its padding."""
+    wire_word = (channel.link and channel.link.pad_to_bits) or 1
+    return -(-channel.type.bits // wire_word) * wire_word
 
 
 def link_latency(channel: Channel, clock_mhz: float) -> int:

@@ -11,9 +11,8 @@ from stallscope.design.errors import StallscopeError
 from stallscope.design.text import ir_text
 from stallscope.schedule import build_schedule
 from stallscope.schedule.plan import Schedule
-from stallscope_sim.engine.result import KernelProfile
 from stallscope_sim.profile.comparison import LoopComparison, compared_loops
-from stallscope_sim.profile.figures import pipeline_profiles
+from stallscope_sim.profile.figures import kernel_profile
 from stallscope_sim.report.json_text import FORMAT, object_text
 
 from . import outputs
@@ -44,7 +43,7 @@ def execute(arguments: argparse.Namespace) -> int:
     with prints_set_apart("-" if arguments.ir else arguments.json):
         program = finalize(load_design(arguments, launches=False))
     schedule = build_schedule(program.network, depths=dict(arguments.depths))
-    kernels = [KernelProfile(unit.kernel.name, unit.number, 0, 0, pipeline_profiles(unit)) for unit in schedule.units]
+    kernels = [kernel_profile(unit) for unit in schedule.units]
     warnings = tuple(notice for notice in schedule.notices if notice.code != "unfed-port")
     comparison = _comparison(arguments, schedule) if program.has_report and not arguments.ir else None
     if arguments.json:

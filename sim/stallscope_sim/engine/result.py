@@ -57,6 +57,8 @@ class Hang:
     """What the re-runs showed, the most important first."""
     seed: int | None = None
     """The seed of the jitter under which it happened, if any."""
+    _probes: tuple[str, ...] = field(default=(), repr=False, metadata={"json": False})
+    """Those of the notes that only give the figures of the search's re-runs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +82,15 @@ class SiteProfile:
     last_cycle: int | None
 
 
+class Wire(NamedTuple):
+    """What sets a link's rate. One word on the wire holds `lanes` of the user's."""
+
+    bits: int
+    padded_bits: int
+    lanes: int
+    gbit_per_s: float
+
+
 @dataclass(frozen=True, slots=True)
 class ChannelProfile:
     name: str
@@ -88,6 +99,9 @@ class ChannelProfile:
     max_fill: int
     mean_fill: float
     leftover: int
+    _where: Source | None = field(default=None, kw_only=True, repr=False, metadata={"json": False})
+    _array: str | None = field(default=None, kw_only=True, repr=False, metadata={"json": False})
+    _wire: Wire | None = field(default=None, kw_only=True, repr=False, metadata={"json": False})
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +130,8 @@ class KernelProfile:
     launches: int
     busy_cycles: int
     pipelines: tuple[PipelineProfile, ...]
+    index: tuple[int, ...] = ()
+    """Its place in each dimension of a replicated kernel."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -177,6 +193,13 @@ class GapKind(enum.Enum):
     NO_MORE_COMMANDS = enum.auto()
 
 
+class Call(NamedTuple):
+    """A command, as in "write a", and the host's line that enqueued it."""
+
+    name: str
+    where: Source
+
+
 class Gap(NamedTuple):
     """A time in which a DMA engine or a kernel stood idle. Only one of kind NOT_QUEUED can have several reasons."""
 
@@ -184,6 +207,10 @@ class Gap(NamedTuple):
     end_us: float
     idle_us: Mapping[str, float]
     kind: GapKind
+    delayed: Call | None = None
+    """The command that the gap kept from starting."""
+    awaited: Call | None = None
+    """The command that that one waited for."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,8 +13,21 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def unit_index(kernel: Kernel, number: int) -> tuple[int, ...]:
+    """A compute unit's place in each dimension, as in the source. An only unit has none."""
+    index: tuple[int, ...] = ()
+    for extent in reversed(kernel.unit_shape or (len(kernel.units),)):
+        number, place = divmod(number, extent)
+        index = (place, *index)
+    return index if len(kernel.units) > 1 else ()
+
+
+def indexed(name: str, index: Sequence[int]) -> str:
+    return name + "".join(f"[{place}]" for place in index)
+
+
 def unit_name(kernel: Kernel, number: int) -> str:
-    return f"{kernel.name}[{number}]" if len(kernel.units) > 1 else kernel.name
+    return indexed(kernel.name, unit_index(kernel, number))
 
 
 def short_place(where: Source) -> str:

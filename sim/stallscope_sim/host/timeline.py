@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from stallscope_sim.engine.result import CommandRecord, Gap, GapKind, Span, SpanKind, Thing, Timeline, Usage
+from stallscope_sim.engine.result import Call, CommandRecord, Gap, GapKind, Span, SpanKind, Thing, Timeline, Usage
 
 from .driver import Driver
 from .state import UNATTENDED, Command, Lane
@@ -23,10 +23,18 @@ class _Gap(NamedTuple):
     end: int
     by_reason: Mapping[str, int]
     kind: GapKind
+    delayed: Command | None = None
+    awaited: Command | None = None
 
 
-def _gap(start: int, end: int, reason: str, kind: GapKind) -> _Gap:
-    return _Gap(start, end, {reason: end - start}, kind)
+def _gap(
+    start: int, end: int, reason: str, kind: GapKind, delayed: Command | None = None, awaited: object = None
+) -> _Gap:
+    return _Gap(start, end, {reason: end - start}, kind, delayed, awaited if isinstance(awaited, Command) else None)
+
+
+def _call(command: Command | None) -> Call | None:
+    return Call(f"{command.kind} {command.name}".strip(), command.where) if command else None
 
 
 def command_records(driver: Driver) -> tuple[CommandRecord, ...]:
@@ -86,8 +94,15 @@ def gaps_of(driver: Driver) -> dict[Thing, list[Gap]]:
     us = driver.clock.us
     return {
         lane.thing: [
-            Gap(us(start), us(end), {reason: us(ticks) for reason, ticks in shares.items() if ticks}, kind)
-            for start, end, shares, kind in gaps
+            Gap(
+                us(start),
+                us(end),
+                {reason: us(ticks) for reason, ticks in shares.items() if ticks},
+                kind,
+                _call(delayed),
+                _call(awaited),
+            )
+            for start, end, shares, kind, delayed, awaited in gaps
         ]
         for lane, gaps in (_gaps_by_lane(driver) if driver.threads else ())
     }
@@ -107,14 +122,14 @@ class _TimeSpent:
 
 def _gaps_by_lane(driver: Driver) -> Iterator[tuple[Lane, Iterator[_Gap]]]:
     work = {thread: {call: _TimeSpent(thread, call) for call in _HOST_DELAYS} for thread in driver.threads}
-    left_waiting = {command.lane for command in driver.commands if command.start is None}
+    left_waiting = {command.lane: command for command in reversed(driver.commands) if command.start is None}
     for lane in (*driver.lanes.dma, *driver.lanes.kernels.values()):
         if lane.started or lane in left_waiting:
-            yield lane, _gaps(lane, work, driver.now, has_unstarted=lane in left_waiting)
+            yield lane, _gaps(lane, work, driver.now, left_waiting.get(lane))
 
 
 def _gaps(
-    lane: Lane, work: Mapping[Thread, Mapping[str, _TimeSpent]], now: int, *, has_unstarted: bool
+    lane: Lane, work: Mapping[Thread, Mapping[str, _TimeSpent]], now: int, unstarted: Command | None
 ) -> Iterator[_Gap]:
     """Idle time is put down to the lane's next command: first it was not queued, then not ready, then held back."""
     free = 0
@@ -124,21 +139,21 @@ def _gaps(
             calls = work[command.thread].items()
             ticks = {_HOST_DELAYS[call]: spent.until(command.queued) - spent.until(free) for call, spent in calls}
             ticks["host in a blocking call"] = command.queued - free - sum(ticks.values())
-            yield _Gap(free, command.queued, ticks, GapKind.NOT_QUEUED)
+            yield _Gap(free, command.queued, ticks, GapKind.NOT_QUEUED, command)
             free = command.queued
         if command.ready > free:
             kind = GapKind.WAITING if command.released_by else GapKind.HELD
-            yield _gap(free, command.ready, _why_not_ready(command), kind)
+            yield _gap(free, command.ready, _why_not_ready(command), kind, command, command.released_by)
             free = command.ready
         if command.start > free and command.held_by is UNATTENDED:
-            yield _gap(free, command.start, "held until the host's next call by a quirk", GapKind.HELD)
+            yield _gap(free, command.start, "held until the host's next call by a quirk", GapKind.HELD, command)
         elif command.start > free and command.held_by:
             holder = "a transfer" if command.held_by.kind == "dma" else f"kernel {command.held_by.name}"
-            yield _gap(free, command.start, f"held behind {holder} by a quirk", GapKind.HELD)
+            yield _gap(free, command.start, f"held behind {holder} by a quirk", GapKind.HELD, command)
         free = command.end or 0
     if not lane.current and now > free:
-        if has_unstarted:
-            yield _gap(free, now, "next command never started", GapKind.WAITING)
+        if unstarted:
+            yield _gap(free, now, "next command never started", GapKind.WAITING, unstarted)
         else:
             yield _gap(free, now, "no more commands", GapKind.NO_MORE_COMMANDS)
 

@@ -1,10 +1,20 @@
 """Turns an engine's counters into the figures of a profile."""
 
 from stallscope.design.errors import Source
+from stallscope.design.resources import Channel
 from stallscope.schedule.pipeline import Pipeline
 from stallscope.schedule.plan import Schedule, UnitPlan
+from stallscope.schedule.rates import wire_bits
 from stallscope_sim.engine.protocol import Counters
-from stallscope_sim.engine.result import ChannelProfile, IntervalLimit, KernelProfile, PipelineProfile, SiteProfile
+from stallscope_sim.engine.result import (
+    ChannelProfile,
+    IntervalLimit,
+    KernelProfile,
+    PipelineProfile,
+    SiteProfile,
+    Wire,
+)
+from stallscope_sim.engine.wording import unit_index
 
 
 def site_profiles(schedule: Schedule, counters: Counters) -> tuple[SiteProfile, ...]:
@@ -43,16 +53,30 @@ def channel_profiles(schedule: Schedule, counters: Counters, cycles: int) -> tup
             mean_fill=_per(counted.fill_sum * plan.channel.lanes, cycles),
             # An output port is always ready, so what is on its way there is as good as delivered.
             leftover=0 if plan.reader is None else counted.fill * plan.channel.lanes + counted.unsent,
+            _where=plan.channel.where,
+            _array=plan.channel.array,
+            _wire=_wire(plan.channel),
         )
         for plan, counted in zip(schedule.channels, counters.channels, strict=True)
     )
 
 
+def _wire(channel: Channel) -> Wire | None:
+    if not (channel.link and channel.link.gbit_per_s):
+        return None
+    return Wire(channel.type.bits, wire_bits(channel), channel.lanes, channel.link.gbit_per_s)
+
+
 def kernel_profiles(schedule: Schedule, counters: Counters) -> tuple[KernelProfile, ...]:
     return tuple(
-        KernelProfile(unit.kernel.name, unit.number, counted.launches, counted.busy, pipeline_profiles(unit))
+        kernel_profile(unit, counted.launches, counted.busy)
         for unit, counted in zip(schedule.units, counters.units, strict=True)
     )
+
+
+def kernel_profile(unit: UnitPlan, launches: int = 0, busy_cycles: int = 0) -> KernelProfile:
+    index = unit_index(unit.kernel, unit.number)
+    return KernelProfile(unit.kernel.name, unit.number, launches, busy_cycles, pipeline_profiles(unit), index)
 
 
 def pipeline_profiles(unit: UnitPlan) -> tuple[PipelineProfile, ...]:

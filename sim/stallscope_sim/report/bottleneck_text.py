@@ -4,6 +4,7 @@ from stallscope_sim.engine.result import Bottleneck, Relief, Result
 from stallscope_sim.engine.wording import counted
 
 from .formatting import position_text, thing_text
+from .link_sum import link_sum
 from .printer import Printer
 
 NO_BOTTLENECK = "No bottleneck: no one kernel, link, channel or bank holds the others up."
@@ -14,6 +15,8 @@ def print_bottleneck(printer: Printer, result: Result) -> None:
         position = f" ({position_text(bottleneck.where)})" if bottleneck.where else ""
         printer.say(f"Bottleneck: {thing_text(bottleneck)}{position}", "bold")
         printer.say(bottleneck.reason, lead="  ")
+        if rates := link_sum(result):
+            printer.say(rates, lead="  ")
         if bottleneck.relief:
             printer.say(relief_text(bottleneck, bottleneck.relief, result.cycles), lead="  ")
         printer.say()

@@ -2,13 +2,12 @@
 
 import os
 import re
-from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
 from stallscope.design.errors import Source
 from stallscope_sim.engine.result import Calls, Result, Spread, Thing
-from stallscope_sim.engine.wording import counted
+from stallscope_sim.engine.wording import counted, indexed
 
 # Control characters other than tab and newline, the marks that reverse the direction of text, and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -39,11 +38,7 @@ def thing_text(thing: Thing) -> str:
 
 def unit_names(result: Result) -> dict[tuple[str, int], str]:
     """The name of each compute unit, by its kernel and number. Only a replicated kernel's has an index."""
-    units = Counter(each.name for each in result.kernels)
-    return {
-        (each.name, each.unit): f"{each.name}[{each.unit}]" if units[each.name] > 1 else each.name
-        for each in result.kernels
-    }
+    return {(each.name, each.unit): indexed(each.name, each.index) for each in result.kernels}
 
 
 def run_length(result: Result) -> str:

@@ -1,92 +1,119 @@
-"""The tables of a run's report. Every cell is plain text, so no name is ever read as markup."""
+"""The tables of a run's report, with a row for each thing. `listing.condensed` shortens them."""
 
-import heapq
-import itertools
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 
-from stallscope_sim.engine.result import KernelProfile, Result
-from stallscope_sim.engine.wording import counted
+from stallscope_sim.engine.result import ChannelProfile, KernelProfile, Result, Thing
+from stallscope_sim.engine.wording import counted, indexed, listed_briefly
 from stallscope_sim.profile.comparison import LoopComparison, LoopTiming
 
 from .formatting import bandwidth, duration, position_text, unit_names
+from .listing import Figure, family, name_ranges
+from .listing import Listing as Listing
+from .listing import Row as Row
+from .marks import marked_channels, marked_sites, marked_things, marked_units
 
 _NOTABLE_STALL_PCT = 5
 _MOST_REASONS = 4
 
 
-@dataclass(frozen=True)
-class Row:
-    cells: tuple[str, ...]
-    rank: float = 0
-    """When a table is cut short, the rows of the highest rank stay."""
-    notable: bool = False
-    """Whether it is highlighted."""
+def tenths(value: float) -> Figure:
+    return Figure(value, f"{value:,.1f}")
 
 
-@dataclass(frozen=True)
-class Listing:
-    headings: tuple[str, ...]
-    text_columns: tuple[int, ...]
-    """By index. The other columns hold figures, which are right-aligned and never wrapped."""
-    rows: list[Row]
-    ranking: str
-    """Describes the rows of the highest rank, as in "that stall most"."""
-    notes: list[str] = field(default_factory=list)
+def time_figure(us: float) -> Figure:
+    return Figure(us, duration(us))
 
 
-def highest_ranked(ranks: Sequence[float], most: int) -> list[int]:
-    """The indices of the `most` highest ranks, in ascending order."""
-    return sorted(heapq.nlargest(most, range(len(ranks)), ranks.__getitem__))
+def line_figure(line: int) -> Figure:
+    return Figure(line, str(line))
 
 
 def site_listing(result: Result) -> Listing:
     rows, names = [], unit_names(result)
+    marked = marked_sites(result)
+    working = {(site.kernel, site.unit) for site in result.sites if site.transfers}
     for site in result.sites:
-        access = (names[site.kernel, site.unit], str(site.where.line), f"{site.op} {site.target}")
-        shares = (f"{site.stall_pct:.1f}", f"{site.occupancy_pct:.1f}")
-        cells = (*access, f"{site.transfers:,}", *shares, bandwidth(site.mb_per_s))
-        rows.append(Row(cells, site.stall_pct, site.stall_pct >= _NOTABLE_STALL_PCT))
+        unit, access = (site.kernel, site.unit), f"{site.op} {site.target}"
+        figures = (Figure(site.transfers), tenths(site.stall_pct), tenths(site.occupancy_pct))
+        rate = Figure(site.mb_per_s, bandwidth(site.mb_per_s))
+        rows.append(
+            Row(
+                (names[unit], line_figure(site.where.line), access, *figures, rate),
+                site.stall_pct,
+                site.stall_pct >= _NOTABLE_STALL_PCT,
+                like=(family(names[unit]), site.where, family(access)),
+                idle=unit not in working or not (site.transfers or site.stall_cycles),
+                marked=site.id in marked,
+                about=site,
+            )
+        )
     headings = ("Kernel", "Line", "Access", "Transfers", "Stall%", "Occupancy%", "MB/s")
-    return Listing(headings, (0, 2), rows, "that stall most")
+    return Listing(
+        headings, (0, 2), rows, "that stall most", idleness="accesses moved nothing", slight=_NOTABLE_STALL_PCT
+    )
 
 
 def channel_listing(result: Result) -> Listing:
-    rows = []
+    rows, marked = [], marked_channels(result)
     for channel in result.channels:
         name = f"{channel.name} (link)" if channel.kind == "link" else channel.name
-        figures = (f"{channel.depth:,}", f"{channel.max_fill:,}", f"{channel.mean_fill:,.1f}", f"{channel.leftover:,}")
-        rows.append(Row((name, *figures), channel.mean_fill / max(channel.depth, 1) + channel.leftover))
-    return Listing(("Channel", "Depth", "Max fill", "Mean fill", "Left over"), (0,), rows, "that are fullest")
+        figures = Figure(channel.depth), Figure(channel.max_fill), tenths(channel.mean_fill), Figure(channel.leftover)
+        rows.append(
+            Row(
+                (name, *figures),
+                fullness(channel) + channel.leftover,
+                like=(family(name), channel._where),
+                idle=not (channel.max_fill or channel.leftover),
+                marked=channel.name in marked,
+                about=channel,
+            )
+        )
+    headings = ("Channel", "Depth", "Max fill", "Mean fill", "Left over")
+    return Listing(headings, (0,), rows, "that are fullest", idleness="channels never held a value")
+
+
+def fullness(channel: ChannelProfile) -> float:
+    """The mean share of the channel that is in use. A link holds more than its depth."""
+    return channel.mean_fill / max(channel.depth, channel.max_fill, 1)
 
 
 def kernel_listing(result: Result) -> Listing:
-    rows, notes = [], {}
+    rows, limited, units = [], defaultdict(list), marked_units(result)
     has_report = any(pipeline.basis == "report" for kernel in result.kernels for pipeline in kernel.pipelines)
-    for name, kernel in _alike_units(result.kernels):
-        usage = (name, f"{kernel.launches:,}", f"{kernel.busy_cycles:,}")
-        for pipeline in kernel.pipelines:
-            figures = (str(pipeline.where.line), str(pipeline.ii), f"{pipeline.latency:,}")
-            rows.append(Row((*usage, *figures, *[pipeline.basis] * has_report), pipeline.ii))
+    for kernel in result.kernels:
+        name, is_marked = indexed(kernel.name, kernel.index), (kernel.name, kernel.unit) in units
+        usage: tuple[str, ...] = (name, Figure(kernel.launches), Figure(kernel.busy_cycles))
+        own = Row((*usage, "", "", "", *[""] * has_report), like=family(name), idle=not kernel.launches, about=kernel)
+        for position, pipeline in enumerate(kernel.pipelines):
+            figures = (line_figure(pipeline.where.line), Figure(pipeline.ii), Figure(pipeline.latency))
+            cells = (*usage, *figures, *[pipeline.basis] * has_report)
+            like = (own.like, position, pipeline.where, pipeline.ii, pipeline.basis)
+            rows.append(replace(own, cells=cells, rank=pipeline.ii, like=like, marked=is_marked))
             usage = (name, "", "")
             if limit := pipeline.limit:
-                line = (limit.where or pipeline.where).line
-                notes[f"II {pipeline.ii} in {kernel.name}, set on line {line}: {limit.reason}"] = pipeline.ii
+                limited[pipeline.ii, (limit.where or pipeline.where).line, limit.reason].append(kernel.name)
         if not kernel.pipelines:
-            rows.append(Row((*usage, "", "", "", *[""] * has_report)))
+            rows.append(replace(own, marked=is_marked))
+    notes = [
+        f"II {ii} in {listed_briefly(name_ranges(names))}, set on line {line}: {reason}"
+        for (ii, line, reason), names in sorted(limited.items(), key=lambda item: -item[0][0])
+    ]
     headings = ("Kernel", "Launches", "Busy cycles", "Loop at line", "II", "Latency", *["Basis"] * has_report)
-    return Listing(headings, (0, 6), rows, "with the highest II", sorted(notes, key=lambda note: -notes[note]))
+    return Listing(headings, (0, 6), rows, "with the highest II", notes, idleness="units never ran")
 
 
 def loop_listing(kernels: Sequence[KernelProfile]) -> Listing:
     rows = []
-    for name, kernel in _alike_units(kernels):
-        for pipeline in kernel.pipelines:
+    for kernel in kernels:
+        name = indexed(kernel.name, kernel.index)
+        for position, pipeline in enumerate(kernel.pipelines):
             limit = pipeline.limit
             reason = f"line {(limit.where or pipeline.where).line}: {limit.reason}" if limit else ""
-            cells = (name, position_text(pipeline.where), str(pipeline.ii), f"{pipeline.latency:,}", reason)
-            rows.append(Row(cells, pipeline.ii, limit is not None))
+            cells = (name, position_text(pipeline.where), Figure(pipeline.ii), Figure(pipeline.latency), reason)
+            like = (family(name), position, pipeline.where, pipeline.ii, family(reason))
+            rows.append(Row(cells, pipeline.ii, limit is not None, like))
     return Listing(("Kernel", "Loop", "II", "Latency", "Reason"), (0, 1, 4), rows, "with the highest II")
 
 
@@ -111,28 +138,20 @@ def _timing_cells(timing: LoopTiming | None) -> tuple[str, str]:
 
 def usage_listing(result: Result) -> Listing:
     timeline, rows = result.timeline, []
+    marked = {Thing(thing.kind, thing.name) for thing in marked_things(result)}
     for usage in timeline.usage:
         reasons = list(usage.idle_us.items())
         if len(reasons) > _MOST_REASONS + 1:
             rest = reasons[_MOST_REASONS:]
             reasons[_MOST_REASONS:] = [(counted(len(rest), "other reason"), sum(us for _, us in rest))]
         name = usage.of.name if usage.of.kind == "kernel" else f"DMA {usage.of.name.removeprefix('dma')}".strip()
-        share = f"{100 * usage.busy_us / (timeline.end_us or 1):.1f}"
-        idle = "\n".join(duration(us) for _, us in reasons), "\n".join(reason for reason, _ in reasons)
+        busy = time_figure(usage.busy_us), tenths(100 * usage.busy_us / (timeline.end_us or 1))
+        idle = Figure(sum(usage.idle_us.values()), "\n".join(duration(us) for _, us in reasons))
         rank = timeline.end_us + 1 if usage.of.kind == "dma" else usage.busy_us
-        rows.append(Row((name, duration(usage.busy_us), share, *idle), rank))
+        rows.append(Row((name, *busy, idle, "\n".join(why for why, _ in reasons)), rank, marked=usage.of in marked))
     notes = []
     if len({usage.of.kind for usage in timeline.usage}) > 1:
         share = f"{100 * timeline.overlap_us / (timeline.end_us or 1):.1f}%"
         overlap = f"overlap for {duration(timeline.overlap_us)}, {share} of the run"
         notes.append(f"Transfers and kernels {overlap if timeline.overlap_us else 'never overlap'}.")
     return Listing(("Timeline", "Busy", "Busy%", "Idle", "Reason"), (0, 4), rows, "that are busiest", notes)
-
-
-def _alike_units(kernels: Sequence[KernelProfile]) -> Iterator[tuple[str, KernelProfile]]:
-    """Neighbouring units with the same figures share a name, such as `square[0-7]`."""
-    units = Counter(kernel.name for kernel in kernels)
-    for _, run in itertools.groupby(kernels, lambda unit: (unit.name, unit.launches, unit.busy_cycles, unit.pipelines)):
-        first, *others = run
-        numbers = f"[{first.unit}-{others[-1].unit}]" if others else f"[{first.unit}]"
-        yield first.name + (numbers if units[first.name] > 1 else ""), first

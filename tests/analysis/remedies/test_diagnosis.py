@@ -31,7 +31,7 @@ def test_the_fix_finishes_and_one_word_less_does_not_in_strict_order():
     ],
 )
 def test_a_hundred_items_need_more_depth_than_fewer_only_in_one_burst(options, opening):
-    (note,) = diagnosed(designs.bursts(**options)).hang.notes
+    note, _ = diagnosed(designs.bursts(**options)).hang.notes
     assert note.startswith(opening)
 
 
@@ -102,5 +102,6 @@ def test_a_second_launch_does_not_hide_that_the_depth_follows_the_items():
         for _ in range(2):
             h.wait([h.queue("one").launch("fill"), h.queue("two").launch("pair")])
 
-    (note,) = diagnosed(design).hang.notes
-    assert note.startswith("The depth needed follows the number of items in one launch: left needs all 39")
+    note, probe = diagnosed(design).hang.notes
+    assert note.startswith("The depth needed follows the number of items in one launch")
+    assert probe.startswith("left needs all 39")

@@ -113,6 +113,7 @@ class _Compilation:
             language=OPENCL,
             compiler=self._file.compiler,
             pipe_positions=tuple(map(int, self._module.annotation(self._name, "pipe_positions") or ())),
+            unit_shape=shape if shape[2] > 1 else shape[:2] if shape[1] > 1 else (),
         )
 
     def _compiled(self, compute_id: tuple[int, ...]) -> tuple[OpenclEnvironment, Statements]:

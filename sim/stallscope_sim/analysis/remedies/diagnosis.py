@@ -8,7 +8,7 @@ from stallscope_sim.analysis.sizing.trials import Missed
 from stallscope_sim.engine.result import Fix, Hang, Result
 from stallscope_sim.simulation import Interrupted, Simulation
 
-from .growth import growth_note
+from .growth import growth_notes
 from .notes import cures_in_host, hidden_mistakes, why_no_depth
 
 
@@ -48,17 +48,18 @@ def _completed(simulation: Simulation, result: Result, hang: Hang) -> Hang:
     cause = "depth" if hang.cause == "cycle" else hang.cause
     notes = hidden_mistakes(simulation.schedule, cause, result, cured, grown)
     notes += filter(None, [simulation.replay_caveat])
+    growth: tuple[str, ...] = ()
     if simulation.has_non_blocking_sites:
         notes.append(
             "Non-blocking accesses steer this design, so another timing may need more: run check with the fix."
         )
-    elif growth := growth_note(simulation, grown, cured):
-        notes.append(growth)
+    else:
+        growth = growth_notes(simulation, grown, cured)
     fast, cycles = at_full_rate(simulation, depths, cured.cycles)
     fix = Fix(
         grown, {name: depth for name, depth in fast.items() if depth > simulation.depths[name]}, cured.cycles, cycles
     )
-    return replace(hang, cause=cause, fix=fix, notes=tuple(notes))
+    return replace(hang, cause=cause, fix=fix, notes=(*notes, *growth), _probes=growth[1:])
 
 
 def _incurable(hang: Hang, note: str) -> Hang:

@@ -18,12 +18,12 @@ from .notes import transfers
 _TOLERANCE = 0.25
 
 
-def growth_note(simulation: Simulation, grown: Mapping[str, int], cured: Result) -> str | None:
-    """About the channel that must grow most. None if its depth is too small to show a trend."""
+def growth_notes(simulation: Simulation, grown: Mapping[str, int], cured: Result) -> tuple[str, ...]:
+    """A finding about the channel that must grow most, and its probes. Empty if the depth is too small for a trend."""
     name = max(grown, key=lambda each: grown[each] - simulation.depths[each])
     needed, total = grown[name], transfers(cured, "write", name)
     if needed < 2:
-        return None
+        return ()
 
     def run_at(depth: int) -> Result:
         return simulation.rerun({**grown, name: depth}, strict=not simulation.schedule.stalls_whole)
@@ -36,13 +36,14 @@ def growth_note(simulation: Simulation, grown: Mapping[str, int], cured: Result)
     launches = _launches(almost, cured)
     if launches > 1 and abs(reached * launches - 1) <= _TOLERANCE:
         return (
-            f"The depth needed follows the number of items in one launch: {name} needs all {needed:,} near the end of "
-            f"the first of {launches:,} launches, and no more for the others. Expect a longer launch to hang again."
+            "The depth needed follows the number of items in one launch. Expect a longer launch to hang again.",
+            f"{name} needs all {needed:,} near the end of the first of {launches:,} launches, and no more later.",
         )
     if reached <= 0.5:
         return (
-            f"The depth needed does not grow over this run: {name} needs all {needed:,} within its first "
-            f"{nearly + 1:,} values, and no more for the other {total - nearly - 1:,}. A longer burst may need more."
+            "The depth needed does not grow over this run. A longer burst may need more.",
+            f"{name} needs all {needed:,} within its first {nearly + 1:,} values, and no more for the other "
+            f"{total - nearly - 1:,}.",
         )
     half = needed // 2
     lowest = next(plan.channel.least_depth for plan in simulation.schedule.channels if plan.channel.name == name)
@@ -50,13 +51,13 @@ def growth_note(simulation: Simulation, grown: Mapping[str, int], cured: Result)
     on_the_line = least + (nearly - least) * half / (needed - 1)
     if 2 * least <= total and reached >= 1 - _TOLERANCE and abs(halfway - on_the_line) <= _TOLERANCE * total:
         return (
-            f"The depth needed grows with the number of items: at depth {half:,}, {name} takes "
-            f"{counted(halfway, 'value')} before the hang, and all {total:,} need depth {needed:,}. "
-            "Expect more items to hang again."
+            "The depth needed grows with the number of items, so more will hang again.",
+            f"At depth {half:,}, {name} takes {counted(halfway, 'value')} before the hang, and all {total:,} need "
+            f"depth {needed:,}.",
         )
     return (
-        f"This run does not show whether the depth needed grows with the number of items: {name} takes {least:,} of "
-        f"its {total:,} values at depth {lowest}, and {nearly:,} at depth {needed - 1:,}. Try more items."
+        "This run does not show whether the depth needed grows with the number of items. Try more items.",
+        f"{name} takes {least:,} of its {total:,} values at depth {lowest}, and {nearly:,} at depth {needed - 1:,}.",
     )
 
 

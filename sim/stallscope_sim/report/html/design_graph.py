@@ -9,9 +9,9 @@ from stallscope.schedule.plan import Schedule
 from stallscope_sim.analysis.bottleneck.loads import bank_name
 from stallscope_sim.engine.result import Result, SiteProfile, Thing
 from stallscope_sim.engine.wording import unit_name
+from stallscope_sim.report.marks import marked_things
 
 from .graph import Edge, Graph, Node
-from .marks import marked_things
 
 _MOST_TIP_LINES, _MOST_HOST_WAITS = 6, 24
 

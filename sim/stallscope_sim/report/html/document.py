@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 
 from markupsafe import Markup
 
-from stallscope_sim.report.tables import Listing, highest_ranked
+from stallscope_sim.report.listing import Listing, highest_ranked
 
 from .markup import Content, tag
 

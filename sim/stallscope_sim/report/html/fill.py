@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from stallscope.schedule.plan import Schedule
 from stallscope_sim.engine.result import History, Result
 from stallscope_sim.engine.wording import counted
+from stallscope_sim.report.marks import marked_things
 
 from .axes import Scale, cycle_axis
 from .document import WIDTH, Section, drawing, folded, note
-from .marks import marked_things
 from .markup import Content, number, shortened, tag, tip
 
 _FEW_CHANNELS, _MOST_CHANNELS, _ROWS_A_DRAWING = 12, 400, 20

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from stallscope.schedule.plan import Schedule
 from stallscope_sim.engine.result import Result
 from stallscope_sim.report.formatting import thing_text
+from stallscope_sim.report.marks import mark_meaning
 
 from .design_graph import design_graph
 from .document import Section, legend, note, stall_legend
 from .graph import Graph, Size
 from .graph_drawing import draw_graph
 from .layout import LayoutError
-from .marks import mark_meaning
 from .markup import Content, tag
 from .sources import Sources
 

@@ -9,10 +9,10 @@ from stallscope.design.errors import Source
 from stallscope_sim.engine.result import Result, SiteProfile
 from stallscope_sim.engine.wording import counted
 from stallscope_sim.report.formatting import unit_names
+from stallscope_sim.report.marks import marked_lines
 
 from .document import Section, note, stall_class
 from .highlighting import highlighted
-from .marks import marked_lines
 from .markup import Content, shortened, tag
 from .sources import Sources
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from stallscope.design.errors import Source
 from stallscope.schedule.plan import Schedule
 from stallscope_sim.engine.result import Result
+from stallscope_sim.report.marks import marked_lines
 
-from .marks import marked_lines
 from .markup import Content, tag
 
 _CONTEXT_LINES, _MOST_LINES = 7, 2000

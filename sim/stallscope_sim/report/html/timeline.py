@@ -10,11 +10,11 @@ from typing import NamedTuple
 from stallscope_sim.engine.result import CommandRecord, Gap, GapKind, History, Result, Span, SpanKind, Thing
 from stallscope_sim.engine.wording import counted
 from stallscope_sim.report.formatting import duration, thing_text
+from stallscope_sim.report.marks import marked_things
 from stallscope_sim.report.tables import usage_listing
 
 from .axes import Scale, time_axis
 from .document import WIDTH, Section, drawing, folded, legend, note, table
-from .marks import marked_things
 from .markup import Content, shortened, tag, tip
 
 # In pixels.
