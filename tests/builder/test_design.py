@@ -162,7 +162,7 @@ CHANNEL, MARKED_CHANNEL = "c = d.channel('c', ss.i32)\n", "c = d.channel('c', ss
         ("d.link('l', ss.i32, data=range(10**30))  # here", "too many elements"),
         ("d.channel('c', ss.i32, dept=3)  # here", "'dept'", "did you mean 'depth'?"),
         ("d.buffer('b', ss.i32, cuont=3)  # here", "did you mean 'count'?"),
-        ("d.link('l', ss.i32, depth=3)  # here", "'depth'", "it takes name, type, gbit_per_s"),
+        ("d.link('l', ss.i32, size=3)  # here", "'size'", "it takes name, type, gbit_per_s"),
         ("d.buffer('b', ss.i32, data=[1])  # here", "'count'", "it takes name, type, count"),
         ("d.kernel(unit=2)  # here", "did you mean 'units'?"),
         ("ss.Design(clock=3)  # here", "Design has no", "did you mean 'clock_mhz'?"),

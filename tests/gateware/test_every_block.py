@@ -37,6 +37,7 @@ from stallscope.gateware.compute_unit import ComputeUnit
 from stallscope.gateware.core import Core
 from stallscope.gateware.counters import SITE_PROBE, ChannelCounters, SiteCounters, UnitCounters
 from stallscope.gateware.delay import PulseDelay
+from stallscope.gateware.inlet import Inlet
 from stallscope.gateware.internal_channel import InternalFifo
 from stallscope.gateware.pins import Pins
 from stallscope.gateware.queue import Queue
@@ -44,6 +45,7 @@ from stallscope.gateware.register_file import RegisterFile
 from stallscope.gateware.register_map import Access, Register, Window
 from stallscope.gateware.run_control import RunControl
 from stallscope.gateware.top import Top
+from stallscope.gateware.traffic import Pattern, Source
 from stallscope.schedule.banks import BankPort, BankRules
 from stallscope.toolchain.printer.amaranth_internals import driver, ir
 from tests.support.observing import schedule_of
@@ -114,6 +116,19 @@ BLOCKS = {
     "registered-queue": (lambda: Queue(4, 3, registered=True), {}),
     "link": (lambda: gateware.Link(4, rate=Fraction(2, 3)), THROUGH),
     "link-with-latency": (lambda: gateware.Link(4, rate=Fraction(2, 3), latency=1), BACKWARD),
+    **{
+        f"inlet-{holds}": (
+            lambda holds=holds: Inlet(4, holds=holds),
+            {"o.valid": "enable i.valid", "o.payload": "i.payload"},
+        )
+        for holds in (0, 3)
+    },
+    "source": (
+        lambda: Source(4, rate=Fraction(2, 3)),
+        {"o.payload": "i.payload", "o.valid": "arrival cycle enable i.valid"}
+        | dict.fromkeys(["i.ready", "busy"], "arrival cycle enable i.valid o.ready"),
+    ),
+    "pattern": (lambda: Pattern(bytes([1, 0, 0])), {}),
     "short-delay": (lambda: PulseDelay(1), {}),
     "long-delay": (lambda: PulseDelay(200), {}),
     "round-robin": (lambda: RoundRobin(3), {"grants": "requests"}),

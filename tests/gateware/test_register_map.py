@@ -30,7 +30,7 @@ def test_counters_are_the_engines_and_can_be_left_out():
         (layout.channels, ChannelCounters),
         (layout.units, UnitCounters),
     ):
-        assert set(groups[0]) == {field.name for field in dataclasses.fields(kind)} - {"unsent"}
+        assert set(groups[0]) == {field.name for field in dataclasses.fields(kind)} - {"unsent", "dropped"}
     bare = RegisterMap(schedule, counters=False)
     assert bare.kernels == layout.kernels and bare.registers == layout.registers[: len(bare.registers)]
     assert not any(register.name.startswith(("site.", "channel.", "unit.")) for register in bare.registers)

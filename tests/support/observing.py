@@ -5,16 +5,21 @@ Every kernel that is not autorun is launched in cycle 0. The two observations mu
 
 from collections import deque
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import numpy as np
-from amaranth import Const, Fragment, Module, Mux, Value
+from amaranth import Cat, Const, Fragment, Module, Mux, Signal, Value
+from amaranth.lib import stream
 from amaranth.sim import Simulator
 
 from stallscope.builder import finalize
 from stallscope.design.types import byte_size
 from stallscope.gateware.bank_ram import initial_image
 from stallscope.gateware.core import Core
+from stallscope.gateware.inlet import connect_input
+from stallscope.gateware.ports import offered_words, stream_ports
+from stallscope.gateware.traffic import paced, sink_is_ready
 from stallscope.schedule import build_schedule, launch_arguments
 from stallscope.schedule.layout import group_bits
 from stallscope_sim.engine.protocol import ChannelCounters, Counters, Fault, SiteCounters, UnitCounters
@@ -108,11 +113,8 @@ def on_gateware(schedule, launches=None, *, most_cycles=_MOST_CYCLES, dice=None)
     m = Module()
     m.submodules.core = core = Core(schedule)
     rams = {bank: _Ram(schedule.memory, bank, ports, dice) for bank, ports in core.memories.items()}
-    inputs = {
-        n: numbers_of(plan.channel.data) if plan.channel.data is not None else []
-        for n, plan in enumerate(schedule.channels)
-        if plan.writer is None
-    }
+    outside = _Outside(m, core, schedule)
+    inputs = {n: numbers_of(offered_words(plan)) for n, plan in enumerate(schedule.channels) if plan.writer is None}
     outputs = {number: [] for number in _output_ports(schedule)}
     seen = []
 
@@ -124,10 +126,8 @@ def on_gateware(schedule, launches=None, *, most_cycles=_MOST_CYCLES, dice=None)
                 [kernel.start, kernel.groups, *kernel.arguments], [1, group_bits(groups), *arguments], strict=True
             ):
                 ctx.set(signal, bits)
-        for number in outputs:
-            ctx.set(core.ports[number].ready, 1)
         while active and cycles < most_cycles and not ctx.get(core.fault.valid):
-            active = await _run_cycle(ctx, core, inputs, outputs, rams.values())
+            active = await _run_cycle(ctx, outside, inputs, outputs, rams.values())
             cycles += 1
             for name, kernel in list(running.items()):
                 ctx.set(kernel.start, 0)
@@ -141,7 +141,15 @@ def on_gateware(schedule, launches=None, *, most_cycles=_MOST_CYCLES, dice=None)
         fault = Fault(ctx.get(core.fault.check), ctx.get(core.fault.value)) if ctx.get(core.fault.valid) else None
         named = {name: outputs[number] for number, name in _output_ports(schedule).items()}
         seen.append(
-            Observation(cycles, not active, ends, fault, _counters(ctx, core, inputs), _buffers(schedule, read), named)
+            Observation(
+                cycles,
+                not active,
+                ends,
+                fault,
+                _counters(ctx, core, inputs, outside.dropped),
+                _buffers(schedule, read),
+                named,
+            )
         )
 
     fragment = Fragment.get(m, None)
@@ -153,19 +161,36 @@ def on_gateware(schedule, launches=None, *, most_cycles=_MOST_CYCLES, dice=None)
     return seen[0]
 
 
-async def _run_cycle(ctx, core, inputs, outputs, rams):
+class _Outside:
+    """The ends of the core's ports, with the traffic of a run."""
+
+    def __init__(self, m, core, schedule):
+        self.ports, self.active = dict(core.ports), Signal()
+        self.dropped = {n: Signal(64) for n, plan in enumerate(schedule.channels) if plan.is_lossy}
+        wires = SimpleNamespace(enable=Const(1), cycle=core.cycle, awaits_traffic={n: Signal() for n in core.ports})
+        m.d.comb += self.active.eq(Cat(core.active, *wires.awaits_traffic.values()).any())
+        for port in stream_ports(schedule, traffic=True):
+            n, plan, inner = port.channel, schedule.channels[port.channel], core.ports[port.channel]
+            if port.is_input:
+                self.ports[n] = stream.Signature(port.bits).create()
+                connect_input(m, paced(m, wires, n, plan, self.ports[n]), inner, 1, self.dropped.get(n), holds=0)
+            else:
+                m.d.comb += inner.ready.eq(sink_is_ready(m, wires, n, plan, inner.valid))
+
+
+async def _run_cycle(ctx, outside, inputs, outputs, rams):
     for ram in rams:
         ram.drive(ctx)
     for number, words in inputs.items():
-        ctx.set(core.ports[number].valid, bool(words))
-        ctx.set(core.ports[number].payload, words[0] if words else 0)
-    active = ctx.get(core.active)
+        ctx.set(outside.ports[number].valid, bool(words))
+        ctx.set(outside.ports[number].payload, words[0] if words else 0)
+    active = ctx.get(outside.active)
     for number, words in inputs.items():
-        if words and ctx.get(core.ports[number].ready):
+        if words and ctx.get(outside.ports[number].ready):
             del words[0]
     for number, words in outputs.items():
-        if ctx.get(core.ports[number].valid):
-            words.append(ctx.get(core.ports[number].payload))
+        if ctx.get(outside.ports[number].valid) and ctx.get(outside.ports[number].ready):
+            words.append(ctx.get(outside.ports[number].payload))
     for ram in rams:
         ram.accept(ctx)
     await ctx.tick()
@@ -199,14 +224,17 @@ class _Ram:
                     self.image[start + offset] = byte
 
 
-def _counters(ctx, core, inputs):
+def _counters(ctx, core, inputs, dropped):
     def read(counters):
         return [{name: ctx.get(signal) for name, signal in each.items()} for each in counters]
 
     channels = read(core.channel_counters)
     return Counters(
         tuple(SiteCounters(**each) for each in read(core.site_counters)),
-        tuple(ChannelCounters(**each, unsent=len(inputs.get(number, ()))) for number, each in enumerate(channels)),
+        tuple(
+            ChannelCounters(**each, unsent=len(inputs.get(number, ())), dropped=ctx.get(dropped.get(number, 0)))
+            for number, each in enumerate(channels)
+        ),
         tuple(UnitCounters(**each) for each in read(core.unit_counters)),
         ctx.get(core.cautions),
     )

@@ -14,6 +14,7 @@ from stallscope.design.compiler import NATIVE, compiler_named
 from stallscope.design.errors import Source, StallscopeError
 from stallscope.design.network import Kernel, Network, Start
 from stallscope.design.resources import Banks, Channel, Link, Words
+from stallscope.design.sidebands import checked_sideband
 from stallscope.frontend.python import compile_kernel, ir_type
 from stallscope.frontend.python.caller import blaming, caller, callers_locals
 from stallscope.frontend.python.handles import BufferHandle, ChannelHandle, KernelHandle
@@ -28,6 +29,7 @@ from .data import as_words
 from .kernel_files import base_folder, kernel_file_path, read_kernel_file
 from .parts import Parts
 from .runtime import Runtime
+from .traffic import with_traffic
 
 
 class _Unstated(int):
@@ -109,14 +111,28 @@ class Design:
         latency_ns: float = 0,
         pad_to_bits: int | None = None,
         data: Any = None,
+        *,
+        depth: int = 0,
+        lossy: bool = False,
+        arrivals: Any = None,
+        ready: Any = None,
+        sideband: Mapping[str, str] | None = None,
     ) -> ChannelHandle:
-        """An I/O channel. An end that no kernel uses is a port: an input offers `data`, and an output is recorded."""
+        """An I/O channel. An end that no kernel uses is a port: an input offers `data`, and an output is recorded.
+
+        A `lossy` input cannot wait, and `arrivals` has the first cycle of each of its words. An output's sink is
+        `ready` by a repeating pattern. `sideband` names the fields that are exported as `tlast` and the like.
+        """
         where, of = caller(), f"of link '{name}'"
         self._parts.check_resource_name(name, "a link", where)
         element = ir_type(type)
         wire = self._wire(gbit_per_s, latency_ns, pad_to_bits, of, where)
+        wire = with_traffic(wire, lossy, arrivals, ready, of, where)
+        if sideband is not None:
+            wire = replace(wire, sideband=checked_sideband(element, sideband, f"sideband {of}", where))
         words = None if data is None else as_words(element, data, f"the data {of}", where)
-        return self._add_channels(name, [Channel(name, element, 0, where, wire, words)], where)[0]
+        channel = Channel(name, element, _depth(name, depth, where), where, wire, words)
+        return self._add_channels(name, [channel], where)[0]
 
     def buffer(
         self, name: str, type: DataType, count: int, data: Any = None, bank: int | str | None = None
@@ -158,15 +174,21 @@ class Design:
         gbit_per_s: float | None = None,
         latency_ns: float = 0,
         pad_to_bits: int | None = None,
+        *,
+        lossy: bool = False,
+        arrivals: Any = None,
+        ready: Any = None,
+        sideband: Mapping[str, str] | None = None,
     ) -> None:
         """Joins two `io("...")` channels, or two that have one end each, by a link.
 
-        Data in place of `out_io` feeds a port, and None leaves an end open.
+        Data in place of `out_io` feeds a port, and None leaves an end open. The options of a port are those of `link`.
         """
         where = caller()
         wire = self._wire(gbit_per_s, latency_ns, pad_to_bits, "of this connection", where)
+        wire, fields = with_traffic(wire, lossy, arrivals, ready, "of this connection", where), copy.copy(sideband)
         with blaming(where):
-            self._file_step(lambda design: design._parts.io.connect(out_io, in_io, wire, where))
+            self._file_step(lambda design: design._parts.io.connect(out_io, in_io, wire, fields, where))
 
     @overload
     def kernel(

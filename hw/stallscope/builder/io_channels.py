@@ -12,6 +12,7 @@ from stallscope.design.editing import channel_accesses, kernel_with_channels, wi
 from stallscope.design.errors import Notice, Source, StallscopeError
 from stallscope.design.network import Kernel, Network
 from stallscope.design.resources import Channel, Link, Words
+from stallscope.design.sidebands import checked_sideband
 from stallscope.design.spelling import no_such
 from stallscope.design.statements import Read, Write
 
@@ -77,7 +78,7 @@ class IoChannels:
         """The ends that data can feed, each with the name in its `io`, or else its own."""
         return {channel: name for channel, name in self._ends().items() if channel in self._read}
 
-    def connect(self, source: object, sink: object, link: Link, where: Source) -> None:
+    def connect(self, source: object, sink: object, link: Link, sideband: object, where: Source) -> None:
         if not isinstance(sink, str | None) or (sink is None and not isinstance(source, str)):
             raise StallscopeError('d.connect needs the name in an io("..."): write d.connect("out_io", "in_io", ...)')
         output = self._find(source, is_output=True) if isinstance(source, str) else None
@@ -87,6 +88,10 @@ class IoChannels:
             raise StallscopeError(
                 f"'{output.name}' carries {output.type}, but '{input.name}' carries {input.type}: "
                 "declare both ends of a link with one type"
+            )
+        if sideband is not None:
+            link = replace(
+                link, sideband=checked_sideband(ends[0].type, sideband, "sideband of this connection", where)
             )
         joined = replace(_port(ends[0]), link=link, depth=sum(end.depth for end in ends))
         if not output and source is not None:

@@ -29,6 +29,10 @@ TOTAL_CHANNEL_BYTES = 1 << 34
 TOTAL_BUFFER_BYTES = 1 << 42
 LOOP_HINT = 1 << 20
 """The least II or latency that a loop may ask for."""
+ARRIVALS, LAST_ARRIVAL = 1 << 27, (1 << 47) - 1
+"""The arrival times of one input, and the latest cycle among them."""
+READY_CYCLES = 1 << 20
+"""The length of an output's pattern."""
 NAME_LENGTH = 100
 LEAST_QUANTITY, MOST_QUANTITY = 1e-9, 1e15
 """A rate, a frequency or a time, in its own unit. Within these, no figure of a report overflows a float."""

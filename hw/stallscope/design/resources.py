@@ -5,7 +5,7 @@ Each is compared by identity. `data` holds packed words, one row of bytes each (
 
 import enum
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 import numpy as np
@@ -16,6 +16,8 @@ from .errors import Source
 from .types import Type
 
 Words: TypeAlias = NDArray[np.uint8]
+Sideband: TypeAlias = tuple[tuple[str, str], ...]
+"""Signals of an AXI4-Stream, such as `tlast`, each with the field of a struct that it carries."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +27,13 @@ class Link:
     gbit_per_s: float | None = None
     latency_ns: float = 0
     pad_to_bits: int | None = None
+    lossy: bool = False
+    """It is an input whose source cannot wait."""
+    arrivals: bytes | None = field(default=None, repr=False)
+    """For each word of an input's data, the first cycle in which it is offered, in 8 little-endian bytes."""
+    ready: bytes | None = field(default=None, repr=False)
+    """For each cycle of a repeating pattern, 1 if an output's sink takes a word, and else 0."""
+    sideband: Sideband = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from .errors import Notice, Source, StallscopeError
 from .network import Kernel, Network
-from .resources import Buffer, Channel
+from .resources import Buffer, Channel, Link
 from .statements import Load, Read, Store, Write, walk
 
 
@@ -30,6 +30,7 @@ def validated(network: Network, listed: Set[Channel] = frozenset()) -> Network:
         writer, reader = writers.get(channel), readers.get(channel)
         if channel.link:
             _check_link(channel, writer, reader)
+            _check_port(channel, channel.link, is_input=not writer, is_output=not reader)
             if reader and not writer and channel.data is None and reader.kernel.language.has_link_data:
                 message = f"link '{channel.name}' is an input port that gets no data in a run: give d.link its data="
                 notices.append(Notice("unfed-port", message, channel.where))
@@ -103,4 +104,21 @@ def _check_link(link: Channel, writer: _End | None, reader: _End | None) -> None
             f"link '{link.name}' has data, but kernel '{writer.kernel.name}' writes it ({writer.where}): "
             "only an input port offers data, so remove one of the two",
             link.where,
+        )
+
+
+def _check_port(port: Channel, link: Link, *, is_input: bool, is_output: bool) -> None:
+    for option, is_given, fits, kind, use in (
+        ("lossy", link.lossy, is_input, "an input port", "written"),
+        ("arrivals", link.arrivals is not None, is_input, "an input port", "written"),
+        ("ready", link.ready is not None, is_output, "an output port", "read"),
+        ("sideband", link.sideband, is_input or is_output, "a port", "both written and read"),
+    ):
+        if is_given and not fits:
+            message = f"`{option}` is for {kind}, but link '{port.name}' is {use} within the design: leave it out"
+            raise StallscopeError(message, port.where)
+    words = 0 if port.data is None else len(port.data)
+    if link.arrivals is not None and (times := len(link.arrivals) // 8) != words:
+        raise StallscopeError(
+            f"link '{port.name}' has {times:,} arrivals for {words:,} words of data: give one for each word", port.where
         )

@@ -159,7 +159,15 @@ class Core(wiring.Component):
         bits, activity = plan.channel.type.bits, list[Bits]()
         block: Channel | Link | Queue
         if plan.channel.link:
-            block = Link(bits, rate=plan.rate, latency=plan.latency, depth=plan.depth, registered=plan.is_registered)
+            # A source that cannot wait sets its own pace, and may well send in bursts.
+            block = Link(
+                bits,
+                rate=plan.rate,
+                latency=plan.latency,
+                depth=plan.depth,
+                registered=plan.is_registered,
+                metered=not plan.is_lossy,
+            )
             activity += [block.busy, block.i.valid & block.i.ready, block.o.valid & block.o.ready]
         else:
             block = Queue(bits, plan.slots, registered=True) if plan.is_registered else Channel(bits, plan.slots)

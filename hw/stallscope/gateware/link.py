@@ -26,6 +26,7 @@ class Link(wiring.Component):
     `o.payload`.
 
     With `registered` it has no such path: its latency is at least 1, and it takes no write while it is full.
+    Unless it is `metered`, its writer keeps to the rate, which then only sets the capacity.
 
     `level` is the number of words held at the start of the cycle. `busy` says that waiting alone will change something:
     credit is short, or a word written in an earlier cycle cannot be read yet. Either side may withdraw `valid` or
@@ -38,9 +39,16 @@ class Link(wiring.Component):
     busy: Signal
 
     def __init__(
-        self, shape: ShapeLike, *, rate: Fraction | int = 1, latency: int = 0, depth: int = 0, registered: bool = False
+        self,
+        shape: ShapeLike,
+        *,
+        rate: Fraction | int = 1,
+        latency: int = 0,
+        depth: int = 0,
+        registered: bool = False,
+        metered: bool = True,
     ) -> None:
-        self._registered = registered
+        self._registered, self._metered = registered, metered
         if not isinstance(rate, Fraction | int):
             raise TypeError(f"Link rate must be exact, such as Fraction(1, 2), not {rate!r}")
         if not 0 < rate <= 1:
@@ -92,7 +100,7 @@ class Link(wiring.Component):
 
     def _meter(self, m: Module, written: Value) -> Value:
         """Keeps the credit, and returns whether it is too little for a write."""
-        if self._rate == 1:
+        if self._rate == 1 or not self._metered:
             return Const(0)
         income, price = self._rate.numerator, self._rate.denominator
         # Counting from the price of a word turns the comparison into a sign bit.

@@ -3,7 +3,7 @@
 
 from typing import Any
 
-from amaranth import Module, Shape
+from amaranth import Cat, Module, Shape
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -24,15 +24,18 @@ class Pins(wiring.Component):
     Capacity, latency, rate and combinational paths: those of the `Top`, since this adds only wires.
     """
 
-    def __init__(self, schedule: Schedule, *, counters: bool = True, preload: bool = True) -> None:
-        self._top = top = Top(schedule, counters=counters, preload=preload)
+    def __init__(
+        self, schedule: Schedule, *, counters: bool = True, preload: bool = True, traffic: bool = False
+    ) -> None:
+        self._top = top = Top(schedule, counters=counters, preload=preload, traffic=traffic)
         self._inner = {f"s_axil_{name}": getattr(top.axil, name) for name in AXI_LITE.members}
         members = {f"s_axil_{name}": member.flip() for name, member in AXI_LITE.members.items()}
-        for port in stream_ports(schedule):
+        for port in stream_ports(schedule, traffic=traffic):
             stream = getattr(top, port.name)
             forward, backward = (In, Out) if port.is_input else (Out, In)
+            carried = ((each, Cat(stream.payload[s.start : s.stop] for s in each.spans)) for each in port.signals)
             for suffix, member, inner in (
-                ("tdata", forward(8 * port.size), stream.payload),
+                *((each.name, forward(each.bits), bits) for each, bits in carried),
                 ("tvalid", forward(1), stream.valid),
                 ("tready", backward(1), stream.ready),
             ):

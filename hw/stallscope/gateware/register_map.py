@@ -125,6 +125,9 @@ class RegisterMap:
             self.channels = [self._add_all(f"channel.{c.channel.name}", _CHANNEL_BITS) for c in schedule.channels]
             self.units = [self._add_all(f"unit.{u.kernel.name}.{u.number}", _UNIT_BITS) for u in schedule.units]
         self.cautions = self._add("warnings", len(schedule.cautions)) if counters and schedule.cautions else None
+        lossy = {n: plan.channel.name for n, plan in enumerate(schedule.channels) if plan.is_lossy}
+        self.dropped = {n: self._add(f"channel.{name}.dropped", 64) for n, name in lossy.items()}
+        """By channel. A design without counters has these too, so that no loss goes unseen."""
 
         self._add_board_registers(schedule)
 

@@ -33,12 +33,12 @@ _EVERY_STOP = sum(Control)
 
 @dataclass(frozen=True, eq=False)
 class SystemWires:
-    """What a top level connects to. It may leave `hold`, `launch` and `go` undriven."""
+    """What a top level connects to. It may leave `hold`, `launch`, `go` and `awaits_traffic` undriven."""
 
     enable: Value
     """The design runs in this clock cycle."""
     values: dict[Register, Signal]
-    """The caller drives those of the read-only registers that it added to the map."""
+    """The caller drives those of the read-only registers that it added to the map, and the counts of drops."""
     hold: Signal
     """Pauses the design in the next cycle."""
     launch: dict[int, Signal]
@@ -47,6 +47,9 @@ class SystemWires:
     """A pulse runs the design with no host, until all launches have ended, nothing can move or a check fails."""
     unattended: Value
     """Set from a pulse on `go` until the next write to the control register."""
+    cycle: Value
+    awaits_traffic: dict[int, Signal]
+    """By channel. While one is set, the design is not quiet."""
 
 
 class System:
@@ -86,12 +89,13 @@ class System:
         over = [core.kernels[k].ending | ~values[kernel.start] for k, kernel in layout.kernels.items()]
         busy = Cat(values[kernel.start] for kernel in layout.kernels.values()).any()
         starting = Cat(core.kernels[k].start for k in layout.kernels).any()
+        awaits = {n: Signal(name=f"awaits{n}") for n, plan in enumerate(self._schedule.channels) if plan.has_traffic}
         m.d.comb += [
             run.control.eq(Mux(unattended, _EVERY_STOP, values[layout.control])),
             run.resume.eq(registers.written[layout.control]),
             run.last_cycle.eq(self._narrowed(values[layout.last_cycle])),
             run.cycle.eq(self._narrowed(core.cycle)),
-            run.active.eq(core.active),
+            run.active.eq(Cat(core.active, *awaits.values()).any()),
             # A host is told of each launch's end. With no host, the design runs on until the last.
             run.ending.eq(Cat(endings).any() & (Cat(over).all() | ~unattended)),
             run.failing.eq(core.fault.valid | core.failing),
@@ -102,7 +106,7 @@ class System:
             values[layout.fault_value].eq(core.fault.value),
         ]
         self._connect_counters(m, values)
-        return SystemWires(run.enable, values, hold, launch, go, unattended)
+        return SystemWires(run.enable, values, hold, launch, go, unattended, run.cycle, awaits)
 
     def _connect_counters(self, m: Module, values: dict[Register, Signal]) -> None:
         core, layout = self.core, self._layout

@@ -71,7 +71,7 @@ def build_schedule(
         pipelines = [] if strict else [each for _, body in bodies.values() for each in chain(*body.processes)]
         notices |= dict.fromkeys([*approximations(kernel, pipelines), *unmet_figures(kernel, pipelines)])
 
-    channels = _plan_channels(network, sites)
+    channels = _plan_channels(network, sites, strict=strict)
     schedule = Schedule(
         network,
         tuple(channels) if strict else deepened(channels, units),
@@ -118,7 +118,7 @@ def with_depths(schedule: Schedule, depths: Mapping[str, int]) -> Schedule:
     return replace(schedule, channels=tuple(map(overridden, schedule.channels)))
 
 
-def _plan_channels(network: Network, sites: list[ProfiledSite]) -> list[ChannelPlan]:
+def _plan_channels(network: Network, sites: list[ProfiledSite], *, strict: bool) -> list[ChannelPlan]:
     ends = {(site.site.channel, site.op): site.unit for site in sites if isinstance(site.site, Read | Write)}
     channels = []
     for channel in network.channels:
@@ -127,7 +127,8 @@ def _plan_channels(network: Network, sites: list[ProfiledSite]) -> list[ChannelP
         rate, latency = link_rate(channel, network.clock_mhz), link_latency(channel, network.clock_mhz)
         writer, reader = ends.get((channel, "write")), ends.get((channel, "read"))
         capacity = depth + words_in_flight(rate, latency)
-        channels.append(ChannelPlan(channel, depth, depth, rate, latency, capacity, writer, reader))
+        is_lossy = bool(channel.link and channel.link.lossy) and not strict
+        channels.append(ChannelPlan(channel, depth, depth, rate, latency, capacity, writer, reader, is_lossy))
     return channels
 
 

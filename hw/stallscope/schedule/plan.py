@@ -7,6 +7,9 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from stallscope.design.errors import Notice, Source
 from stallscope.design.network import Kernel, Network
 from stallscope.design.processes import InternalChannel, Receive
@@ -35,6 +38,31 @@ class ChannelPlan:
     """A position in `Schedule.units`; None for an input port."""
     reader: int | None
     """A position in `Schedule.units`; None for an output port."""
+    is_lossy: bool = False
+    """A word that finds no room is lost. Strict order takes longer than the design does, so there a source waits."""
+
+    @property
+    def arrivals(self) -> NDArray[np.int64] | None:
+        link = self.channel.link
+        return np.frombuffer(link.arrivals, np.int64) if link and link.arrivals else None
+
+    @property
+    def ready(self) -> bytes | None:
+        return self.channel.link.ready if self.channel.link else None
+
+    @property
+    def has_traffic(self) -> bool:
+        """It is a port whose far end keeps a time of its own."""
+        return self.is_lossy or self.arrivals is not None or self.ready is not None
+
+    def cycle_when_taken(self, words: int, first: int) -> int:
+        """The cycles that have run once an output's sink has taken so many words, which wait from cycle `first` on."""
+        if not words:
+            return first
+        pattern = self.ready or b"\1"
+        ready = np.flatnonzero(np.frombuffer(pattern, np.uint8))
+        periods, last = divmod(int(np.searchsorted(ready, first % len(pattern))) + words - 1, len(ready))
+        return (first // len(pattern) + periods) * len(pattern) + int(ready[last]) + 1
 
     @property
     def is_registered(self) -> bool:

@@ -7,9 +7,9 @@ from typing import Any
 
 from stallscope.design.errors import Source
 from stallscope.design.network import WORK_DIM, Implicit, Parameter
-from stallscope.design.resources import Pointer
-from stallscope.design.types import Float, Int, Type, Vector, byte_size, member_offset
-from stallscope.gateware.ports import stream_ports
+from stallscope.design.resources import Channel, Pointer
+from stallscope.design.types import Float, Int, Struct, Type, Vector, byte_size, member_offset
+from stallscope.gateware.ports import StreamPort, stream_ports
 from stallscope.gateware.register_map import Access, Control, KernelRegisters, Register, RegisterMap, Status
 from stallscope.schedule.plan import KernelPlan, PointerPart, Schedule
 
@@ -25,16 +25,7 @@ def describe_registers(schedule: Schedule, layout: RegisterMap, module: str) -> 
         "clock_mhz": schedule.network.clock_mhz,
         "address_bits": (layout.end - 1).bit_length(),
         "registers": [_register(register) | flags.get(register, {}) for register in layout.registers],
-        "streams": [
-            {
-                "name": schedule.channels[port.channel].channel.name,
-                "prefix": port.prefix,
-                "direction": "in" if port.is_input else "out",
-                "bytes": port.size,
-                "type": _type(schedule.channels[port.channel].channel.type),
-            }
-            for port in stream_ports(schedule)
-        ],
+        "streams": [_stream(port, schedule.channels[port.channel].channel, layout) for port in stream_ports(schedule)],
         "buffers": list(_buffers(schedule, layout)),
         "kernels": [_kernel(plan, layout.kernels.get(number)) for number, plan in enumerate(schedule.kernels)],
         "sites": [
@@ -69,6 +60,23 @@ def _register(register: Register) -> dict[str, Any]:
     reset = [register.reset >> 32 * word & 0xFFFFFFFF for word in range(register.words)]
     has_reset = register.reset or register.access is Access.READ_WRITE
     return described | {"access": register.access.value} | ({"reset": reset} if has_reset else {})
+
+
+def _stream(port: StreamPort, link: Channel, layout: RegisterMap) -> dict[str, Any]:
+    signals, dropped = {each.name: each for each in port.signals}, layout.dropped.get(port.channel)
+    data = signals["tdata"].type if "tdata" in signals else Struct(())
+    return {
+        "name": link.name,
+        "prefix": port.prefix,
+        "direction": "in" if port.is_input else "out",
+        "bytes": byte_size(data),
+        "type": _type(data),
+        "sidebands": [
+            {"signal": signal, "field": field, "bits": signals[signal].bits}
+            for signal, field in (link.link.sideband if link.link else ())
+        ],
+        "dropped": dropped.name if dropped else None,
+    }
 
 
 def _flags(flags: type[enum.IntFlag]) -> dict[str, Any]:

@@ -71,6 +71,8 @@ class ChannelCounters:
     """The fill at the start of each cycle, summed."""
     unsent: int
     """What is left of an input port's data."""
+    dropped: int = 0
+    """The words of a lossy input that found no room."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 import numpy as np
 
 from stallscope.design.errors import StallscopeError
+from stallscope.design.padding import is_padding
 from stallscope.design.resources import Channel, Words
-from stallscope.design.types import byte_size
+from stallscope.design.types import Struct, byte_size, member_offset
 
 MOST_BYTES = 1 << 30
 """Of all ports together."""
@@ -25,7 +26,7 @@ class PortRecords:
         if not self.are_wanted:
             return
         with self.blamed_for_memory():
-            self._records[port] += words
+            self._records[port] += _without_padding(port, words)
         self._bytes += len(words)
         if self._bytes > MOST_BYTES:
             raise self._overflow(f"a run records at most {MOST_BYTES:,} bytes from its output ports")
@@ -53,3 +54,15 @@ class PortRecords:
             "or record nothing: leave out --save, or in Python pass timing_only=True",
             port.where,
         )
+
+
+def _without_padding(port: Channel, words: bytes) -> bytes:
+    """Among sidebands a C struct's padding has no wires, so every engine records it as zeros."""
+    if not (port.link and port.link.sideband and isinstance(port.type, Struct)):
+        return words
+    fields = enumerate(port.type.fields)
+    kept = sum(
+        (1 << each.bits) - 1 << member_offset(port.type, at) for at, (name, each) in fields if not is_padding(name)
+    )
+    mask = np.frombuffer(kept.to_bytes(byte_size(port.type), "little"), np.uint8)
+    return (np.frombuffer(words, np.uint8).reshape(-1, len(mask)) & mask).tobytes()

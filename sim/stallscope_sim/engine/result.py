@@ -99,6 +99,7 @@ class ChannelProfile:
     max_fill: int
     mean_fill: float
     leftover: int
+    dropped: int = 0
     _where: Source | None = field(default=None, kw_only=True, repr=False, metadata={"json": False})
     _array: str | None = field(default=None, kw_only=True, repr=False, metadata={"json": False})
     _wire: Wire | None = field(default=None, kw_only=True, repr=False, metadata={"json": False})

@@ -33,8 +33,9 @@ def read_contents(
         if site.op == "write":
             written[site.target] += counted.transfers
     ports = {position: plan for position, plan in enumerate(schedule.channels) if plan.reader is None}
-    if drain and (latency := max((plan.latency or plan.is_registered for plan in ports.values()), default=0)):
-        device.catch_up(end + latency)
+    for position, plan in ports.items() if drain else ():
+        landed = end + (plan.latency or plan.is_registered)
+        device.catch_up(plan.cycle_when_taken(counters.channels[position].fill, landed) if plan.ready else landed)
     for position, plan in ports.items():
         # Autorun kernels may have written more in the meantime, which is no part of the run.
         with engine.records.blamed_for_memory():

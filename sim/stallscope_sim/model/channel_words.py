@@ -18,7 +18,7 @@ _MOST_BATCH_BYTES = 1 << 18
 
 
 class ChannelWords:
-    """A channel's ring, an input port's data or an output port's latest words. A ring is a `Window`."""
+    """A channel's ring, which is a `Window`, an input's data or an output's latest words. A lossy input has two."""
 
     def __init__(self, state: State, code: ChannelCode, capacity: int, ring: Words, records: PortRecords) -> None:
         self._records, self._first = records, 0
@@ -28,14 +28,13 @@ class ChannelWords:
         state[code.capacity] = capacity
         self.size = byte_size(plan.channel.type) if code.carries_values else 0
         self.leaves = leaves_of(plan.channel.type) if code.is_ring else []
+        self._ring = ring.reshape(-1, self.size) if code.is_ring else ring
         if plan.writer is None:
             data = plan.channel.data if plan.channel.data is not None else np.zeros((0, self.size), np.uint8)
             # A site that is predicated off looks at the word before the first, or after the last.
             self._words = np.pad(data[:, : self.size], ((1, 1), (0, 0)))
-        elif code.is_ring:
-            self._words = ring.reshape(-1, self.size)
         else:
-            self._words = np.zeros((_FIRST_SLOTS, self.size), np.uint8)
+            self._words = np.zeros((_FIRST_SLOTS if plan.reader is None else 0, self.size), np.uint8)
         self._publish()
 
     def replace_unsent(self, words: Words) -> None:
@@ -47,9 +46,9 @@ class ChannelWords:
 
     def make_room(self) -> None:
         state, code = self._state, self._code
-        if code.is_ring and state[code.max_fill] >= len(self._words):
+        if code.is_ring and state[code.max_fill] >= len(self._ring):
             # In a ring laid twice end to end, every word is in its place under the wider mask too.
-            self._words = np.tile(self._words, (2, 1))
+            self._ring = np.tile(self._ring, (2, 1))
             self._publish()
         elif code.plan.reader is None and code.carries_values and state[code.written] >= state[code.port_words]:
             self._hand_over()
@@ -73,18 +72,18 @@ class ChannelWords:
     def read(self, state: State) -> bytes:
         """The words in a ring, from the oldest on."""
         read = state[self._code.read]
-        return read_around(self._words.data.cast("B"), read * self.size, (state[self._code.written] - read) * self.size)
+        return read_around(self._ring.data.cast("B"), read * self.size, (state[self._code.written] - read) * self.size)
 
     def write(self, state: State, data: bytes) -> None:
-        write_around(self._words.data.cast("B"), state[self._code.read] * self.size, data)
+        write_around(self._ring.data.cast("B"), state[self._code.read] * self.size, data)
 
     def _publish(self) -> None:
         """Tells the generated code where the words are, and how many there is room for."""
         state, code = self._state, self._code
         # The code finds a port's word by its number, so it is given the address that word 0 would have.
         first = self._first - (code.plan.writer is None)
-        state[code.mask] = len(self._words) - 1
-        state[code.words] = self._words.ctypes.data - first * self.size
+        state[code.mask], state[code.words] = len(self._ring) - 1, self._ring.ctypes.data
+        state[code.port_start] = self._words.ctypes.data - first * self.size
         state[code.port_words] = first + len(self._words) - (code.plan.writer is None)
 
 

@@ -89,10 +89,11 @@ class Readout:
     def _channel_counters(self) -> Iterator[ChannelCounters]:
         state = self._state
         for channel in self._program.parts.channels:
-            unsent = state[channel.port_words] - state[channel.written] if channel.plan.writer is None else 0
+            dropped = state[channel.dropped] if channel.dropped else 0
+            unsent = state[channel.port_words] - state[channel.written] - dropped if channel.plan.writer is None else 0
             fill = state[channel.written] - state[channel.read]
             fill_sum = fill * (state[self._program.cycle] - 1) - state.tally(channel.moment)
-            yield ChannelCounters(fill, state[channel.max_fill], fill_sum, unsent)
+            yield ChannelCounters(fill, state[channel.max_fill], fill_sum, unsent, dropped)
 
     def _unit_counters(self) -> Iterator[UnitCounters]:
         state = self._state

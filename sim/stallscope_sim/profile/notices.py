@@ -25,6 +25,17 @@ def idle_units(schedule: Schedule, counters: Counters) -> Iterator[Notice]:
             yield Notice("idle-units", message, kernel.where)
 
 
+def drops(schedule: Schedule, counters: Counters) -> Iterator[Notice]:
+    for plan, port in zip(schedule.channels, counters.channels, strict=True):
+        if port.dropped and plan.channel.data is not None:
+            offered = len(plan.channel.data) - port.unsent
+            message = (
+                f"input {plan.channel.name!r} lost {port.dropped:,} of its {counted(offered, 'word')}, which found no "
+                "room; `stallscope size` gives the depths that lose none"
+            )
+            yield Notice("dropped", message, plan.channel.where)
+
+
 def leftovers(schedule: Schedule, channels: Sequence[ChannelProfile], endless: Collection[str]) -> Iterator[Notice]:
     """`endless` names the launched kernels that have no exit."""
     for plan, channel in zip(schedule.channels, channels, strict=True):

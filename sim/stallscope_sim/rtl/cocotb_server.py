@@ -20,9 +20,10 @@ _MOST_CLOCKS_BETWEEN_POLLS = 64
 
 
 class _Port:
-    def __init__(self, dut: Any, prefix: str) -> None:
-        self._data, self._valid, self._ready = (dut[f"{prefix}_t{name}"] for name in ("data", "valid", "ready"))
-        self._size = len(self._data) // 8
+    def __init__(self, dut: Any, prefix: str, *signals: str) -> None:
+        self._valid, self._ready, *carriers = (dut[f"{prefix}_{name}"] for name in ("tvalid", "tready", *signals))
+        self._signals = [(signal, -(-len(signal) // 8)) for signal in carriers]
+        self._size = sum(size for _, size in self._signals)
         self._is_input = prefix.startswith("s_")
         self.words = bytearray()
         self.transfers = 0
@@ -42,12 +43,14 @@ class _Port:
         if self._is_input:
             self._show_next()
         else:
-            self.words += int(self._data.value).to_bytes(self._size, "little")
+            for signal, size in self._signals:
+                self.words += int(signal.value).to_bytes(size, "little")
 
     def _show_next(self) -> None:
         word = self.words[self.transfers * self._size : (self.transfers + 1) * self._size]
         self._valid.value = int(bool(word))
-        self._data.value = int.from_bytes(word, "little")
+        for signal, size in self._signals:
+            signal.value, word = int.from_bytes(word[:size], "little"), word[size:]
 
 
 class _Bench:
@@ -57,7 +60,7 @@ class _Bench:
         self._dut = dut
         self._half_period = int(os.environ[wire.HALF_PERIOD_VARIABLE])
         self._edge = RisingEdge(dut.clk)
-        self._ports = [_Port(dut, prefix) for prefix in os.environ[wire.PORTS_VARIABLE].split()]
+        self._ports = [_Port(dut, *port.split(",")) for port in os.environ[wire.PORTS_VARIABLE].split()]
 
     async def reset(self) -> None:
         dut = self._dut

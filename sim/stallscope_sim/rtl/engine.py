@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from stallscope.design.resources import Words
-from stallscope.gateware.ports import StreamPort
+from stallscope.gateware.ports import StreamPort, offered_words
 from stallscope.gateware.register_map import RegisterMap
 from stallscope.schedule.plan import Schedule
 from stallscope_sim.engine.protocol import Stop
 from stallscope_sim.rtl.bus import Bus
 from stallscope_sim.rtl.child import Child
 from stallscope_sim.rtl.register_engine import RegisterEngine
+from stallscope_sim.rtl.transfers import as_transfers, as_words
 from stallscope_sim.rtl.wire import Operation
 
 
@@ -29,9 +30,8 @@ class RtlEngine(RegisterEngine):
                 elements = np.pad(buffer.data, ((0, 0), (0, placed.stride - buffer.data.shape[1])))
                 self.write_memory(placed.bank, placed.address, elements.tobytes())
         for number, port in enumerate(ports):
-            data = schedule.channels[port.channel].channel.data
-            if port.is_input and data is not None:
-                child.request(Operation.OFFER, number, data=data.tobytes())
+            if port.is_input and len(data := offered_words(schedule.channels[port.channel])):
+                child.request(Operation.OFFER, number, data=as_transfers(port, data))
                 self._offered[port.channel] = len(data)
 
     def advance(self, until: int | None, *, stop_when_quiet: bool) -> Stop:
@@ -46,7 +46,8 @@ class RtlEngine(RegisterEngine):
         """The simulator keeps a port's words only until they are asked for."""
         for channel, (number, port) in self._ports.items():
             if not port.is_input:
-                self.records.add(self._channels[channel].channel, self._child.request(Operation.COLLECT, number)[1])
+                _, transfers = self._child.request(Operation.COLLECT, number)
+                self.records.add(self._channels[channel].channel, as_words(port, transfers))
 
     def recorded(self, channel: int) -> Words:
         self._collect()

@@ -1,5 +1,5 @@
-// Serves the protocol of wire.py on a Verilated top level. ports.inc has a PORT(prefix, bytes, is_input) for each
-// stream. The one argument, if any, names the file for the waves.
+// Serves the protocol of wire.py on a Verilated top level. ports.inc has a PORT(prefix, is_input) for each stream, and
+// after it a SIGNAL(name, bytes) for each part of a word. The one argument, if any, names the file for the waves.
 
 #include <algorithm>
 #include <cerrno>
@@ -47,25 +47,36 @@ constexpr int RESET_CLOCKS = 2;
 constexpr int MOST_CLOCKS_BETWEEN_POLLS = 256;
 constexpr std::chrono::milliseconds WAIT_TIME{50};
 
-struct Port {
+struct Signal {
     uint8_t* data;
+    size_t size;
+};
+
+struct Port {
     uint8_t* valid;
     uint8_t* ready;
-    size_t size;
     bool is_input;
+    std::vector<Signal> signals{};
+    size_t size = 0;
     Bytes words{};
     uint64_t transfers = 0;
 
     void drive() {
         if (!is_input) return;
         *valid = transfers * size < words.size();
-        if (*valid) std::memcpy(data, &words[transfers * size], size);
+        if (!*valid) return;
+        const uint8_t* next = &words[transfers * size];
+        for (const Signal& signal : signals) {
+            std::memcpy(signal.data, next, signal.size);
+            next += signal.size;
+        }
     }
 
     void sample() {
         if (!(*valid && *ready)) return;
         ++transfers;
-        if (!is_input) words.insert(words.end(), data, data + size);
+        if (is_input) return;
+        for (const Signal& signal : signals) words.insert(words.end(), signal.data, signal.data + signal.size);
     }
 };
 
@@ -74,9 +85,10 @@ public:
     std::vector<Port> ports;
 
     Bench(uint64_t half_period, const char* waves_path) : half_period(half_period) {
-#define PORT(prefix, size, is_input) \
-    ports.push_back({reinterpret_cast<uint8_t*>(&top.prefix##_tdata), &top.prefix##_tvalid, &top.prefix##_tready, \
-                     size, is_input});
+#define PORT(prefix, is_input) ports.push_back({&top.prefix##_tvalid, &top.prefix##_tready, is_input});
+#define SIGNAL(name, bytes) \
+    ports.back().signals.push_back({reinterpret_cast<uint8_t*>(&top.name), bytes}); \
+    ports.back().size += bytes;
 #include "ports.inc"
         for (Port& port : ports)
             if (!port.is_input) *port.ready = 1;

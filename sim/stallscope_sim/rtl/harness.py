@@ -16,9 +16,14 @@ def build_harness(
     sources = {
         "top.v": verilog,
         "main.cpp": (resources.files(__package__) / "harness.cpp").read_text(encoding="utf-8"),
-        "ports.inc": "".join(f"PORT({port.prefix}, {port.size}, {int(port.is_input)})\n" for port in ports),
+        "ports.inc": "".join(map(_declaration, ports)),
     }
     executable = str(build_executable(verilator, sources, wave_format=wave_format))
     if wave_format is None:
         return BuiltSimulator([executable], dict(os.environ))
     return BuiltSimulator([executable, f"waves.{wave_format}"], dict(os.environ), f"waves.{wave_format}")
+
+
+def _declaration(port: StreamPort) -> str:
+    signals = "".join(f" SIGNAL({port.prefix}_{each.name}, {each.size})" for each in port.signals)
+    return f"PORT({port.prefix}, {int(port.is_input)}){signals}\n"

@@ -26,7 +26,7 @@ def open_rtl_engine(name: str, schedule: Schedule, *, waves: Path | None = None)
     if name not in RTL_ENGINES:
         raise StallscopeError(no_such("RTL engine", name, RTL_ENGINES))
     wave_format = _wave_format(waves) if waves else None
-    registers, ports = RegisterMap(schedule), stream_ports(schedule)
+    registers, ports = RegisterMap(schedule), stream_ports(schedule, traffic=True)
 
     # The tool is looked for first, so that a missing one is reported before the wait for the Verilog.
     if name == "verilator":
@@ -36,7 +36,7 @@ def open_rtl_engine(name: str, schedule: Schedule, *, waves: Path | None = None)
 
     settings = {
         wire.HALF_PERIOD_VARIABLE: str(max(round(500_000 / schedule.network.clock_mhz), 1)),
-        wire.PORTS_VARIABLE: " ".join(port.prefix for port in ports),
+        wire.PORTS_VARIABLE: " ".join(",".join([port.prefix, *(each.name for each in port.signals)]) for port in ports),
     }
     child = Child(name, simulator, settings, waves)
     try:

@@ -84,14 +84,20 @@ class RegisterEngine:
     def counters(self) -> Counters:
         layout = self._map
         groups = (*layout.sites, *layout.channels, *layout.units)
-        values = self._bus.read_registers([register for group in groups for register in group.values()])
+        values = self._bus.read_registers(
+            [*(each for group in groups for each in group.values()), *layout.dropped.values()]
+        )
+        dropped = {channel: values[register] for channel, register in layout.dropped.items()}
 
         def fields(group: dict[str, Register]) -> dict[str, Any]:
             return {name: bool(values[r]) if r.bits == 1 else values[r] for name, r in group.items()}
 
         return Counters(
             tuple(SiteCounters(**fields(group)) for group in layout.sites),
-            tuple(ChannelCounters(**fields(group), unsent=self._unsent(n)) for n, group in enumerate(layout.channels)),
+            tuple(
+                ChannelCounters(**fields(group), unsent=self._unsent(n), dropped=dropped.get(n, 0))
+                for n, group in enumerate(layout.channels)
+            ),
             tuple(UnitCounters(**fields(group)) for group in layout.units),
             self._bus.read_registers([layout.cautions])[layout.cautions] if layout.cautions else 0,
         )

@@ -35,7 +35,9 @@ def _elaborate(schedule: Schedule, top_level: Callable[[Schedule], Any] | None) 
     from stallscope.gateware.pins import Pins
     from stallscope.toolchain.verilog import to_verilog
 
-    return to_verilog(top_level(schedule) if top_level else Pins(schedule, preload=False), name=TOP_MODULE)
+    return to_verilog(
+        top_level(schedule) if top_level else Pins(schedule, preload=False, traffic=True), name=TOP_MODULE
+    )
 
 
 def _generating_code() -> Iterator[str | bytes]:

@@ -11,7 +11,8 @@ import struct
 SOCKET_VARIABLE = "STALLSCOPE_SOCKET"
 HALF_PERIOD_VARIABLE = "STALLSCOPE_HALF_PERIOD_PS"
 PORTS_VARIABLE = "STALLSCOPE_PORTS"
-"""The stream ports' prefixes, separated by spaces. Requests name a port by its position among them."""
+"""The stream ports, separated by spaces, each as `PREFIX,SIGNAL,...`. Requests name a port by its position among them,
+and its data is in the form of `transfers`."""
 
 REQUEST = struct.Struct("<IIIQ")
 """Operation, target, operand, and the size of the data that follows."""

@@ -16,7 +16,7 @@ from stallscope_sim.hang.reordering import overtaking_reads
 from stallscope_sim.host.execution import Execution
 from stallscope_sim.host.timeline import command_records, gaps_of, timeline_of
 from stallscope_sim.profile.figures import channel_profiles, kernel_profiles, site_profiles
-from stallscope_sim.profile.notices import idle_units, leftovers, values_under_way
+from stallscope_sim.profile.notices import drops, idle_units, leftovers, values_under_way
 
 _MOST_WAITS = 12
 
@@ -34,7 +34,7 @@ def result_of(execution: Execution, last: Counters, verdict: Verdict, engine: st
     cycles = driver.clock.cycle_at(driver.now)  # After Ctrl-C, an engine with no launch may stand behind the host.
     counters = execution.earlier_end[1] if execution.earlier_end else last
     endless = frozenset(command.name for command in driver.endless.values())
-    warnings = [*notices, *driver.hazards.notices, *execution.notices]
+    warnings = [*drops(schedule, counters), *notices, *driver.hazards.notices, *execution.notices]
     warnings += [notice for notice, bit in schedule.cautions.items() if counters.cautions >> bit & 1]
     if verdict != "limit":
         warnings += idle_units(schedule, last)

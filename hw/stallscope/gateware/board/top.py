@@ -4,7 +4,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from amaranth import Cat, Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
@@ -15,8 +14,11 @@ from stallscope.gateware.board.bridge import Bridge
 from stallscope.gateware.board.port_ends import Player, Recorder
 from stallscope.gateware.board.uart import Receiver, Transmitter
 from stallscope.gateware.delay import delayed
+from stallscope.gateware.inlet import connect_input
+from stallscope.gateware.ports import arrival_span, offered_words
 from stallscope.gateware.register_map import COUNTER_BITS, WORD_BYTES, Status
 from stallscope.gateware.system import System, SystemWires
+from stallscope.gateware.traffic import paced, sink_is_ready
 from stallscope.gateware.word_bus import WORD_BUS
 from stallscope.schedule.plan import Schedule
 
@@ -111,8 +113,8 @@ class _Design(wiring.Component):
         m.submodules[f"recorder{channel}"] = recorder
         port, recording = self._system.core.ports[channel], self.layout.recordings[channel]
         m.d.comb += [
-            port.ready.eq(1),
-            recorder.i.valid.eq(port.valid & wires.enable),
+            port.ready.eq(sink_is_ready(m, wires, channel, self._schedule.channels[channel], port.valid)),
+            recorder.i.valid.eq(port.valid & port.ready & wires.enable),
             recorder.i.payload.eq(port.payload),
             recorder.taken.eq(wires.values[recording.taken]),
             wires.values[recording.count].eq(recorder.count),
@@ -120,15 +122,12 @@ class _Design(wiring.Component):
 
     def _play(self, m: Module, wires: SystemWires, channel: int) -> Value:
         """Returns whether any of the input has yet to reach its kernel."""
-        link, port = self._schedule.channels[channel].channel, self._system.core.ports[channel]
-        data = np.zeros((0, 1), np.uint8) if link.data is None else link.data
-        m.submodules[f"player{channel}"] = player = Player(link.type.bits, data)
-        m.d.comb += [
-            port.valid.eq(player.o.valid),
-            port.payload.eq(player.o.payload),
-            player.o.ready.eq(port.ready & wires.enable),
-            wires.values[self.layout.sent[channel]].eq(player.count),
-        ]
+        plan, port = self._schedule.channels[channel], self._system.core.ports[channel]
+        bits = span.stop if (span := arrival_span(plan)) else plan.channel.type.bits
+        m.submodules[f"player{channel}"] = player = Player(bits, offered_words(plan))
+        dropped = wires.values[self.layout.dropped[channel]] if plan.is_lossy else None
+        connect_input(m, paced(m, wires, channel, plan, player.o), port, wires.enable, dropped, holds=0)
+        m.d.comb += wires.values[self.layout.sent[channel]].eq(player.count)
         return Value.cast(player.o.valid) | wires.values[self.layout.channels[channel]["fill"]].any()
 
     def _drive_lights(self, m: Module, wires: SystemWires, input_remains: list[Value]) -> None:

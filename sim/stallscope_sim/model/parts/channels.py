@@ -13,6 +13,7 @@ from ..emit.places import Cell, Frame, Region
 from ..emit.values import Held, Values
 from .credit import Credit
 from .pause import Pause
+from .traffic import ArrivalTimes, ReadyPattern
 
 
 class _Flight:
@@ -48,19 +49,23 @@ class ChannelCode:
     """A channel or a link. Its sites set `valid` and `ready`, and it answers with `writes` and `reads`.
 
     The words lie in a ring that Python owns and doubles when it is full, so depth costs no memory until it is used.
-    A port's words do not wrap: an input's are its data, and an output's are the record.
+    A port's words do not wrap: an input's are its data, and an output's are the record. Only an input that
+    `loses` words copies the others from its data to a ring.
     """
 
-    def __init__(self, code: Code, frame: Frame, plan: ChannelPlan, *, carries_values: bool, is_tested: bool) -> None:
+    def __init__(
+        self, code: Code, frame: Frame, plan: ChannelPlan, *, carries_values: bool, is_tested: bool, loses: bool
+    ) -> None:
         self.frame = frame
         self._code, self.plan, self.carries_values = code, plan, carries_values
         self._is_port = None in (plan.writer, plan.reader)
-        self.is_ring = carries_values and not self._is_port
+        self.is_ring = carries_values and (loses or not self._is_port)
         self.written, self.read, self.max_fill = (code.cell() for _ in range(3))
         self.capacity, self.mask, self.words = (code.cell() for _ in range(3))
         """Python sets these: how many words it may hold, the ring's slots less one, and the ring's address."""
-        self.port_words = code.cell()
-        """The length of an input's data, or of the room for an output's record."""
+        self.port_start, self.port_words = code.cell(), code.cell()
+        """The address and the length of an input's data, or of the room for an output's record."""
+        self.dropped = code.control_cell() if loses else None
         self.moment = code.tally()
         """The cycle numbers of all writes, less those of all reads. It gives the mean fill, at no cost while idle."""
         code.control.differences.append((self.written, self.read))
@@ -72,6 +77,9 @@ class ChannelCode:
         rate = plan.rate
         self._credit = Credit(code, rate.numerator, rate.denominator, full_credit(rate)) if rate < 1 else None
         self._flight = _Flight(code, plan, self.written) if plan.latency else None
+        self._arrivals = None if plan.arrivals is None else ArrivalTimes(code, plan.arrivals)
+        self._sink = None if plan.ready is None else ReadyPattern(code, plan.ready)
+        self._timers = [part for part in (self._credit, self._flight, self._arrivals, self._sink) if part]
         self._tests = (code.wire(), code.wire()) if is_tested else None
         """Whether a read, and a write, could have completed in this cycle."""
         self._level = code.wire(32) if is_tested else None
@@ -118,10 +126,15 @@ class ChannelCode:
         flags = [self.flag(writes=False), self.flag(writes=True)] if self._tests or plan.is_registered else []
         if self._flight:
             self._flight.land()
-        valid = self.written.get() < self.port_words.get() if plan.writer is None else self.valid.get()
+        valid = self._next_of_data() < self.port_words.get() if plan.writer is None else self.valid.get()
         ready = code.truth(True) if plan.reader is None else self.ready.get()
+        if self._sink:
+            ready = self._sink.allows(valid | (self.read.get() < self.written.get()))
+        if self._arrivals:
+            valid &= self._arrivals.is_due()
         if self._credit:
             valid &= self._credit.allows()
+        is_offered = valid
         if self._flight:
             ready &= self.read.get() < self._flight.arrived.get()
         if self._tests and self._level:
@@ -135,8 +148,19 @@ class ChannelCode:
         if plan.is_registered:
             ready, valid = ready & flags[False], valid & flags[True]
         code.either(valid, lambda: code.either(ready, self._pass_on, self._fill), lambda: self._drain(ready))
+        if self.dropped:
+            with code.when(is_offered & ~self.writes.get()):
+                self.dropped.add(1)
+                code.moved.set(1)
+        is_sent = is_offered if self.dropped else self.writes.get()
         if self._credit:
-            self._credit.settle(self.writes.get())
+            self._credit.settle(is_sent)
+        if self._arrivals:
+            with code.when(is_sent):
+                self._arrivals.go_to_next_word()
+
+    def _next_of_data(self) -> Number:
+        return self.written.get() + self.dropped.get() if self.dropped else self.written.get()
 
     def _pass_on(self) -> None:
         """A word can be read in the cycle in which it is written, and a full channel written while it is read."""
@@ -166,6 +190,9 @@ class ChannelCode:
         if self.carries_values and self.plan.writer is not None:
             # The ring has a slot to spare even when the channel is full.
             self._code.copy(self._word_address(self.written.get()), self._offered.address(), self._size)
+        elif self.is_ring:
+            word = self.port_start.pointed_at(self._next_of_data() * self._size)
+            self._code.copy(self._word_address(self.written.get()), word, self._size)
         self._count(self.writes, self.written)
         if self.plan.reader is None and self.carries_values:
             self._code.ask_for_room(self.written.get() >= self.port_words.get())
@@ -181,20 +208,20 @@ class ChannelCode:
 
     def is_busy(self) -> Number:
         busy = self.reads.get() | self.writes.get()
-        for part in (self._credit, self._flight):
-            if part:
-                busy |= part.is_busy()
+        for part in self._timers:
+            busy |= part.is_busy()
         return busy
 
     def report_timers(self, pause: Pause) -> None:
-        for part in (self._credit, self._flight):
-            if part:
-                part.report_timers(pause)
+        for part in self._timers:
+            part.report_timers(pause)
 
     def skip(self, cycles: Number) -> None:
-        if self._credit:
-            self._credit.skip(cycles)
+        for part in (self._credit, self._sink):
+            if part:
+                part.skip(cycles)
 
     def _word_address(self, word: Number) -> Any:
-        slot = word if self._is_port else self._code.slot(word, self.mask.get())
-        return self.words.pointed_at(slot * self._size)
+        if not self.is_ring:
+            return self.port_start.pointed_at(word * self._size)
+        return self.words.pointed_at(self._code.slot(word, self.mask.get()) * self._size)

@@ -63,8 +63,11 @@ class DesignParts:
         carries_values = plan.channel in self._wanted
         kind = plan.channel.type, carries_values, plan.writer is None, plan.reader is None, plan.rate, plan.latency
         is_tested = plan.channel in self._tested
-        with self._code.frame((*kind, plan.is_registered, is_tested)) as frame:
-            part = ChannelCode(self._code, frame, plan, carries_values=carries_values, is_tested=is_tested)
+        # A jitter's delays are not the design's, so no source loses words to them.
+        loses = plan.is_lossy and not self.jitter
+        traffic = loses, plan.arrivals is None, len(plan.ready or b"")
+        with self._code.frame((*kind, *traffic, plan.is_registered, is_tested)) as frame:
+            part = ChannelCode(self._code, frame, plan, carries_values=carries_values, is_tested=is_tested, loses=loses)
         self.frames[part] = frame
         return part
 

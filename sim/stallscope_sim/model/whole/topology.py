@@ -91,11 +91,12 @@ class Topology:
             self.exchanges.append(Member(part, [parts.frames[each] for each in (part, *served)], islands[units + at]))
 
     def link_periods(self, island: int | None) -> set[int]:
-        """The cycles after which each link of an island, or of them all, can be back at the same credit."""
+        """The cycles after which each link of an island, or of them all, can be back at the same credit or phase."""
         return {
-            channel.plan.rate.denominator
+            period
             for channel in self._parts.channels
-            if channel.plan.rate < 1 and island in (None, self.exchanges[self.position_of[channel]].island)
+            for period in (channel.plan.rate.denominator, len(channel.plan.ready or b""))
+            if period > 1 and island in (None, self.exchanges[self.position_of[channel]].island)
         }
 
     def _contacts(self) -> Iterator[Contact]:
