@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from .builder import Design
 from .builder.design import gateware_network as _gateware_network
 from .builder.runtime import Runtime
+from .builder.verilog import Verilog
 from .design.errors import StallscopeError
 from .frontend.python.intrinsics import compute_id, fence, global_id, local, loop, unroll
 from .frontend.python.signatures import checks_arguments as _checks_arguments
@@ -22,6 +23,7 @@ __all__ = [
     "Global",
     "Runtime",
     "StallscopeError",
+    "Verilog",
     "compute_id",
     "f32",
     "f64",

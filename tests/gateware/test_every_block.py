@@ -27,6 +27,7 @@ from stallscope.gateware.atomic import AtomicUpdate
 from stallscope.gateware.axi_lite import AxiLiteSlave
 from stallscope.gateware.bank import Bank
 from stallscope.gateware.bank_ram import ArrayRam, BankRam, NarrowBankRam
+from stallscope.gateware.block import BlockUnit
 from stallscope.gateware.board.board_map import BoardMap
 from stallscope.gateware.board.bridge import Bridge
 from stallscope.gateware.board.port_ends import Player, Recorder
@@ -217,9 +218,9 @@ def test_every_docstring_states_capacity_latency_rate_and_paths():
 
 
 def test_every_block_has_its_paths_checked():
-    """Those of the arithmetic units are checked in arithmetic/test_unit.py."""
+    """Those of the arithmetic units are checked in arithmetic/test_unit.py. A `BlockUnit` has the user's."""
     checked = {type(build()) for build, _ in BLOCKS.values()}
-    assert set(components()) - checked == {Unit, *(getattr(arithmetic, name) for name in arithmetic.__all__)}
+    assert set(components()) - checked == {BlockUnit, Unit, *(getattr(arithmetic, name) for name in arithmetic.__all__)}
 
 
 @pytest.mark.parametrize("name", BLOCKS)

@@ -101,7 +101,7 @@ def _exports(module):
     for name in module.__all__:
         found = getattr(module, name)
         # Results are only ever read, and an error or a `Global` is not made by a call.
-        is_called = inspect.isfunction(found) or module is gateware or found in (ss.Design, ss.Runtime)
+        is_called = inspect.isfunction(found) or module is gateware or found in (ss.Design, ss.Runtime, ss.Verilog)
         yield f"{module.__name__}.{name}{_parameters(found) if is_called else ''}"
 
 

@@ -10,6 +10,7 @@ from types import FunctionType
 from typing import Any, TypeVar, overload
 
 from stallscope.design import limits
+from stallscope.design.blocks import MOST_QUIET_CYCLES, QUIET_CYCLES
 from stallscope.design.compiler import NATIVE, compiler_named
 from stallscope.design.errors import Source, StallscopeError
 from stallscope.design.network import Kernel, Network, Start
@@ -23,6 +24,7 @@ from stallscope.frontend.python.types import DataType
 from stallscope.frontend.reports import read_report
 from stallscope.frontend.reports.sources import covers, uncovered_error
 
+from .blocks import block_kernel, with_stand_in
 from .boards import board_named
 from .compilers import compiling_with, options_in_force
 from .data import as_words
@@ -215,6 +217,37 @@ class Design:
             return self._add_kernel(function, name, bool(autorun), units)
 
         return decorate
+
+    def rtl(
+        self,
+        name: str,
+        block: object,
+        inputs: Mapping[str, ChannelHandle | Sequence[ChannelHandle]] | None = None,
+        outputs: Mapping[str, ChannelHandle | Sequence[ChannelHandle]] | None = None,
+        model: Callable[[], object] | KernelHandle | None = None,
+        quiet_cycles: int = QUIET_CYCLES,
+    ) -> None:
+        """Puts an Amaranth component or an `ss.Verilog` between channels, by the names of its streams.
+
+        `model` is a kernel that stands in for it on the fast model. `quiet_cycles` is the longest that it works with no
+        handshake.
+        """
+        where = caller()
+        declared = model._kernel if isinstance(model, KernelHandle) else None
+        if not (declared and declared.name == name):
+            self._parts.check_kernel_name(name, where, "give the block another")
+        quiet_cycles = limits.checked_count(quiet_cycles, "quiet_cycles", 1, MOST_QUIET_CYCLES, where)
+        with blaming(where):
+            compiled = block_kernel(name, block, inputs, outputs, quiet_cycles, self._parts.blocks, where)
+            kernel, stand_in = replace(compiled.kernel, compiler=self._options.for_python()), declared
+            if isinstance(model, FunctionType) and model.__name__ != "<lambda>":
+                written = compile_kernel(model, name, autorun=True, units=1, nearby=callers_locals())
+                compiled = replace(compiled, notices=(*compiled.notices, *written.notices))
+                stand_in = replace(written.kernel, compiler=kernel.compiler)
+            if model is not None and not stand_in:
+                raise StallscopeError(f"model is {model!r}: give a function, written with `def` as a kernel is")
+            kernel = with_stand_in(kernel, stand_in) if stand_in else kernel
+        self._parts.add_kernel(replace(compiled, kernel=kernel), where, instead_of=declared)
 
     def host(self, function: _HostFunction) -> _HostFunction:
         """Adds a host thread, which is called with the host when a run starts."""

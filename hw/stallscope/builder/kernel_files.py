@@ -43,13 +43,13 @@ def read_kernel_file(
         raise StallscopeError(f'include is {include!r}: give a list of folders, such as ["common"]')
     if not isinstance(functions, Mapping):
         raise StallscopeError(f'functions is {functions!r}: give a dictionary, such as {{"mac": (3, "mac.cl")}}')
-    file = _existing(path, base, "file")
+    file = existing(path, base, "file")
     macros = {name: macro_text(name, value) for name, value in defines.items()}
     if report:
         macros = with_reported_macros(report, macros, Source(str(file), 1))
     if board and not any(name.startswith(_BOARD_PREFIXES) for name in macros):
         macros |= {prefix + board.variant: "1" for prefix in _BOARD_PREFIXES}
-    folders = [_existing(folder, base, "folder") for folder in include]
+    folders = [existing(folder, base, "folder") for folder in include]
     library = {name: _library_function(name, given, base, where) for name, given in functions.items()}
     from stallscope.frontend.opencl import read_opencl  # Slow to import, and a Python design does not need it.
 
@@ -61,10 +61,10 @@ def base_folder(where: Source | None) -> Path:
 
 
 def kernel_file_path(path: object, where: Source | None) -> Path:
-    return _existing(path, base_folder(where), "file")
+    return existing(path, base_folder(where), "file")
 
 
-def _existing(path: object, base: Path, kind: str) -> Path:
+def existing(path: object, base: Path, kind: str) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise StallscopeError(f"{path!r} is not the path of a {kind}: give a string or a pathlib.Path")
     found = os.path.abspath(base / path)
@@ -90,4 +90,4 @@ def _library_function(name: object, given: object, base: Path, where: Source | N
     if not isinstance(given, tuple | list) or len(given) != 2:
         raise StallscopeError(f'the entry {of} is {given!r}: give its latency and C model, such as (3, "model.cl")')
     latency = limits.checked_count(given[0], f"the latency {of}", 0, limits.LOOP_HINT, where)
-    return LibraryFunction(latency, _existing(given[1], base, "file"), where)
+    return LibraryFunction(latency, existing(given[1], base, "file"), where)

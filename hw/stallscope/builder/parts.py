@@ -42,8 +42,12 @@ class Parts:
     def check_resource_name(self, name: str, what: str, where: Source) -> None:
         _check_new(name, what, self._resource_names, where, "choose another")
 
-    def check_kernel_name(self, name: str, where: Source) -> None:
-        _check_new(name, "a kernel", self._kernel_names, where, "give it another with @d.kernel(name=...)")
+    def check_kernel_name(self, name: str, where: Source, remedy: str = "") -> None:
+        _check_new(name, "a kernel", self._kernel_names, where, remedy or "give it another with @d.kernel(name=...)")
+
+    @property
+    def blocks(self) -> list[Kernel]:
+        return [kernel for kernel in self._kernels if kernel.block]
 
     def add_channels(self, name: str, channels: Sequence[Channel], where: Source) -> None:
         """A channel, or the members of an array. `name` must have passed `check_resource_name`."""
@@ -93,9 +97,12 @@ class Parts:
                     )
                     yield Notice("not-modelled", message, kernel.where)
 
-    def add_kernel(self, compiled: CompiledKernel, where: Source) -> None:
-        """Its name must have passed `check_kernel_name`."""
+    def add_kernel(self, compiled: CompiledKernel, where: Source, instead_of: Kernel | None = None) -> None:
+        """Its name must have passed `check_kernel_name`, or be that of the kernel which it replaces."""
         self._totals = self._totals.plus(totals.of_kernel(compiled.kernel), where)
+        if instead_of and instead_of in self._kernels:
+            self._kernels.remove(instead_of)
+            del self._kernel_names[instead_of.name]
         self._kernel_names[compiled.kernel.name] = where
         self._kernels.append(compiled.kernel)
         self._listed |= compiled.listed_channels

@@ -4,6 +4,7 @@ import enum
 from dataclasses import dataclass
 from functools import cached_property
 
+from .blocks import Block, VerilogModule
 from .compiler import NATIVE, Compiler
 from .errors import Notice, Source
 from .resources import Banks, Buffer, Channel, Pointer
@@ -90,6 +91,11 @@ class Kernel:
     """Where its source lists pipes among the parameters. They are channels, so `parameters` leaves them out."""
     unit_shape: tuple[int, ...] = ()
     """Where the source arranges the units in several dimensions, their extents. The last varies fastest."""
+    block: Block | None = None
+    """The user's own RTL, which this kernel only stands for."""
+    stand_in: "Kernel | None" = None
+    """What takes a block's place on the model."""
+    stands_in: bool = False
 
     @cached_property
     def declared_parameters(self) -> tuple[Parameter | Pointer, ...]:
@@ -124,6 +130,17 @@ class Network:
     def compiler_names(self) -> str:
         """As results give them: joined by `+` if the kernels have several."""
         return "+".join(sorted({kernel.compiler.name for kernel in self.kernels})) or NATIVE.name
+
+    @property
+    def quiet_cycles(self) -> int:
+        """For how long nothing must move before its blocks count as at rest. 0 without blocks."""
+        return max((kernel.block.quiet_cycles for kernel in self.kernels if kernel.block), default=0)
+
+    @property
+    def tables(self) -> dict[str, str]:
+        """The files that its blocks load into memories, by name."""
+        circuits = (kernel.block.circuit for kernel in self.kernels if kernel.block)
+        return {name: text for each in circuits if isinstance(each, VerilogModule) for name, text in each.tables}
 
     @property
     def memory_compiler(self) -> Compiler:

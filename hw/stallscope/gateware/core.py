@@ -11,6 +11,7 @@ from amaranth.lib.wiring import In, Out
 
 from stallscope.design.types import GROUP_ID
 from stallscope.gateware.bank import Bank
+from stallscope.gateware.block import BlockUnit
 from stallscope.gateware.channel import Channel
 from stallscope.gateware.compute_unit import ComputeUnit, row_bits_of
 from stallscope.gateware.counters import ChannelCounters, SiteCounters, UnitCounters
@@ -60,7 +61,10 @@ class Core(wiring.Component):
 
     def __init__(self, schedule: Schedule, *, counters: bool = True) -> None:
         self._schedule, memory = schedule, schedule.memory
-        self._units = [ComputeUnit(schedule, position) for position in range(len(schedule.units))]
+        self._units: list[Any] = [
+            (BlockUnit if unit.kernel.block else ComputeUnit)(schedule, n) for n, unit in enumerate(schedule.units)
+        ]
+        self.blocks = {n: unit for n, unit in enumerate(self._units) if isinstance(unit, BlockUnit)}
         self._site_counters = [
             SiteCounters(always_transfers=_always_transfers(each.site)) for each in schedule.sites if counters
         ]
@@ -104,6 +108,7 @@ class Core(wiring.Component):
             m.submodules[f"unit{position}"] = unit
             if self._schedule.units[position].sees_launches:
                 m.d.comb += unit.forget.eq(any_of(starts))
+        m.d.comb += [block.cycle.eq(self.cycle) for block in self.blocks.values()]
         for plan, launcher in pairs:
             if not plan.kernel.autorun:
                 activity += self._add_dispatcher(m, plan, launcher)
@@ -135,7 +140,8 @@ class Core(wiring.Component):
         for number, (unit, unit_block) in enumerate(zip(self._units, self._unit_counters, strict=False)):
             m.submodules[f"unit_counters{number}"] = unit_block
             m.d.comb += unit_block.unit_running.eq(unit.running)
-            m.d.comb += unit_block.starting.eq(unit.group.valid & ~unit.running)
+            if number not in self.blocks:
+                m.d.comb += unit_block.starting.eq(unit.group.valid & ~unit.running)
 
     def _add_dispatcher(self, m: Module, plan: KernelPlan, launcher: Launcher) -> list[Bits]:
         """Like `_add_channel` and `_add_bank`, it returns the conditions under which its part is active."""

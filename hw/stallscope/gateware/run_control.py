@@ -19,7 +19,7 @@ class RunControl(wiring.Component):
     Combinational paths: `control` to `running`. `enable` reaches every flip-flop, so it comes straight from a register.
 
     `hold` pauses the design in the next cycle, without stopping it. `quiet` says that the last cycle run was not
-    `active`.
+    `active`. `started` rises with the first `enable`, and stays set.
     """
 
     control: Signal
@@ -33,6 +33,7 @@ class RunControl(wiring.Component):
     running: Signal
     enable: Signal
     quiet: Signal
+    started: Signal
 
     def __init__(self) -> None:
         super().__init__(
@@ -41,7 +42,7 @@ class RunControl(wiring.Component):
                 "last_cycle": In(COUNTER_BITS),
                 "cycle": In(COUNTER_BITS),
                 **{name: In(1) for name in ("resume", "active", "ending", "failing", "hold")},
-                **{name: Out(1) for name in ("running", "enable", "quiet")},
+                **{name: Out(1) for name in ("running", "enable", "quiet", "started")},
             }
         )
 
@@ -63,9 +64,11 @@ class RunControl(wiring.Component):
             stops.eq(self.enable & Cat(self._asks(flag) & reason for flag, reason in reasons.items()).any()),
             self.running.eq(self._asks(Control.RUN) & ~halted | self.enable),
         ]
+        goes_on = self._asks(Control.RUN) & awake & ~self.hold & ~halted & ~stops
         m.d.sync += [
             halted.eq((halted | stops) & ~self.resume),
-            self.enable.eq(self._asks(Control.RUN) & awake & ~self.hold & ~halted & ~stops),
+            self.enable.eq(goes_on),
+            self.started.eq(self.started | goes_on),
         ]
         with m.If(self.enable):
             m.d.sync += self.quiet.eq(~self.active)

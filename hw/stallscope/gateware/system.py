@@ -10,6 +10,7 @@ from amaranth import Cat, EnableInserter, Module, Mux, Signal, Value
 from stallscope.design.errors import StallscopeError
 from stallscope.design.types import byte_size
 from stallscope.gateware.bank_ram import ArrayRam, BankRam, initial_image
+from stallscope.gateware.block import or_lately
 from stallscope.gateware.core import Core, Launcher
 from stallscope.gateware.operations import check_width
 from stallscope.gateware.register_file import RegisterFile
@@ -77,6 +78,8 @@ class System:
         m.submodules.registers = registers = RegisterFile(layout.registers)
         m.submodules.run = run = RunControl()
         m.submodules.core = EnableInserter(run.enable)(core)
+        for position, block in core.blocks.items():
+            block.add_outside(m, f"block{position}", run.enable, run.started)
         rams = [self._add_ram(m, bank, run.enable) for bank in layout.banks]
         share_bus(m, bus, [registers.bus, *(ram.bus for ram in rams), *more_targets])
 
@@ -90,12 +93,13 @@ class System:
         busy = Cat(values[kernel.start] for kernel in layout.kernels.values()).any()
         starting = Cat(core.kernels[k].start for k in layout.kernels).any()
         awaits = {n: Signal(name=f"awaits{n}") for n, plan in enumerate(self._schedule.channels) if plan.has_traffic}
+        active = Cat(core.active, *awaits.values()).any()
         m.d.comb += [
             run.control.eq(Mux(unattended, _EVERY_STOP, values[layout.control])),
             run.resume.eq(registers.written[layout.control]),
             run.last_cycle.eq(self._narrowed(values[layout.last_cycle])),
             run.cycle.eq(self._narrowed(core.cycle)),
-            run.active.eq(Cat(core.active, *awaits.values()).any()),
+            run.active.eq(or_lately(m, active, self._schedule.network.quiet_cycles, run.enable)),
             # A host is told of each launch's end. With no host, the design runs on until the last.
             run.ending.eq(Cat(endings).any() & (Cat(over).all() | ~unattended)),
             run.failing.eq(core.fault.valid | core.failing),

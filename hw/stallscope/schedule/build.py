@@ -12,7 +12,7 @@ from stallscope.design.compiler import at_clock
 from stallscope.design.errors import Notice, StallscopeError
 from stallscope.design.network import Kernel, Network
 from stallscope.design.spelling import no_such
-from stallscope.design.statements import Caution, Check, Read, Write
+from stallscope.design.statements import Caution, Check, Effect, Read, Write
 from stallscope.design.types import Int
 
 from .actions import GlobalLoad, GlobalStore
@@ -44,7 +44,10 @@ def build_schedule(
     cautions, notices = dict[Notice, int](), dict[Notice, None]()
     for kernel in network.kernels:
         bodies = {
-            body: definitions.instance(
+            # The body of a block only lists its streams and checks, and is a definition of its own.
+            body: (-1 - len(units), ScheduledBody((), (), tuple(each for each in body if isinstance(each, Effect))))
+            if kernel.block
+            else definitions.instance(
                 with_caches(body, kernel), kernel.where, at_clock(kernel.compiler, network.clock_mhz)
             )
             for body in dict.fromkeys(kernel.units)

@@ -26,7 +26,10 @@ def deepened(channels: Sequence[ChannelPlan], units: Sequence[UnitPlan]) -> tupl
     if not any(plan.channel.may_deepen for plan in channels):
         return tuple(channels)
     pairs = {
-        plan: (plan.writer, plan.reader) for plan in channels if plan.writer is not None and plan.reader is not None
+        plan: (plan.writer, plan.reader)
+        for plan in channels
+        if plan.writer is not None and plan.reader is not None
+        if not (units[plan.writer].kernel.block or units[plan.reader].kernel.block)
     }
     cycle = cycle_labels(len(units), pairs.values())
     ends = _busiest_ends(units)

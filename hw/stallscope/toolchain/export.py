@@ -12,7 +12,7 @@ from stallscope.gateware.register_map import RegisterMap
 from stallscope.schedule.plan import Schedule
 from stallscope.toolchain.printer.names import RESERVED
 from stallscope.toolchain.register_json import describe_registers
-from stallscope.toolchain.verilog import to_verilog
+from stallscope.toolchain.verilog import is_system_verilog, to_verilog
 
 # Verilator renames a module with two underscores in a row, or with a long name, and then cannot find it.
 _MODULE_NAME = re.compile(r"[A-Za-z](?:_?[A-Za-z0-9])*")
@@ -26,8 +26,8 @@ description: A dataflow design from Stallscope, with AXI4-Stream ports and AXI4-
 
 filesets:
   rtl:
-    files: ["{module}.v"]
-    file_type: verilogSource-2005
+    files: ["{module}.v"{tables}]
+    file_type: {language}
 
 targets:
   default:
@@ -58,8 +58,14 @@ def export(schedule: Schedule, *, module: str = "top", counters: bool = True) ->
     pins = Pins(schedule, counters=counters)
     _check_module_name(module, {"clk", "rst", *pins.signature.members})
     registers = describe_registers(schedule, RegisterMap(schedule, counters=counters), module)
-    texts = to_verilog(pins, name=module), _record_on_each_line(registers), _CORE.format(module=module)
-    return Export(dict(zip(file_names(module), texts, strict=True)), registers)
+    verilog, tables = to_verilog(pins, name=module), schedule.network.tables
+    core = _CORE.format(
+        module=module,
+        language="systemVerilogSource" if is_system_verilog(verilog) else "verilogSource-2005",
+        tables="".join(f', "{name}": {{file_type: user, copyto: "{name}"}}' for name in tables),
+    )
+    texts = verilog, _record_on_each_line(registers), core
+    return Export(tables | dict(zip(file_names(module), texts, strict=True)), registers)
 
 
 def file_names(module: str) -> tuple[str, ...]:

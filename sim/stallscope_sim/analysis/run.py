@@ -3,13 +3,14 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from stallscope.builder import Design, finalize
 from stallscope.design.errors import Notice, StallscopeError
 from stallscope.frontend.python.signatures import checks_arguments
 from stallscope_sim.engine.result import Result
-from stallscope_sim.simulation import Interrupted, Simulation
+from stallscope_sim.simulation import Interrupted, Simulation, runs_on_rtl
 from stallscope_sim.simulation.overtaking import may_be_fragile
 
 from .bottleneck import find_bottleneck, measure_relief
@@ -23,11 +24,18 @@ _UNTRIED = Notice(
 )
 
 
+class _Unstated(str):
+    """A default that can be told from the same name, given."""
+
+
+_MODEL = _Unstated("model")
+
+
 @checks_arguments
 def run(
     design: Design,
     *,
-    engine: str = "model",
+    engine: str = _MODEL,
     depths: Mapping[str, int] | None = None,
     quirks: Sequence[str] = (),
     max_cycles: int | None = None,
@@ -40,20 +48,27 @@ def run(
 
     `depths` overrides depths by the name of a channel or an array, and `quirks` adds to those of the design's runtime.
     `seed` replays a jitter that `check` reported, and `explain` measures what relieving the bottleneck gains.
+    The `engine` is by default the model, or Verilator for a design with RTL blocks.
     """
     if waves is not None and not isinstance(waves, str | os.PathLike):
         raise StallscopeError(f'waves must be the path of a file, not {waves!r}: write it as in waves="run.vcd"')
+    named = None if engine is _MODEL else engine
     simulation = Simulation(
-        finalize(design), depths=depths, quirks=quirks, max_cycles=max_cycles, values=not timing_only
+        finalize(design),
+        depths=depths,
+        quirks=quirks,
+        max_cycles=max_cycles,
+        values=not timing_only,
+        keeps_blocks=runs_on_rtl(named, seed),
     )
     path = None if waves is None else Path(waves)
-    return run_and_analyse(simulation, engine=engine, seed=seed, keep_data=not timing_only, waves=path, explain=explain)
+    return run_and_analyse(simulation, engine=named, seed=seed, keep_data=not timing_only, waves=path, explain=explain)
 
 
 def run_and_analyse(
     simulation: Simulation,
     *,
-    engine: str = "model",
+    engine: str | None = None,
     seed: int | None = None,
     keep_data: bool = False,
     waves: Path | None = None,
@@ -61,9 +76,16 @@ def run_and_analyse(
     keep_history: bool = False,
 ) -> Result:
     """The user's own run, with the fix for its hang or else its bottleneck."""
+    if engine is None:
+        engine = "verilator" if simulation.has_blocks else "model"
+    run = partial(simulation.run, engine=engine, seed=seed, keep_data=keep_data, waves=waves, keep_history=keep_history)
+    if simulation.has_blocks:
+        from .blocks import run_with_blocks
+
+        return run_with_blocks(simulation, run, explain=explain)
     interrupted = False
     try:
-        result = simulation.run(engine=engine, seed=seed, keep_data=keep_data, waves=waves, keep_history=keep_history)
+        result = run()
     except Interrupted as interrupt:
         result, interrupted = interrupt.result, True
     try:

@@ -21,7 +21,7 @@ class _BoardSimulation(Simulation):
     """Only the user's own run is on the board. The trials that find a hang's fix or a bottleneck are on the model."""
 
     def __init__(self, *arguments: Any, port: str, **options: Any) -> None:
-        super().__init__(*arguments, **options)
+        super().__init__(*arguments, keeps_blocks=True, **options)
         self._port = port
 
     def run(self, *, keep_data: bool = False, keep_history: bool = False, **_: Any) -> Result:

@@ -5,7 +5,7 @@ import os
 from functools import partial
 
 from stallscope.design.errors import StallscopeError
-from stallscope_sim.simulation import ENGINES, Simulation
+from stallscope_sim.simulation import ENGINES, Simulation, runs_on_rtl, simulation_of
 
 from . import outputs
 from .design_file import load_simulation
@@ -27,7 +27,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add_design_options(parser)
     add = parser.add_argument
-    add("--engine", default="model", metavar="NAME", help=f"one of {', '.join(ENGINES)}; the model by default")
+    engines = f"one of {', '.join(ENGINES)}; by default the model, or verilator for a design with RTL blocks"
+    add("--engine", metavar="NAME", help=engines)
     add_report_options(parser)
     add_timing_only_option(parser)
     add("--waves", type=output_file, metavar="PATH", help="record a .vcd or .fst file, on an RTL engine")
@@ -43,7 +44,8 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.waves and not arguments.waves.lower().endswith((".vcd", ".fst")):
         raise StallscopeError(f"--waves cannot tell the format of {arguments.waves}; end the name in .vcd or .fst")
     with prints_set_apart(arguments.json), showing_progress() as activity:
-        outcome = _run(load_simulation(arguments, activity), arguments)
+        make = partial(simulation_of, keeps_blocks=runs_on_rtl(arguments.engine, arguments.seed))
+        outcome = _run(load_simulation(arguments, activity, make), arguments)
     return publish(outcome, arguments)
 
 

@@ -42,7 +42,7 @@ def run_for_report(
     simulation: Simulation,
     arguments: argparse.Namespace,
     *,
-    engine: str = "model",
+    engine: str | None = None,
     seed: int | None = None,
     waves: Path | None = None,
 ) -> Outcome:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from stallscope.schedule.actions import is_blocking
 from stallscope.schedule.plan import ChannelPlan
 from stallscope_sim.engine.protocol import Counters, Livelock
-from stallscope_sim.engine.wording import counted, unit_name
+from stallscope_sim.engine.wording import counted, listed_briefly, unit_name
 from stallscope_sim.host.driver import Driver
 from stallscope_sim.host.state import Command
 
@@ -62,6 +62,8 @@ class KernelWaits:
 
     def _of_unit(self, position: int) -> list[Edge]:
         name, unit = f"kernel {self.name(position)}", self._schedule.units[position]
+        if unit.kernel.block:
+            return self._of_block(position)
         if not self._counters.units[position].running:
             launch = self._next_launch[self._lanes[position]]
             return [Edge(launch, launch.where, f"{name} is not running, and its launch has not started")]
@@ -71,6 +73,23 @@ class KernelWaits:
             return [Edge(UnitNode(position), where, f"{name} repeats the same steps for ever")]
         live = [edge for site, edge in edges.items() if not self._is_harmless(site, edge)]
         return live or list(edges.values())
+
+    def _of_block(self, position: int) -> list[Edge]:
+        """Only its ports can be seen. It may raise ready only once a word is offered, so any empty input counts."""
+        name, sites = f"block {self.name(position)}", self._schedule.sites
+        waiting = self._waiting.get(position, [])
+        inputs = [at for at, site in enumerate(sites) if site.unit == position and site.op == "read"]
+        empty = [at for at in inputs if not self._offers_word(self._channels[sites[at].target])]
+        if awaited := [at for at in waiting if sites[at].op == "write"] or waiting or empty:
+            return [self._of_site(name, at) for at in awaited]
+        offered = listed_briefly([sites[at].target for at in inputs])
+        reason = f"{name} gives no word" + (f", and does not take the one that waits in {offered}" if inputs else "")
+        return [Edge(UnitNode(position), self._schedule.units[position].kernel.where, reason)]
+
+    def _offers_word(self, position: int) -> bool:
+        plan, state = self._schedule.channels[position], self._counters.channels[position]
+        stalled = [self._schedule.sites[at] for at in self._waiting.get(-1 if plan.writer is None else plan.writer, ())]
+        return bool(state.fill + state.unsent) or any((s.op, s.target) == ("write", plan.channel.name) for s in stalled)
 
     def _is_harmless(self, position: int, edge: Edge) -> bool:
         """A kernel with no exit waits for one more value than it will be sent, and a poller keeps trying a channel
@@ -89,7 +108,9 @@ class KernelWaits:
     def _of_site(self, name: str, position: int) -> Edge:
         site, counts = self._schedule.sites[position], self._counters.sites[position]
         need = self._need(position)
-        if is_blocking(site.site):
+        if self._schedule.units[site.unit].kernel.block:
+            reason = f"{name} waits to {site.op} {site.target}, after {counted(counts.transfers, site.op)}"
+        elif is_blocking(site.site):
             reason = f"{name} waits to {site.op} {site.target} in iteration {counts.occupied:,}"
         else:
             reason = f"{name} tries for ever to {site.op} {site.target}"

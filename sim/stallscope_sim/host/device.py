@@ -25,6 +25,8 @@ class Device:
         self._engine = engine
         self._autorun_uses_memory = any(plan.kernel.autorun and plan.read | plan.written for plan in schedule.kernels)
         self.cycle = 0
+        self.waited = 0
+        """The last cycles run, in which nothing moved and only the design's blocks were waited for."""
         self.running = 0
         """Launches whose end the engine has yet to report."""
 
@@ -32,6 +34,8 @@ class Device:
         if until is not None and until > LAST_CYCLE:
             raise StallscopeError("the run would pass 2**62 cycles; shorten the host's delays or set --max-cycles")
         stop = self._engine.advance(until, stop_when_quiet=stop_when_quiet)
+        waited = min(self.schedule.network.quiet_cycles, stop.cycle - self.cycle - 1)
+        self.waited = waited + self.waited * (stop.cycle == self.cycle + 1) if stop.quiet else 0
         self.cycle = stop.cycle
         self.running -= len(stop.ended)
         if stop.fault:

@@ -17,6 +17,7 @@ from .device import Cancelled, Device
 from .driver import Driver
 from .exits import Exits
 from .launch import Binder
+from .quiet import before_wait
 from .replay import RecordedCalls, Script
 from .settling import Settling
 from .state import Command, QueueState
@@ -75,8 +76,10 @@ class Execution:
                 verdict = "limit" if self.device.cycle < idle_from else verdict
             elif verdict == "finished" and self._nothing_ends():
                 verdict = self._run_until_quiet(max_cycles)
-            elif verdict != "limit" and self.device.running == len(self.driver.endless) > 0:
-                self._settle(verdict, max_cycles, patience)
+            elif verdict != "limit" and self._is_unsettled(verdict):
+                self._settle(verdict, max_cycles, patience + self.schedule.network.quiet_cycles)
+            if (waited := self.device.waited) > 0 and not self.earlier_end:
+                self.earlier_end = self.device.cycle - waited, before_wait(self._engine.counters(), waited)
         except Cancelled:
             verdict = "limit"
         except KernelFault as fault:
@@ -178,6 +181,12 @@ class Execution:
             return len(driver.commands) == len(driver.endless)
         return all(kernel.autorun for kernel in self.schedule.network.kernels) and not driver.commands
 
+    def _is_unsettled(self, verdict: Verdict) -> bool:
+        """Only what never ends is left, and its results belong to the run."""
+        has_blocks = any(kernel.block or kernel.stands_in for kernel in self.schedule.network.kernels)
+        endless = len(self.driver.endless)
+        return self.device.running == endless and (endless > 0 or (has_blocks and verdict == "finished"))
+
     def _settle(self, verdict: Verdict, max_cycles: int | None, patience: int) -> None:
         """The verdict stands, since only launches with no exit are left. Their results belong to the run."""
         driver, device = self.driver, self.device
@@ -192,7 +201,7 @@ class Execution:
         self.notices += notices
         if driver.threads or done == before[0]:
             self.earlier_end = before
-        elif done != device.cycle or done > (max_cycles or done):
+        elif done != device.cycle or done - device.waited > (max_cycles or done):
             self.idle_from = done
 
     def _run_until_quiet(self, max_cycles: int | None) -> Verdict:

@@ -1,4 +1,4 @@
-"""Lets launched kernels with no exit work off what they were sent, once all else has ended."""
+"""Lets launched kernels with no exit, and RTL blocks, work off what they were sent, once all else has ended."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -26,6 +26,7 @@ class Settling:
         """`endless` are positions of kernels. If they were `alone` in being launched, they all count as fed."""
         self._schedule = schedule
         self._launched = {unit for kernel in endless for unit in schedule.kernels[kernel].units}
+        self._launched |= {at for at, unit in enumerate(schedule.units) if unit.kernel.block or unit.kernel.stands_in}
         self._lasting = self._launched | {at for at, unit in enumerate(schedule.units) if unit.kernel.autorun}
         self._readers: defaultdict[int | None, list[int]] = defaultdict(list)
         for plan in schedule.channels:

@@ -1,10 +1,11 @@
 """What the builds of all simulators share."""
 
+import re
 import shlex
 import subprocess
 import time
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from stallscope_sim.engine.machine import usable_cores
 
 TOP_MODULE = "top"
 _POLL_SECONDS = 0.01
+_ERROR = re.compile(r"^(?=.*\.s?vh?:\d+)(?=.*(error|sorry|fatal|\$finish)).*", re.MULTILINE | re.IGNORECASE)
+_LONGEST_QUOTE = 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +28,14 @@ class BuiltSimulator:
     environment: Mapping[str, str]
     waves: str | None = None
     """The file in its working folder to which it writes waves."""
+    furnish: Callable[[Path], None] = lambda folder: None
+    """Puts what it needs into its working folder."""
+
+
+def first_error(log: Path) -> str:
+    """What a tool has said of a line in the user's Verilog, to go into a message. Empty if there is nothing."""
+    found = _ERROR.search(log.read_text(errors="replace"))
+    return f" ({''.join(filter(str.isprintable, found[0].strip()))[:_LONGEST_QUOTE]})" if found else ""
 
 
 def run_build_steps(tool: Tool, steps: Sequence[Sequence[str | Path]], folder: Path, *, advice: str = "") -> None:
@@ -51,7 +62,8 @@ def run_build_steps(tool: Tool, steps: Sequence[Sequence[str | Path]], folder: P
                 time.sleep(_POLL_SECONDS)
                 if any(process.poll() for process in running):
                     raise StallscopeError(
-                        f"{tool.path.name} failed to build the simulator{advice}; its output is in {log}"
+                        f"{tool.path.name} failed to build the simulator{advice}{first_error(log)}; "
+                        f"its output is in {log}"
                     )
                 running = [process for process in running if process.returncode is None]
         finally:

@@ -11,7 +11,7 @@ from pathlib import Path
 from stallscope.design.errors import StallscopeError
 from stallscope_sim.engine.cache import cache_folder
 from stallscope_sim.rtl import wire
-from stallscope_sim.rtl.building import BuiltSimulator
+from stallscope_sim.rtl.building import BuiltSimulator, first_error
 
 _EXIT_SECONDS = 5
 # Closing an FST file compresses it.
@@ -25,6 +25,7 @@ class Child:
         self._name, self._simulator = name, simulator
         self._waves = waves.absolute() if waves else None
         self._folder = Path(tempfile.mkdtemp(prefix=f"{name}-", dir=cache_folder("runs")))
+        simulator.furnish(self._folder)
         self._log = self._folder / "simulator.log"
         self._closed = self._awaiting_reply = False
         self._socket, theirs = socket.socketpair()
@@ -59,6 +60,7 @@ class Child:
             self._stop()
             code = self._process.returncode
             how = f"was ended by signal {-code}" if code < 0 else "stopped unexpectedly"
+            how += first_error(self._log)
             raise StallscopeError(f"the {self._name} simulator {how}; its output is in {self._log}") from None
         self._awaiting_reply = False
         return result, reply

@@ -1,7 +1,9 @@
 """Builds and starts an RTL engine by name."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from stallscope.design.blocks import TAP_FOLDER
 from stallscope.design.errors import StallscopeError
 from stallscope.design.spelling import no_such
 from stallscope.gateware.ports import stream_ports
@@ -21,8 +23,11 @@ RTL_ENGINES = ("verilator", "cocotb-icarus", "cocotb-verilator")
 _COCOTB_SERVER = "stallscope_sim.rtl.cocotb_server"
 
 
-def open_rtl_engine(name: str, schedule: Schedule, *, waves: Path | None = None) -> Engine:
-    """An engine that has not run a cycle yet. `waves`, a .vcd or .fst file, is complete once the engine is closed."""
+def open_rtl_engine(name: str, schedule: Schedule, *, waves: Path | None = None, taps: Path | None = None) -> Engine:
+    """An engine that has not run a cycle yet. `waves`, a .vcd or .fst file, is complete once the engine is closed.
+
+    So are the files in the folder `taps`, which get the words of the blocks that have a stand-in.
+    """
     if name not in RTL_ENGINES:
         raise StallscopeError(no_such("RTL engine", name, RTL_ENGINES))
     wave_format = _wave_format(waves) if waves else None
@@ -38,7 +43,14 @@ def open_rtl_engine(name: str, schedule: Schedule, *, waves: Path | None = None)
         wire.HALF_PERIOD_VARIABLE: str(max(round(500_000 / schedule.network.clock_mhz), 1)),
         wire.PORTS_VARIABLE: " ".join(",".join([port.prefix, *(each.name for each in port.signals)]) for port in ports),
     }
-    child = Child(name, simulator, settings, waves)
+
+    def furnish(folder: Path) -> None:
+        for file, text in schedule.network.tables.items():
+            (folder / file).write_text(text, encoding="utf-8")
+        if taps:
+            (folder / TAP_FOLDER).symlink_to(taps)
+
+    child = Child(name, replace(simulator, furnish=furnish), settings, waves)
     try:
         return RtlEngine(child, schedule, registers, ports)
     except BaseException:

@@ -35,9 +35,8 @@ def _elaborate(schedule: Schedule, top_level: Callable[[Schedule], Any] | None) 
     from stallscope.gateware.pins import Pins
     from stallscope.toolchain.verilog import to_verilog
 
-    return to_verilog(
-        top_level(schedule) if top_level else Pins(schedule, preload=False, traffic=True), name=TOP_MODULE
-    )
+    top = top_level(schedule) if top_level else Pins(schedule, preload=False, traffic=True)
+    return to_verilog(top, name=TOP_MODULE, for_engine=True)
 
 
 def _generating_code() -> Iterator[str | bytes]:
@@ -45,6 +44,7 @@ def _generating_code() -> Iterator[str | bytes]:
     yield from (sys.version, metadata.version("amaranth"))
     yield Path(__file__).read_bytes()
     package = Path(stallscope.__file__).parent
+    yield (package / "gateware" / "simulation.sv").read_bytes()
     for part in ("design", "schedule", "gateware", "toolchain"):
         for source in sorted((package / part).rglob("*.py")):
             yield from (source.relative_to(package).as_posix(), source.read_bytes())

@@ -9,5 +9,6 @@ depths, a jitter or strict order, on which the analyses are built. `results.py` 
 from .interrupts import Interrupted
 from .opening import simulation_of
 from .runner import ENGINES, SEEDS, Simulation, checked_depths
+from .stand_ins import runs_on_rtl
 
-__all__ = ["ENGINES", "SEEDS", "Interrupted", "Simulation", "checked_depths", "simulation_of"]
+__all__ = ["ENGINES", "SEEDS", "Interrupted", "Simulation", "checked_depths", "runs_on_rtl", "simulation_of"]

@@ -41,6 +41,7 @@ from stallscope_sim.profile.calls import calls_of
 from .interrupts import Interrupted, cancelled_by_interrupt
 from .overtaking import can_overtake
 from .results import compared_with, history_of, result_of
+from .stand_ins import with_stand_ins
 
 if TYPE_CHECKING:
     from stallscope_sim.model import ModelCode
@@ -74,9 +75,14 @@ class Simulation:
         quirks: Sequence[str] = (),
         max_cycles: int | None = None,
         activity: Activity | None = None,
+        keeps_blocks: bool = False,
     ) -> None:
         """Without `values`, the model computes only what decides control, which is faster. With them, it still
-        does so for as long as no host looks at any data, unless the run is to keep its data."""
+        does so for as long as no host looks at any data, unless the run is to keep its data.
+
+        Stand-ins replace the user's RTL blocks, unless it `keeps_blocks`. Then only `run` works, and not on the model.
+        """
+        program = program if keeps_blocks else with_stand_ins(program)
         self.program, self.values, self.activity = program, values, activity
         if max_cycles is not None:
             max_cycles = min(whole_number(max_cycles, "max_cycles", least=1), LAST_CYCLE)
@@ -113,8 +119,9 @@ class Simulation:
         keep_data: bool = False,
         waves: Path | None = None,
         keep_history: bool = False,
+        taps: Path | None = None,
     ) -> Result:
-        """The user's own run. A `seed` delays the model's steps at random."""
+        """The user's own run. A `seed` delays the model's steps at random. `taps` is as for `open_rtl_engine`."""
         if engine not in ENGINES:
             raise StallscopeError(no_such("engine", str(engine), ENGINES))
         if seed is not None:
@@ -142,7 +149,7 @@ class Simulation:
         def rtl() -> Engine:
             """A host program's device is blank until its first launch."""
             is_blank = self.program.has_host_program and not self.schedule.kernels
-            return model() if is_blank else open_rtl_engine(engine, self.schedule, waves=waves)
+            return model() if is_blank else open_rtl_engine(engine, self.schedule, waves=waves, taps=taps)
 
         samples = _MOST_RTL_SAMPLES if keep_history else 0
         # A stop for the progress line would show in the waves, as traffic on the bus.
@@ -259,6 +266,17 @@ class Simulation:
         view.runtime = dataclasses.replace(self.runtime, quirks=(*self.runtime.quirks, quirk))
         return view
 
+    def with_stand_ins(self) -> "Simulation":
+        """The same design and settings, for the model."""
+        view = copy.copy(self)
+        view.program, view._notices = with_stand_ins(self.program), []
+        view._use_schedule(build_schedule(view.program.network, depths=self.depths))
+        return view
+
+    @property
+    def has_blocks(self) -> bool:
+        return any(kernel.block for kernel in self.program.network.kernels)
+
     @property
     def has_non_blocking_sites(self) -> bool:
         """Without any, timing decides nothing but how long a run takes and what its pipelines can store."""
@@ -279,7 +297,7 @@ class Simulation:
         return self._execute(self.schedule, model, "model", self.max_cycles, keep_data, _MOST_SAMPLES)
 
     def _new_script(self) -> Script | None:
-        if not (self.program.hosts and can_overtake(self.schedule)):
+        if self.has_blocks or not (self.program.hosts and can_overtake(self.schedule)):
             return None
         from stallscope_sim.model.parts.steering import Wanted
 
@@ -287,7 +305,7 @@ class Simulation:
 
     def _foreseen(self) -> _End | None:
         """Only the model can prove that a kernel with no exit has done its work, so it tells other engines when."""
-        if not self.program.hosts and has_endless_start(self.schedule):
+        if not (self.program.hosts or self.has_blocks) and has_endless_start(self.schedule):
             with suppress(StallscopeError):  # The engine will meet the same fault.
                 if (result := self.rerun()).verdict == "finished":
                     return _End(result.cycles, [each for each in result.warnings if each.code == "unsettled"])

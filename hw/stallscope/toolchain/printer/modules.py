@@ -3,6 +3,10 @@
 from collections.abc import Container, Iterator, Sequence
 from typing import Any
 
+from amaranth import Const
+
+from stallscope.design.blocks import SizedNumber, verilog_literal
+
 from .amaranth_internals import Nets, driver, nir, outputs
 from .choices import Choices
 from .memories import Memories, clocked, in_simulation
@@ -104,6 +108,9 @@ class _Module:
                 self._memories.declare(position)
             elif isinstance(cell, nir.SyncWritePort):
                 self._memories.note_write_port(cell)
+            elif isinstance(cell, nir.Instance):
+                for start, width in cell.ports_o.values():
+                    self._declare(outputs(position, width, start))
             elif width := _output_width(cell):
                 is_register = isinstance(cell, nir.FlipFlop | nir.SyncReadPort)
                 results[position] = self._declare(outputs(position, width), "reg" if is_register else "wire")
@@ -132,6 +139,8 @@ class _Module:
                 self._memories.write_port(cell)
         elif isinstance(cell, nir.AsyncProperty):
             self._property(cell)
+        elif isinstance(cell, nir.Instance):
+            self._foreign_instance(position, cell)
         elif result is None:
             return
         elif isinstance(cell, nir.FlipFlop):
@@ -167,6 +176,19 @@ class _Module:
         connections = ",\n".join(f"    .{name}({self._wires.text(nets)})" for name, (nets, _) in child._ports.items())
         self._wires.statements.append(f"{child.name} {instance} (\n{connections}\n  );")
 
+    def _foreign_instance(self, position: int, cell: Any) -> None:
+        """Of a module that is not printed here."""
+        ports = cell.ports_i | {name: outputs(position, width, start) for name, (start, width) in cell.ports_o.items()}
+        connections = ",\n".join(f"    .{escaped(name)}({self._wires.text(nets)})" for name, nets in ports.items())
+        settings = ", ".join(f".{escaped(name)}({_setting(value)})" for name, value in cell.parameters.items())
+        head = escaped(cell.type) + (f" #({settings})" if settings else "")
+        self._wires.statements.append(f"{head} {self._wires.scope.claim(cell.name)} (\n{connections}\n  );")
+
+
+def _setting(value: Any) -> str:
+    is_sized = isinstance(value, Const)
+    return verilog_literal(SizedNumber(value.value, len(value), value.shape().signed) if is_sized else value)
+
 
 def _output_width(cell: Any) -> int:
     """Conditions count as having no output, since each is spelled where it is used."""
@@ -178,4 +200,6 @@ def _output_width(cell: Any) -> int:
         return len(cell.data)
     if isinstance(cell, nir.Top | nir.Matches | nir.PriorityMatch | nir.Memory | nir.SyncWritePort | nir.AsyncProperty):
         return 0
+    if isinstance(cell, nir.SyncProperty | nir.SyncPrint | nir.AsyncPrint):
+        return 0  # Only a user's block has these, and `d.rtl` has warned that they are left out.
     raise NotImplementedError(f"a cell of kind {type(cell).__name__} cannot be printed as Verilog")

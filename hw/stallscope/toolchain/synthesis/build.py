@@ -17,7 +17,7 @@ from stallscope.toolchain.synthesis.fit import check_after_packing, check_before
 from stallscope.toolchain.synthesis.reports import Report, read_report
 from stallscope.toolchain.synthesis.shell import MODULE, Shell
 from stallscope.toolchain.synthesis.targets import Target
-from stallscope.toolchain.verilog import to_verilog
+from stallscope.toolchain.verilog import is_system_verilog, to_verilog
 
 WORK_FOLDER = "work"
 NETLIST = "top.json"
@@ -100,10 +100,14 @@ class Build:
         """The platform knows the tools' options for its device, and writes Yosys's script."""
         self._announce("writing the Verilog")
         target, platform = self._target, self._target.platform
-        platform.add_file(f"{MODULE}.v", to_verilog(self._top, name=MODULE))
+        verilog = to_verilog(self._top, name=MODULE)
+        for name, text in {**self._schedule.network.tables, f"{MODULE}.v": verilog}.items():
+            platform.add_file(name, text)
         # Some platforms fail on any override, so our options go in afterwards.
         files = platform.prepare(self._shell, "top").files
         files["top.ys"] = files["top.ys"].replace(" -top top", f" {target.die.synth_options} -top top")
+        if is_system_verilog(verilog):
+            files["top.ys"] = files["top.ys"].replace("read_verilog ", "read_verilog -sv ")
         if target.constraints:
             files[f"top.{target.die.family.constraints_suffix}"] = target.constraints.read_text(encoding="utf-8")
         for tool, *arguments in json.loads(files["build_top.json"])["commands"]:

@@ -54,7 +54,9 @@ class Job:
             on_loaded()
             values = bool(program.hosts) and not self.timing_only
             return run_and_analyse(
-                simulation_of(program, depths=depths, quirks=quirks, max_cycles=self.max_cycles, values=values)
+                simulation_of(
+                    program, depths=depths, quirks=quirks, max_cycles=self.max_cycles, values=values, keeps_blocks=True
+                )
             )
         except StallscopeError as error:
             return error

@@ -1,0 +1,9 @@
+"""Completes a run that has blocks of the user's own RTL, which the model cannot run again.
+
+Start at `run.py`. `bottleneck` works from that one run's counters, and `comparison` holds each block against its
+stand-in.
+"""
+
+from .run import run_with_blocks
+
+__all__ = ["run_with_blocks"]

@@ -1,0 +1,155 @@
+"""Finds a bottleneck from one run's counters, by following stalls to the part that waits for nobody."""
+
+from collections import defaultdict
+
+from stallscope.schedule.plan import ChannelPlan, Schedule
+from stallscope_sim.engine.result import Bottleneck, Result, SiteProfile
+from stallscope_sim.engine.wording import counted, listed_briefly, unit_name
+
+# Of the run's cycles. Less is put down to filling and draining.
+_NOTICEABLE = 0.1
+_SATURATED = 0.9
+
+
+def bottleneck_of(schedule: Schedule, result: Result) -> Bottleneck | None:
+    """None if no part holds another up."""
+    walk = _Walk(schedule, result)
+    if not walk.moved:
+        return None
+    by_end = sorted(walk.sites, key=walk.last_cycle, reverse=True)
+    by_stall = max(walk.sites, key=lambda unit: max(map(walk.waited, walk.sites[unit])))
+    return walk.host() or walk.follow(by_end[0]) or walk.follow(by_stall)
+
+
+class _Walk:
+    def __init__(self, schedule: Schedule, result: Result) -> None:
+        self._schedule, self._result = schedule, result
+        self._plans = {plan.channel.name: plan for plan in schedule.channels}
+        self._fills = {channel.name: channel for channel in result.channels}
+        self.sites: defaultdict[int, list[SiteProfile]] = defaultdict(list)
+        self._unit_of: dict[str, int] = {}
+        self._ends: defaultdict[tuple[str, str], list[SiteProfile]] = defaultdict(list)
+        for plan, site in zip(schedule.sites, result.sites, strict=True):
+            self.sites[plan.unit].append(site)
+            self._unit_of[site.id] = plan.unit
+            self._ends[site.op, site.target].append(site)
+        self.moved = [site for site in result.sites if site.transfers]
+        self._first = min((site.first_cycle or 0 for site in self.moved), default=0)
+        self._cycles = max((site.last_cycle or 0 for site in self.moved), default=0) + 1 - self._first
+
+    def last_cycle(self, unit: int) -> int:
+        return max(site.last_cycle or 0 for site in self.sites[unit])
+
+    def waited(self, site: SiteProfile) -> float:
+        """The share of the run. What never ends also waits before the run's first word and after its own last."""
+        unit, stalled = self._unit_of[site.id], site.stall_cycles
+        if self._schedule.units[unit].kernel.autorun and site.op == "read":
+            stalled -= self._result.kernels[unit].busy_cycles - 1 - (site.last_cycle or 0) + self._first
+        return max(stalled, 0) / self._cycles if site.transfers else 0
+
+    def host(self) -> Bottleneck | None:
+        """If the design moved words for less than half of the run."""
+        commands = [each for each in self._result.commands if each.start_us is not None and each.end_us is not None]
+        if not commands or 2 * self._cycles >= self._result.cycles:
+            return None
+        longest = max(commands, key=lambda each: (each.end_us or 0) - (each.start_us or 0))
+        reason = (
+            f"The design moved words during {self._cycles:,} of the run's {self._result.cycles:,} cycles, so the "
+            f"host's commands set the pace. The longest is the {longest.kind} of {longest.name}."
+        )
+        thing = longest.runs_on if longest.kind != "launch" and longest.runs_on else None
+        kind, name = (thing.kind, thing.name) if thing else ("queue", longest.queue)
+        return Bottleneck(kind, name, reason=reason, where=longest.where)
+
+    def follow(self, unit: int) -> Bottleneck | None:
+        path: dict[int, SiteProfile] = {}
+        while site := self._awaited(unit):
+            path[unit] = site
+            if site.op in ("load", "store"):
+                return self._memory(site)
+            plan = self._plans[site.target]
+            other = plan.writer if site.op == "read" else plan.reader
+            if other is None or self._is_saturated(plan, site):
+                return self._link(plan, site)
+            if other in path:
+                return self._round_trip(list(path.values())[list(path).index(other) :])
+            unit = other
+        return self._unit(unit) if path else None
+
+    def _awaited(self, unit: int) -> SiteProfile | None:
+        """The site at which the unit waits most, if that is noticeable."""
+        site = max(self.sites[unit], key=self.waited)
+        if self.waited(site) >= _NOTICEABLE:
+            return site
+        # A block may raise ready only once a word is offered, and then starves with no stall.
+        inputs = [each for each in self.sites[unit] if each.op == "read" and each.transfers]
+        if not (self._schedule.units[unit].kernel.block and inputs):
+            return None
+        latest = max(inputs, key=lambda each: each.last_cycle or 0)
+        is_late = (latest.last_cycle or 0) - self._first > _SATURATED * (self.last_cycle(unit) - self._first)
+        return latest if is_late and not self._has_backlog(latest) else None
+
+    def _has_backlog(self, read: SiteProfile) -> bool:
+        plan = self._plans[read.target]
+        if plan.writer is None:
+            return not self._is_saturated(plan, read)
+        in_flight = plan.latency * read.transfers / self._cycles
+        is_held = sum(map(self.waited, self._ends["write", read.target])) >= _NOTICEABLE
+        return is_held or self._fills[read.target].mean_fill >= in_flight + 0.5
+
+    def _is_saturated(self, plan: ChannelPlan, site: SiteProfile) -> bool:
+        words = sum(each.transfers for each in self._ends[site.op, site.target])
+        return bool(plan.channel.link) and plan.rate < 1 and words >= _SATURATED * plan.rate * self._cycles
+
+    def _name(self, unit: int) -> str:
+        return unit_name(self._schedule.units[unit].kernel, self._schedule.units[unit].number)
+
+    def _waits(self, site: SiteProfile) -> str:
+        name = self._name(self._unit_of[site.id])
+        return f"{name} waits to {site.op} {site.target} in {min(self.waited(site), 1):.0%} of the cycles"
+
+    def _unit(self, unit: int) -> Bottleneck:
+        plan, own = self._schedule.units[unit], self.sites[unit]
+        busiest = max(own, key=lambda site: site.transfers)
+        span = (busiest.last_cycle or 0) - (busiest.first_cycle or 0)
+        pace = span / max(busiest.transfers - 1, 1)
+        reason = f"It waits for nobody, and makes a {busiest.op} of {busiest.target} every {pace:,.2f} cycles."
+        starts = {op: min((s.first_cycle or 0 for s in own if s.op == op and s.transfers), default=0) for op in _OPS}
+        if starts["read"] and (latency := starts["write"] - starts["read"]) >= _NOTICEABLE * self._cycles:
+            reason += f" Its first word comes out {counted(latency, 'cycle')} after the first goes in."
+        others = (far for site in own for far in self._ends.get((_OPS.get(site.op, ""), site.target), ()))
+        if held := sorted((far for far in others if self.waited(far) >= _NOTICEABLE), key=self.waited, reverse=True):
+            reason += f" Meanwhile {', and '.join(map(self._waits, held[:2]))}."
+        if slowest := max((each for each in plan.shown if each.limit), key=lambda each: each.ii, default=None):
+            reason += f" Its loop on line {slowest.where.line} has an II of {slowest.ii}."
+        return Bottleneck("kernel", plan.kernel.name, plan.number, reason=reason, where=plan.kernel.where)
+
+    def _link(self, plan: ChannelPlan, site: SiteProfile) -> Bottleneck:
+        reason = f"It carries {site.transfers / self._cycles:.2f} words a cycle"
+        reason += f", and {self._waits(site)}." if self.waited(site) else "."
+        return Bottleneck("link", plan.channel.name, reason=reason, where=plan.channel.where)
+
+    def _memory(self, site: SiteProfile) -> Bottleneck:
+        memory = self._schedule.memory
+        banks = [
+            memory.banks[each.bank].name for buffer, each in memory.placements.items() if buffer.name == site.target
+        ]
+        reason = f"Kernel {self._waits(site)}."
+        if not banks:  # Each launch binds the pointer.
+            return Bottleneck("kernel", site.kernel, site.unit, reason=reason, where=site.where)
+        return Bottleneck("memory", banks[0], reason=reason, where=site.where)
+
+    def _round_trip(self, ring: list[SiteProfile]) -> Bottleneck:
+        """Each of these sites waits for the unit of the next."""
+        waits = listed_briefly([self._waits(site) for site in ring])
+        if full := [site for site in ring if site.op == "write"]:
+            channel = self._plans[max(full, key=self.waited).target].channel
+            reason = f"It is full in a ring of waits, so try a greater depth: {waits}."
+            return Bottleneck("link" if channel.link else "channel", channel.name, reason=reason, where=channel.where)
+        site = min(ring, key=self.waited)
+        reason = f"Words go round a loop, whose latency sets the pace: {waits}."
+        return Bottleneck("kernel", site.kernel, site.unit, reason=reason, where=site.where)
+
+
+_OPS = {"read": "write", "write": "read"}
+"""With what the other end does."""

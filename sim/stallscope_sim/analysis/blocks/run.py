@@ -1,0 +1,77 @@
+"""The user's own run on RTL, with all that can be said of it."""
+
+import tempfile
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from stallscope.design.errors import StallscopeError
+from stallscope_sim.engine.result import Hang, Relief, Result
+from stallscope_sim.engine.wording import listed_briefly
+from stallscope_sim.simulation import Interrupted, Simulation
+
+from .bottleneck import bottleneck_of
+from .comparison import differences
+
+_UNMEASURED = Relief("only the model can relieve a part, and it cannot run RTL. With stand-ins, add --engine model")
+
+
+def run_with_blocks(simulation: Simulation, run: Callable[..., Result], *, explain: bool) -> Result:
+    """`run` is `simulation.run`, with all its options but `taps`."""
+    with tempfile.TemporaryDirectory(prefix="stallscope-") as taps:
+        try:
+            result = run(taps=Path(taps))
+        except Interrupted as interrupt:
+            raise Interrupted(_with_bottleneck(simulation, interrupt.result, explain)) from None
+        result = _with_bottleneck(simulation, result, explain)
+        if result.hang:
+            result = replace(result, hang=replace(result.hang, notes=(_condition(simulation), *result.hang.notes)))
+        try:
+            simulation.announce("Comparing with the stand-ins")
+            if result.engine != "board":
+                result = replace(
+                    result, warnings=(*result.warnings, *differences(simulation.schedule, result, Path(taps)))
+                )
+            return replace(result, hang=_with_fix(simulation, result.hang)) if result.hang else result
+        except KeyboardInterrupt:
+            raise Interrupted(result) from None
+
+
+def _with_bottleneck(simulation: Simulation, result: Result, explain: bool) -> Result:
+    found = None if result.hang else bottleneck_of(simulation.schedule, result)
+    return replace(result, bottleneck=replace(found, relief=_UNMEASURED) if found and explain else found)
+
+
+def _condition(simulation: Simulation) -> str:
+    promises = [
+        f"{each.name} {each.block.quiet_cycles:,}" for each in simulation.schedule.network.kernels if each.block
+    ]
+    return (
+        f"It is a hang provided that no block works for longer than its quiet_cycles with no handshake "
+        f"({listed_briefly(promises)}). If one does, raise that in its d.rtl."
+    )
+
+
+def _with_fix(simulation: Simulation, hang: Hang) -> Hang:
+    """Depths are searched on the model, where a trial needs no new build."""
+    from stallscope_sim.analysis.remedies import diagnose
+    from stallscope_sim.analysis.remedies.notes import cures_in_host
+
+    def noted(*notes: str) -> Hang:
+        return replace(hang, notes=(*cures_in_host(hang), *notes, *hang.notes))
+
+    if not any(wait.who.kind == "kernel" and " to write " in wait.reason for wait in hang.chain):
+        return noted("No depth helps, since nothing here waits for room in a channel.")
+    if lacking := [each.name for each in simulation.schedule.network.kernels if each.block and not each.stand_in]:
+        return noted(
+            f"No depths were tried. For that search, give a stand-in with model= to {listed_briefly(lacking)}."
+        )
+    try:
+        modelled = simulation.with_stand_ins()
+        found = diagnose(modelled, modelled.rerun()).hang
+    except StallscopeError as error:
+        return noted(f"The search for a fix failed: {error}")
+    if found is None:
+        return noted("With the stand-ins it does not hang, so they hold or give more words than the RTL does.")
+    caveat = "Depths were tried on the stand-ins, which may hold other numbers of words than the RTL does."
+    return replace(hang, fix=found.fix, notes=(*found.notes, caveat, *hang.notes))
