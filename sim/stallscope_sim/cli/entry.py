@@ -33,6 +33,7 @@ _COMMANDS = {
     "loops": "show each loop's II and latency, without a run",
     "size": "find the least channel depths",
     "sweep": "run every combination of some parameters",
+    "compare": "show what changed between two results",
     "verilog": "export a design as Verilog with AXI ports",
     "synth": "build a bitstream, and report its area and Fmax",
     "board": "read the profile of a bitstream that runs on a board",

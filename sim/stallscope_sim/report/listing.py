@@ -104,7 +104,9 @@ def _cell_range(cells: Sequence[str]) -> str:
     low, high = (extreme(figures, key=lambda figure: figure.value) for extreme in (min, max))
     if low == high:
         return low
-    return f"{low.value:,.0f}-{high.value:,.0f}" if high.value - low.value >= 2 else f"{low}-{high}"
+    sign = "+" if low.startswith("+") else "-"
+    ends = [f"{end.value:{sign},.0f}" if high.value - low.value >= 2 else end for end in (low, high)]
+    return (" to " if low.startswith(("+", "-")) else "-").join(ends)
 
 
 def family(name: str) -> tuple[str, ...]:
