@@ -4,6 +4,7 @@ import os
 
 from regressions.rig.bench import BENCH_VARIABLE, Bench, BlockBench, DesignBench
 from regressions.rig.blocks import ChannelRack, TwoClockRack
+from regressions.rig.ports import ports_export
 
 _WORDS = 1000
 _SHORT_ROUNDS = {"rounds": 6, "n": 24, "transfer_us": 0.2, "launch_us": 0.1}
@@ -14,6 +15,7 @@ BENCHES: tuple[Bench, ...] = (
     DesignBench("float4-padded", "link", "link", {"lanes": 4, "mhz": 308, "pad": 256, "n": _WORDS}),
     BlockBench("two-clocks", "two_clocks", TwoClockRack),
     BlockBench("channels", "channels", ChannelRack),
+    BlockBench("ports", "ports", ports_export),
     DesignBench("producer-consumer", "producer_consumer", "producer_consumer", {"depth": 8, "items": 32}),
     *(DesignBench(f"units-{n}", "replication", "replication", {"units": n, "items": 256}) for n in (1, 2, 4, 8)),
     DesignBench("units-task", "replicated_task", "replication", {"units": 2, "items": 64, "task": True}),

@@ -6,11 +6,12 @@ from typing import Any
 
 from stallscope.design.errors import Source
 from stallscope.design.network import Kernel, Start
-from stallscope.design.resources import Banks, Channel, Words
+from stallscope.design.resources import Banks, Words
 from stallscope.design.types import Type
 
 from .boards import board_named
 from .design import CLOCK_MHZ, Design
+from .io_channels import IoChannels
 
 
 class BareDesign(Design):
@@ -27,9 +28,9 @@ class BareDesign(Design):
         self._check_report_is_used()
         return kernels
 
-    def input_ports(self) -> dict[Channel, str]:
-        """Each with the name in its `io`, or else its own."""
-        return self._parts.io.inputs()
+    @property
+    def io(self) -> IoChannels:
+        return self._parts.io
 
     def add_buffer(self, name: str, element: Type, contents: int | Words, bank: int | str | None, where: Source) -> str:
         """`contents` are the words, or a count of zeros. Gives the name, with `_` added if a channel has it."""
@@ -42,9 +43,6 @@ class BareDesign(Design):
     @property
     def banks(self) -> Banks:
         return self._parts.banks
-
-    def feed(self, port: Channel, words: Words) -> None:
-        self._parts.io.feed(port, words)
 
     def use_host_program(self, stand_in: Callable[[Any], object]) -> None:
         self._hosts, self._has_host_program = [stand_in], True

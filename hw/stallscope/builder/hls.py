@@ -13,6 +13,7 @@ from stallscope.frontend.hls.project import Project
 from stallscope.frontend.hls.reading import read_hls
 
 from .design import CLOCK_MHZ, Design
+from .io_channels import IoChannels
 from .runtime import Runtime
 
 
@@ -33,6 +34,10 @@ class ProjectDesign(Design):
         notices = (*read.notices, *options.hls_notices(self._parts.clock_mhz, read.where))
         self.hardware: HlsDesign = replace(read, notices=notices)
         self._parts.add_project(self.hardware)
+
+    @property
+    def io(self) -> IoChannels:
+        return self._parts.io
 
     def feed(self, port: Channel, words: Words) -> None:
         self._parts.io.feed(port, words)

@@ -36,6 +36,7 @@ class IoChannels:
         self._successors: dict[Channel, Channel] = {}
         """What takes the place of each channel that is connected or fed."""
         self._connected_at: dict[Channel, Source] = {}
+        self._described: set[Channel] = set()
 
     def sharing(self, file: "OpenclFile") -> "OpenclFile":
         """The file without the channels that an earlier one declares too, which its kernels then use.
@@ -74,6 +75,14 @@ class IoChannels:
         self._read |= read
         self._written |= written
 
+    def ports(self) -> dict[Channel, str]:
+        """The open ends that kernels use, each with the name in its `io`, or else its own."""
+        return {
+            channel: name
+            for channel, name in self._ends().items()
+            if (channel in self._read) != (channel in self._written)
+        }
+
     def inputs(self) -> dict[Channel, str]:
         """The ends that data can feed, each with the name in its `io`, or else its own."""
         return {channel: name for channel, name in self._ends().items() if channel in self._read}
@@ -100,14 +109,23 @@ class IoChannels:
         self._connected_at |= dict.fromkeys(ends, where)
 
     def feed(self, port: Channel, words: Words) -> None:
-        self._successors[port] = replace(_port(port), data=words)
+        self._successors[port] = replace(self.as_port(port), data=words)
+
+    def describe(self, port: Channel, link: Link) -> None:
+        self._successors[port] = replace(self.as_port(port), link=link)
+        self._described.add(port)
+
+    def as_port(self, port: Channel) -> Channel:
+        """With the data and the link that it has been given so far."""
+        return self._successors.get(port) or _port(port)
 
     def wired(self, network: Network) -> Network:
         """A board's header declares all its io channels, so those that no kernel uses are left out with no warning."""
         if not (ends := self._ends()):
             return with_channels(network, self._successors) if self._successors else network
-        halves = [channel for channel in ends if not channel.link and channel not in self._connected_at]
-        unfed = [channel for channel in self.inputs() if channel not in self._successors]
+        meant = {*self._connected_at, *self._described}
+        halves = [channel for channel in ends if not channel.link and channel not in meant]
+        unfed = [each for each in self.inputs() if each not in self._connected_at and self.as_port(each).data is None]
         notices = (*network.notices, *self._warn_of_halves(halves), *self._warn_of_unfed(unfed, network))
         unused = self._io_names.keys() - self._read - self._written
         channels = tuple(channel for channel in network.channels if channel not in unused)

@@ -33,7 +33,8 @@ def stream_signals(type: Type, sideband: Sideband) -> tuple[StreamSignal, ...]:
     """With sidebands, `tdata` has the other fields without gaps, and is absent if there are none."""
     if not sideband:
         return (StreamSignal("tdata", type, (range(type.bits),)),)
-    assert isinstance(type, Struct)
+    if not isinstance(type, Struct):  # C++ has made the only member of an `hls::axis` the word itself.
+        return (StreamSignal(sideband[0][0], _declared(type), (range(_declared(type).bits),)),)
     types, spans = {}, {}
     for position, (field, stored) in enumerate(type.fields):
         if not is_padding(field):

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .port_options import port_options
+
 if TYPE_CHECKING:
     from stallscope_sim.report.html.document import Heading
 
@@ -22,6 +24,9 @@ def _options(arguments: argparse.Namespace) -> Iterator[tuple[str, ...]]:
     yield from (("--depth", f"{name}={depth}") for name, depth in arguments.depths)
     yield from (("--quirk", quirk) for quirk in arguments.quirks)
     yield from (("--arg", f"{name}={Path(value).name}") for name, value in arguments.kernel_arguments)
+    for each in port_options(arguments):
+        value = Path(each.value).name if each.is_file else each.value
+        yield each.flag, f"{each.name}={value}".removesuffix("=")
     for flag, sizes in (("--global-size", arguments.global_sizes), ("--local-size", arguments.local_sizes)):
         yield from ((flag, f"{kernel}={','.join(map(str, size))}".removeprefix("=")) for kernel, size in sizes)
     for name, (latency, model) in arguments.functions:

@@ -14,7 +14,7 @@ from stallscope.builder.hls import ProjectDesign
 from stallscope.builder.kernel_files import macro_text
 from stallscope.design.errors import Notice, Source, StallscopeError
 from stallscope.design.network import Parameter, Start
-from stallscope.design.resources import Words
+from stallscope.design.resources import Channel, Words
 from stallscope.design.spelling import no_such
 from stallscope.design.statements import Read, walk
 from stallscope.design.types import byte_size
@@ -25,6 +25,7 @@ from stallscope_sim.design_function import ImpliedDesign
 
 from .argument_values import Argument, placeholder
 from .kernel_options import KERNEL_OPTIONS
+from .port_options import PortOption, describe_ports, port_options
 
 _ONLY_FOR_OPENCL = ("--board", "--bank", "--no-interleaving", "--global-size", "--local-size", "--launch", "--function")
 
@@ -40,6 +41,7 @@ class HlsFile(ImpliedDesign):
     include: Sequence[str]
     clock_mhz: float | None
     arguments: Mapping[str, str]
+    port_options: Sequence[PortOption]
     depths: Mapping[str, int]
     max_cycles: int | None
     launches: bool
@@ -62,6 +64,7 @@ class HlsFile(ImpliedDesign):
             options.include,
             options.clock_mhz,
             dict(options.kernel_arguments),
+            port_options(options),
             dict(options.depths),
             getattr(options, "max_cycles", None),
             launches,
@@ -85,6 +88,12 @@ class HlsFile(ImpliedDesign):
             drive(design, project, self.depths, self.max_cycles)
         else:
             self._call_once(design, given)
+        # Only now, as a test bench makes its calls one after the other, which is no time that a source could keep.
+        used = set(design.hardware.channels)
+        names = {
+            each: (each.name, port.name) for port in design.hardware.ports for each in port.channels if each in used
+        }
+        describe_ports(design.io, names, _read_channels(design), self.port_options)
         return design
 
     def _project(self, settings: Mapping[str, object]) -> Project:
@@ -112,7 +121,7 @@ class HlsFile(ImpliedDesign):
         )
         if unknown := [name for name in given if name not in known]:
             raise StallscopeError(f"--arg {unknown[0]}: {no_such('parameter', unknown[0], known)}")
-        read = {each.channel for kernel in hardware.kernels for each in walk(kernel.units[0]) if isinstance(each, Read)}
+        read = _read_channels(design)
         for port in hardware.ports:
             for channel in (each for each in port.channels if each in read):
                 if argument := given.get(channel.name) or given.get(port.name):
@@ -135,6 +144,11 @@ class HlsFile(ImpliedDesign):
         values = {each.name: given[each.name].value(each) for each in needed}
         launched = (kernel for kernel in hardware.kernels if not kernel.autorun)
         design.start(Start(kernel.name, tuple(values[each.name] for each in kernel.parameters)) for kernel in launched)
+
+
+def _read_channels(design: ProjectDesign) -> set[Channel]:
+    statements = (each for kernel in design.hardware.kernels for each in walk(kernel.units[0]))
+    return {each.channel for each in statements if isinstance(each, Read)}
 
 
 def _source(name: str) -> SourceFile:

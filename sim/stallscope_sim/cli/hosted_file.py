@@ -57,7 +57,7 @@ class HostedFile(ImpliedDesign):
                 given, fp_relaxed=given.fp_relaxed or options.fp_relaxed, global_offsets=options.global_offsets
             )
             if path != self.path:
-                asked, flags = replace(asked, arguments={}), replace(flags, report=None)
+                asked, flags = replace(asked, arguments={}, port_options=()), replace(flags, report=None)
             with compiling_with(flags):
                 design = asked.without_launches(settings | dict(options.defines))
                 design.use_host_program(host)

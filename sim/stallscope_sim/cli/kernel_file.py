@@ -22,6 +22,7 @@ from stallscope_sim.host.work_sizes import work_sizes
 
 from .argument_values import Argument, placeholder
 from .kernel_options import Size
+from .port_options import PortOption, describe_ports, port_options
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class KernelFile(ImpliedDesign):
     """By `NAME` or `KERNEL.NAME`."""
     banks: Mapping[str, int]
     """By the same names."""
+    port_options: Sequence[PortOption]
     no_interleaving: bool
     global_sizes: Mapping[str, Size]
     """By kernel, or by the empty name for all."""
@@ -69,6 +71,7 @@ class KernelFile(ImpliedDesign):
             options.board,
             dict(options.kernel_arguments),
             dict(options.banks),
+            port_options(options),
             options.no_interleaving,
             dict(options.global_sizes),
             dict(options.local_sizes),
@@ -82,7 +85,7 @@ class KernelFile(ImpliedDesign):
 
     def __call__(self, /, **settings: object) -> Design:
         design = BareDesign(self.path, self.clock_mhz, self.board)
-        declared, ports = design.read(settings, self.include, self.functions), design.input_ports()
+        declared, ports = design.read(settings, self.include, self.functions), design.io.inputs()
         self._check_names(declared, {name for port, io in ports.items() for name in _names_of(port, io)})
         kernels = [each for each in declared if not each.autorun and each.name in (self.launched or [each.name])]
         missing = [each for kernel in kernels for each in self._missing(kernel)]
@@ -94,6 +97,7 @@ class KernelFile(ImpliedDesign):
         given = {key: Argument(key, text, macros) for key, text in self.arguments.items()}
         buffers = self._add_buffers(design, kernels, given)
         _feed_ports(design, ports, given)
+        self._describe_ports(design)
         design.start(self._start(kernel, given, buffers) for kernel in kernels if kernel not in incomplete)
         return design
 
@@ -101,13 +105,18 @@ class KernelFile(ImpliedDesign):
         """For a host program, which makes the buffers and the launches. Only ports take an --arg."""
         design = BareDesign(self.path, self.clock_mhz, self.board)
         design.read(settings, self.include, self.functions)
-        ports = design.input_ports()
+        ports = design.io.inputs()
         known = dict.fromkeys(name for port, io in ports.items() for name in _names_of(port, io))
         if unknown := [name for name in self.arguments if name not in known]:
             raise StallscopeError(f"--arg beside a host program feeds a port, but {no_such('port', unknown[0], known)}")
         macros = {name: str(value) for name, value in settings.items()}
         _feed_ports(design, ports, {key: Argument(key, text, macros) for key, text in self.arguments.items()})
+        self._describe_ports(design)
         return design
+
+    def _describe_ports(self, design: BareDesign) -> None:
+        names = {port: _names_of(port, io) for port, io in design.io.ports().items()}
+        describe_ports(design.io, names, design.io.inputs(), self.port_options)
 
     def _key(self, kernel: Kernel, parameter: Parameter | Pointer) -> str:
         """The name of the `--arg` for a parameter: the kernel's own if it was given, else the common one."""
@@ -204,7 +213,7 @@ class KernelFile(ImpliedDesign):
 
 
 def _names_of(port: Channel, io: str) -> tuple[str, str, str]:
-    """What an --arg may call an input port, the most particular name first."""
+    """What an option may call a port, the most particular name first."""
     return port.name, io, port.array or io
 
 
@@ -219,7 +228,7 @@ def _feed_ports(design: BareDesign, ports: Mapping[Channel, str], given: Mapping
                 f"as in --arg {shlex.quote(f'{first.name}={argument.file}')}"
             )
         words = argument.contents(port.type, least=0)
-        design.feed(port, np.zeros((words, byte_size(port.type)), np.uint8) if isinstance(words, int) else words)
+        design.io.feed(port, np.zeros((words, byte_size(port.type)), np.uint8) if isinstance(words, int) else words)
 
 
 def _missing_options_error(missing: Sequence[_Missing], *, has_several_kernels: bool) -> StallscopeError:

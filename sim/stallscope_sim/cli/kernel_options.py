@@ -20,6 +20,11 @@ KERNEL_OPTIONS = {
     "--clock": "clock_mhz",
     "--board": "board",
     "--arg": "kernel_arguments",
+    "--lossy": "lossy",
+    "--rate": "rate",
+    "--arrivals": "arrivals",
+    "--ready": "ready",
+    "--sideband": "sideband",
     "--bank": "banks",
     "--no-interleaving": "no_interleaving",
     "--global-size": "global_sizes",
@@ -80,6 +85,11 @@ def add_kernel_options(parser: argparse.ArgumentParser, parsed: Callable[[str, P
         "a number, or several with commas; for a pointer or an input port, an element count or a .npy file; "
         "for a local pointer, its bytes",
     )
+    add("--lossy", "PORT,...", _names, "these inputs cannot wait, so a word that finds no room is lost", "extend")
+    add("--rate", "PORT=GBIT", _of_port, "a port's rate in Gbit/s; by default a word in every cycle")
+    add("--arrivals", "PORT=CYCLES", _of_port, "when an input's words come: WORDS/CYCLES, a list or a .npy file")
+    add("--ready", "PORT=PATTERN", _of_port, "the repeating pattern by which an output is ready, such as 1,0,0,0")
+    add("--sideband", "PORT=SIGNAL:FIELD,...", _of_port, "export a struct's fields as tlast, tkeep and the like")
     add("--bank", "[KERNEL.]NAME=N", _bank, "the bank of a pointer's buffer, from 0; implies --no-interleaving")
     group.add_argument(
         "--no-interleaving", action="store_true", help="keep each buffer in one bank, as aoc -no-interleaving does"
@@ -97,6 +107,13 @@ def _argument(text: str) -> tuple[str, str]:
     name, _, value = text.partition("=")
     if not name or not value:
         raise argparse.ArgumentTypeError(f"needs NAME=VALUE or KERNEL.NAME=VALUE, such as n=1024, not {text!r}")
+    return name, value
+
+
+def _of_port(text: str) -> tuple[str, str]:
+    name, _, value = text.partition("=")
+    if not name or not value:
+        raise argparse.ArgumentTypeError(f"needs a port's name, then = and a value, not {text!r}")
     return name, value
 
 

@@ -12,5 +12,6 @@ STATUS_OF_VERDICT = {
     "fragile": HANGS,
     "deadlock": HANGS,
     "livelock": HANGS,
+    "loss": HANGS,
     "limit": STOPPED,
 }

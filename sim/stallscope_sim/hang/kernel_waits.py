@@ -8,6 +8,7 @@ from stallscope_sim.engine.protocol import Counters, Livelock
 from stallscope_sim.engine.wording import counted, listed_briefly, unit_name
 from stallscope_sim.host.driver import Driver
 from stallscope_sim.host.state import Command
+from stallscope_sim.host.unread import unread_inputs
 
 from .nodes import ChannelNeed, Edge, Node, UnitNode
 
@@ -44,8 +45,7 @@ class KernelWaits:
 
     def autorun_roots(self) -> list[Node]:
         """What keeps a design of kernels that never end from having finished."""
-        ports = zip(self._schedule.channels, self._counters.channels, strict=True)
-        unread = [at for at, (plan, port) in enumerate(ports) if plan.writer is None and port.fill + port.unsent]
+        unread = unread_inputs(self._schedule, self._counters, (at for own in self._waiting.values() for at in own))
         sites = self._schedule.sites
         writers = [unit for unit, waiting in self._waiting.items() if any(sites[at].op == "write" for at in waiting)]
         stuck: list[Node] = [*(ChannelNeed(position, reader=True) for position in unread), *map(UnitNode, writers)]
@@ -119,7 +119,8 @@ class KernelWaits:
         if need.reader or self._schedule.channels[need.position].writer is not None:
             return Edge(need, site.where, reason)
         values = counted(self._transfers["read", site.target], "value")
-        return Edge(need, site.where, f"{reason}, but its data ran out after {values}", "count")
+        lost = f" and {dropped:,} lost" if (dropped := self._counters.channels[need.position].dropped) else ""
+        return Edge(need, site.where, f"{reason}, but its data ran out after {values}{lost}", "count")
 
     def _of_channel(self, need: ChannelNeed) -> list[Edge]:
         plan = self._schedule.channels[need.position]
@@ -143,6 +144,8 @@ class KernelWaits:
 
     def _fill(self, plan: ChannelPlan, need: ChannelNeed) -> str:
         state = self._counters.channels[need.position]
+        if state.dropped:
+            return f"has lost {counted(state.dropped, 'value')}"
         if plan.writer is None:
             return f"has {counted(state.fill + state.unsent, 'value')} left"
         if not need.reader:

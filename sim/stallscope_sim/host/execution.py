@@ -22,6 +22,7 @@ from .replay import RecordedCalls, Script
 from .settling import Settling
 from .state import Command, QueueState
 from .threads import Thread, in_host_code
+from .unread import unread_inputs
 
 _HostFunction = Callable[[Any], object]
 
@@ -225,10 +226,9 @@ class Execution:
 
     def _has_stuck_values(self, counters: Counters) -> bool:
         """Input remains, or a writer waits."""
-        ports = zip(self.schedule.channels, counters.channels, strict=True)
-        stalled = (position for position, site in enumerate(counters.sites) if site.waiting)
+        stalled = [position for position, site in enumerate(counters.sites) if site.waiting]
         waiting = (*self.livelock.blocked, *self.livelock.polling) if self.livelock else stalled
-        input_remains = any(plan.writer is None and port.fill + port.unsent for plan, port in ports)
+        input_remains = bool(unread_inputs(self.schedule, counters, waiting))
         return input_remains or any(self.schedule.sites[position].op == "write" for position in waiting)
 
 

@@ -51,6 +51,8 @@ def print_check(result: CheckResult, stream: TextIO, *, everything: bool = False
         )
     if result.verdict == "safe" and any(notice.code.startswith("reorder") for notice in result.warnings):
         words += " That takes the accesses in the order written: see the reorder warnings."
+    if result._has_lossy_inputs and result.verdict in ("safe", "timing-dependent"):
+        words += " That holds while no word is lost: a slower pipeline can lose words that this one does not."
     printer.say(words, style)
     if result.quirk_hangs:
         printer.say(

@@ -13,7 +13,13 @@ from .printer import Printer
 from .tables import Listing, Row
 
 _GOALS = {"safe": "Safe in strict order", "rate": "Safe in strict order and fast enough"}
-_STYLES = {"finished": "bold green", "deadlock": "bold red", "livelock": "bold red", "limit": "bold yellow"}
+_STYLES = {
+    "finished": "bold green",
+    "deadlock": "bold red",
+    "livelock": "bold red",
+    "loss": "bold red",
+    "limit": "bold yellow",
+}
 
 
 def print_sizing(
@@ -38,7 +44,8 @@ def print_sizing(
     _print_reasons(printer, sizing, sizing.depths, schedule)
     declared = sum(plan.channel.depth * plan.channel.word_bits for plan in schedule.channels)
     bits = f"{counted(sizing.total_bits or 0, 'bit')}, where the design declares {declared:,}"
-    printer.say(f"{_GOALS[sizing.goal]} with {bits}.", _STYLES[sizing.verdict])
+    lossless = ", and no word lost," if any(plan.is_lossy for plan in schedule.channels) else ""
+    printer.say(f"{_GOALS[sizing.goal]}{lossless} with {bits}.", _STYLES[sizing.verdict])
     if sizing.memories:
         printer.say(f"That is {_rams(sizing.memories)}, against {_rams(memories_of(schedule, sizing.declared))}.")
     if sizing.cycles is not None:

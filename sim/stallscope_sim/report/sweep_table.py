@@ -6,6 +6,7 @@ from stallscope.design.errors import Source
 from stallscope_sim.analysis.sweeps import Point, Sweep
 from stallscope_sim.analysis.sweeps.points import TIE
 
+from .drops import loss_text
 from .flags import depth_flags, value_text
 from .formatting import duration, thing_text
 
@@ -24,11 +25,13 @@ def point_cells(point: Point) -> tuple[str, ...]:
 
 
 def problem_text(point: Point, position_text: Callable[[Source], str] = str) -> str | None:
-    """The point's error, or the cause and fix of its hang."""
+    """The point's error, the cause and fix of its hang, or the words that it lost."""
     if error := point.error:
         return f"{position_text(error.where)}: {error.message}" if error.where else error.message
-    if not point.result or not (hang := point.result.hang):
+    if not point.result:
         return None
+    if not (hang := point.result.hang):
+        return loss_text(point.result)
     fix = f"; finishes with {' '.join(depth_flags(hang.fix.depths))}" if hang.fix else ""
     return f"cause: {hang.cause}{fix}"
 

@@ -56,21 +56,21 @@ def site_listing(result: Result) -> Listing:
 
 
 def channel_listing(result: Result) -> Listing:
-    rows, marked = [], marked_channels(result)
+    rows, marked, has_drops = [], marked_channels(result), any(channel.dropped for channel in result.channels)
     for channel in result.channels:
         name = f"{channel.name} (link)" if channel.kind == "link" else channel.name
         figures = Figure(channel.depth), Figure(channel.max_fill), tenths(channel.mean_fill), Figure(channel.leftover)
         rows.append(
             Row(
-                (name, *figures),
-                fullness(channel) + channel.leftover,
+                (name, *figures, *[Figure(channel.dropped)] * has_drops),
+                fullness(channel) + channel.leftover + channel.dropped,
                 like=(family(name), channel._where),
-                idle=not (channel.max_fill or channel.leftover),
+                idle=not (channel.max_fill or channel.leftover or channel.dropped),
                 marked=channel.name in marked,
                 about=channel,
             )
         )
-    headings = ("Channel", "Depth", "Max fill", "Mean fill", "Left over")
+    headings = ("Channel", "Depth", "Max fill", "Mean fill", "Left over", *["Dropped"] * has_drops)
     return Listing(headings, (0,), rows, "that are fullest", idleness="channels never held a value")
 
 

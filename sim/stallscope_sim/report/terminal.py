@@ -6,6 +6,7 @@ from typing import TextIO
 from stallscope_sim.engine.result import Result
 
 from .bottleneck_text import print_bottleneck
+from .drops import drop_warnings, loss_text, other_warnings
 from .formatting import calls_text, run_length
 from .hang_text import print_hang
 from .listing import Listing, condensed
@@ -26,17 +27,19 @@ _LINES_AROUND_A_TABLE = 4
 def print_report(result: Result, stream: TextIO, *, everything: bool = False) -> None:
     """Unless `everything` is asked for, long lists are cut to their most important entries."""
     printer = Printer(stream, everything)
+    printer.warnings(drop_warnings(result))
     listings = [listing(result) for listing in (site_listing, channel_listing, kernel_listing, usage_listing)]
     for listing, most in zip(listings, _shares(listings, _ROWS_OF_A_HANG if result.hang else _ROWS), strict=True):
         printer.table(listing, most)
-    printer.warnings(result.warnings)
+    printer.warnings(other_warnings(result))
     if result.hang:
         print_hang(printer, result.hang, result.channels)
     print_bottleneck(printer, result)
     if result.calls:
         printer.say(calls_text(result.calls))
     words, style = ("Stopped by an error after", "bold red") if result._error else _VERDICTS[result.verdict]
-    printer.say(f"{words} {run_length(result)}.", style)
+    loss = loss_text(result)
+    printer.say(f"{words} {run_length(result)}.{f' It {loss}.' if loss else ''}", "bold red" if loss else style)
 
 
 def _shares(listings: Sequence[Listing], room: int) -> list[int]:

@@ -11,7 +11,8 @@ from stallscope.design.errors import Source
 from stallscope.design.expressions import Expressions
 from stallscope.design.padding import is_padding
 from stallscope.design.ranges import is_equal
-from stallscope.design.resources import Channel, Link
+from stallscope.design.resources import Channel, Link, Sideband
+from stallscope.design.sidebands import SIDEBANDS
 from stallscope.design.statements import Read, Statement, Write, walk
 from stallscope.design.types import BOOL, U32, Int, Struct, Type, Vector, members
 from stallscope.design.values import Value
@@ -57,7 +58,8 @@ class Streams:
         )
         for part in parts:
             is_blocks = is_ours(debug, part.owner, "stream_of_blocks")
-            word = debug.type(template_arguments(debug, part.type)[0])
+            word_node = template_arguments(debug, part.type)[0]
+            word = debug.type(word_node)
             depth = int(template_arguments(debug, part.owner if is_blocks else part.type)[1])
             name = storage.name + part.path.replace(".", "_")
             channel = Channel(
@@ -65,7 +67,7 @@ class Streams:
                 word if is_port else dense(word),
                 0,
                 storage.where,
-                link=Link() if is_port else None,
+                link=Link(sideband=_sideband(debug, word_node)) if is_port else None,
                 array=name.partition("[")[0] if name.endswith("]") else None,
                 is_fixed=is_blocks,
                 variable=storage.name + part.path.partition("[")[0] if "]." not in part.path else None,
@@ -99,6 +101,15 @@ class Streams:
                 "parameter of the top function"
             )
         return found
+
+
+def _sideband(debug: DebugInfo, word: str) -> Sideband:
+    """The side channels of an `ap_axiu` or its like are named as their signals are."""
+    fields = debug.bare(word)
+    if not (is_ours(debug, fields, "axis") or fields.get("name", "").startswith('"qdma_axis<')):
+        return ()
+    present = set(map(debug.name, debug.members(fields)))
+    return tuple((signal, signal[1:]) for signal in SIDEBANDS if signal[1:] in present)
 
 
 def can_access(body: Body, channel: Channel, *, writes: bool) -> Value:

@@ -128,7 +128,12 @@ class _Design(wiring.Component):
         dropped = wires.values[self.layout.dropped[channel]] if plan.is_lossy else None
         connect_input(m, paced(m, wires, channel, plan, player.o), port, wires.enable, dropped, holds=0)
         m.d.comb += wires.values[self.layout.sent[channel]].eq(player.count)
-        return Value.cast(player.o.valid) | wires.values[self.layout.channels[channel]["fill"]].any()
+        remains = Value.cast(player.o.valid) | wires.values[self.layout.channels[channel]["fill"]].any()
+        if dropped is None:
+            return remains
+        sites = zip(self._schedule.sites, self.layout.sites, strict=True)
+        awaited = Cat(wires.values[each["waiting"]] for site, each in sites if site.target == plan.channel.name)
+        return remains | dropped.any() & ~awaited.any()
 
     def _drive_lights(self, m: Module, wires: SystemWires, input_remains: list[Value]) -> None:
         """Sets `finished` or `hung` once the design has stopped, by the same rules as a run's verdict."""

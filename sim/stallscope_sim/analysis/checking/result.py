@@ -20,6 +20,7 @@ class CheckResult:
     """The code of each is a quirk, and its line that of the call to change."""
     _stalls_whole: bool = field(default=False, repr=False, metadata={"json": False})
     """Some pipeline does, so `safe` does not hold for all latencies."""
+    _has_lossy_inputs: bool = field(default=False, repr=False, metadata={"json": False})
 
     @property
     def hangs_under(self) -> tuple[str, ...]:

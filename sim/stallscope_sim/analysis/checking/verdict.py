@@ -49,7 +49,12 @@ class _Checker:
     def __init__(self, simulation: Simulation) -> None:
         self._simulation = simulation
         self.result = CheckResult(
-            "limit", None, (), simulation.program.network.compiler_names, _stalls_whole=simulation.schedule.stalls_whole
+            "limit",
+            None,
+            (),
+            simulation.program.network.compiler_names,
+            _stalls_whole=simulation.schedule.stalls_whole,
+            _has_lossy_inputs=any(plan.is_lossy for plan in simulation.schedule.channels),
         )
 
     def run(self) -> None:

@@ -9,7 +9,7 @@ from stallscope_sim.engine.result import Fix, Hang, Result
 from stallscope_sim.simulation import Interrupted, Simulation
 
 from .growth import growth_notes
-from .notes import cures_in_host, hidden_mistakes, why_no_depth
+from .notes import cures_in_host, hidden_mistakes, loss_note, why_no_depth
 
 
 def diagnose(simulation: Simulation, result: Result) -> Result:
@@ -46,14 +46,15 @@ def _completed(simulation: Simulation, result: Result, hang: Hang) -> Hang:
     if not grown:
         raise StallscopeError("a second run with the same depths finished; make the host do the same in every call")
     cause = "depth" if hang.cause == "cycle" else hang.cause
-    notes = hidden_mistakes(simulation.schedule, cause, result, cured, grown)
+    loss = loss_note(result, cured) if cause == "count" else None
+    notes = [loss] if loss else hidden_mistakes(simulation.schedule, cause, result, cured, grown)
     notes += filter(None, [simulation.replay_caveat])
     growth: tuple[str, ...] = ()
     if simulation.has_non_blocking_sites:
         notes.append(
             "Non-blocking accesses steer this design, so another timing may need more: run check with the fix."
         )
-    else:
+    elif not loss:
         growth = growth_notes(simulation, grown, cured)
     fast, cycles = at_full_rate(simulation, depths, cured.cycles)
     fix = Fix(

@@ -6,7 +6,7 @@ from stallscope.schedule.plan import Schedule
 from stallscope_sim.analysis.sizing.evidence import dropping_sites
 from stallscope_sim.analysis.sizing.trials import Missed
 from stallscope_sim.engine.result import Cause, CommandRecord, Hang, Result, Thing
-from stallscope_sim.engine.wording import counted, short_place
+from stallscope_sim.engine.wording import counted, listed_briefly, short_place
 
 _MOST_QUOTED = 4
 
@@ -18,6 +18,14 @@ def transfers(result: Result, op: str, channel: str) -> int:
 def cures_in_host(hang: Hang) -> list[str]:
     cures = (f"{wait._cure} ({short_place(wait.where)})" for wait in hang.chain if wait.at_fault and wait._cure)
     return [f"In the host, {cure}." for cure in dict.fromkeys(cures)][:_MOST_QUOTED]
+
+
+def loss_note(hung: Result, cured: Result) -> str | None:
+    """For a hang over a count, if it is the lost words that are missing."""
+    losing = [each.name for each in hung.channels if each.dropped]
+    if not losing or any(each.dropped or each.leftover for each in cured.channels):
+        return None
+    return f"The values that are missing were lost at {listed_briefly(losing)}. The depths below lose none."
 
 
 def hidden_mistakes(schedule: Schedule, cause: Cause, hung: Result, cured: Result, grown: Collection[str]) -> list[str]:
@@ -90,6 +98,8 @@ def why_no_depth(hang: Hang, missed: Missed) -> str:
     order = missed.condition.timing
     if missed.error:
         return f"With deeper channels, a re-run{order} ends in an error, so no fix is proved: {missed.error}"
+    if missed.losing:
+        return f"With the deepest channels that were tried, words are still lost at {listed_briefly([*missed.losing])}."
     if missed.hang is None:
         return (
             f"With deeper channels, a re-run{order} reached the limit on cycles, so no fix is proved. "

@@ -58,7 +58,7 @@ class Evidence:
     def blocking(self, result: Result) -> list[str]:
         """The channels whose depth may be to blame for a hang: those that it waits for room in, and those that may
         have dropped a value. One that an endless kernel filled in passing, off the wait chain, is not among them."""
-        if not (result.hang and result.hang.chain):
+        if not (result.hang and result.hang.chain) or any(each.dropped for each in result.channels):
             return self.refusing(result)
         on_chain = {wait.who.name for wait in result.hang.chain if wait.who.kind in ("channel", "link")}
         in_passing = {name for name, kernel in self._droppers.items() if result._never_ends(kernel)} - on_chain

@@ -38,7 +38,7 @@ def reasons_for(answer: Answer, schedule: Schedule, space: Space) -> dict[str, s
 
 
 def why_hopeless(missed: Missed, space: Space) -> str:
-    """`missed` is a hang that no channel can be deepened against."""
+    """`missed` is a hang or a loss that no channel can be deepened against."""
     pinned = [name for name in missed.suspects if space.floor[name] == space.ceiling[name]]
     if pinned:
         limit = f"with {listed_briefly(pinned)} pinned"
@@ -47,6 +47,8 @@ def why_hopeless(missed: Missed, space: Space) -> str:
         limit = f"even with {counted(depth, 'value')} in {name}, the most that is tried"
     else:
         limit = "with no full channel in the way"
+    if missed.losing:
+        return f"No depth helps: {_loses(missed)} {limit}. Make the design faster, or its source slower."
     waits = [wait for wait in missed.hang.chain if wait.at_fault] if missed.hang else []
     detail = "; ".join(map(_placed, waits[:_MOST_WAITS])) + ("; and so on" if len(waits) > _MOST_WAITS else "")
     return f"No depth helps. The design {_hangs(missed)} {limit}{f': {detail}' if detail else ''}."
@@ -58,6 +60,8 @@ def _failure(missed: Missed, name: str, writer: str, *, may_drop: bool) -> str:
         return f"the run fails{missed.condition.timing}: {missed.error.message}{place}"
     if missed.undecided:
         return "the run reaches the limit on cycles"
+    if missed.losing:
+        return _loses(missed)
     if missed.verdict in ("finished", "limit"):
         return f"{writer} is held up, and the run takes over {missed.condition.within:,} cycles"
     waits = " while ".join(map(_placed, _waits_at(missed.hang, name))) if missed.hang else ""
@@ -66,6 +70,10 @@ def _failure(missed: Missed, name: str, writer: str, *, may_drop: bool) -> str:
     if may_drop:
         warning = ". Its write does not wait for room, so it may drop what does not fit"
     return f"the design {_hangs(missed)}{f': {waits}' if waits else ''}{warning}"
+
+
+def _loses(missed: Missed) -> str:
+    return f"words are lost at {listed_briefly(list(missed.losing))}"
 
 
 def _hangs(missed: Missed) -> str:

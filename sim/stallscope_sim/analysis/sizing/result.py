@@ -24,8 +24,8 @@ class TradeOff:
 @dataclass(frozen=True, kw_only=True)
 class Sizing:
     goal: GoalName
-    verdict: Verdict
-    """`finished` with an answer, the kind of hang that no depth cures, or `limit` if the search was stopped."""
+    verdict: Verdict | Literal["loss"]
+    """`finished` with an answer, the kind of hang or the `loss` that no depth cures, or `limit` if it was stopped."""
     depths: Mapping[str, int] | None = None
     optimal: bool = False
     """It is proved that no depths with fewer bits in all meet the goal."""

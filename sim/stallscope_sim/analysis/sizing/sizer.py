@@ -109,7 +109,7 @@ class Sizer:
     def hang_as_declared(self) -> Verdict | None:
         """For one that `verifies`."""
         outcome = self._trials.attempt([SAFE, FINISHES], self._space.floor)
-        return outcome.verdict if isinstance(outcome, Missed) and outcome.verdict != "limit" else None
+        return outcome.verdict if isinstance(outcome, Missed) and outcome.hang else None
 
     def _size(self) -> Sizing:
         trials = self._trials
@@ -236,7 +236,9 @@ class Sizer:
 
     def _doubt(self, condition: Condition) -> str | None:
         known = self._monotonicity
-        if doubt := known.doubt_about_finishing() if condition.within is None else known.doubt_about_cycles():
+        may_lose = not condition.strict and any(plan.is_lossy for plan in self.simulation.schedule.channels)
+        is_timed = may_lose or condition.within is not None
+        if doubt := known.doubt_about_cycles() if is_timed else known.doubt_about_finishing():
             return f"{doubt}, so deeper is not always better"
         for miss in self._trials.inconclusive:
             if miss.condition == condition:
@@ -250,7 +252,8 @@ class Sizer:
             order = " in strict order, which takes more cycles than a pipelined run" if missed.condition.strict else ""
             note = f"The limit of {self.simulation.max_cycles:,} cycles stopped a run with deep channels{order}."
             return Sizing(goal=self._name, verdict="limit", note=note)
-        return Sizing(goal=self._name, verdict=missed.verdict, note=why_hopeless(missed, self._space))
+        note = why_hopeless(missed, self._space)
+        return Sizing(goal=self._name, verdict="loss" if missed.losing else missed.verdict, note=note)
 
     def _so_far(self) -> Sizing:
         if self._best is None:

@@ -24,7 +24,7 @@ _SET_UP_CYCLES, _SET_UP_SITES, _EFFORT_OF_A_COMMAND = 5_000, 10, 20_000
 
 @dataclass(frozen=True)
 class Condition:
-    """The design finishes: in strict order or pipelined, and perhaps within so many cycles or under a jitter."""
+    """The design finishes and loses no word: in strict order or pipelined, and perhaps in time or under a jitter."""
 
     strict: bool
     within: int | None = None
@@ -66,6 +66,8 @@ class Missed:
     """The user's limit on cycles stopped the run."""
     starving: Sequence[str] = ()
     """The suspects whose readers waited longer for another channel."""
+    losing: Sequence[str] = ()
+    """The inputs that lost words."""
 
 
 Outcome = Met | Missed
@@ -159,7 +161,8 @@ class Trials:
         self.on_run(result)
 
         is_late = cut_off is not None and result.cycles >= cut_off
-        if result.verdict == "finished" and not is_late:
+        losing = [channel.name for channel in result.channels if channel.dropped]
+        if result.verdict == "finished" and not is_late and not losing:
             return Met(self._evidence.used(result), result.cycles)
         suspects = {name: depths[name] for name in self._evidence.blocking(result)}
         missed = Missed(
@@ -167,8 +170,9 @@ class Trials:
             result.verdict,
             suspects,
             result.hang,
-            undecided=result.verdict == "limit" and not is_late,
+            undecided=result.verdict == "limit" and not is_late and not losing,
             starving=self._evidence.starving(result, suspects),
+            losing=losing,
         )
         if missed.undecided:
             self.inconclusive.append(missed)

@@ -41,8 +41,12 @@ class Sweep:
 
     @property
     def best(self) -> Point | None:
-        """The first point whose `mb_per_s` is within 0.1% of the highest. If none moves any data, the quickest."""
+        """The first point whose `mb_per_s` is within 0.1% of the highest. If none moves any data, the quickest.
+
+        A point that lost words counts only if all did.
+        """
         finished = [(point, run) for point in self.points if (run := point.result) and run.verdict == "finished"]
+        finished = [each for each in finished if not any(port.dropped for port in each[1].channels)] or finished
         if not finished:
             return None
         rates = [point.mb_per_s or 0 for point, _ in finished]

@@ -8,6 +8,7 @@ from stallscope.design.errors import Notice
 from stallscope_sim.engine.result import Hang, Result, Wait
 from stallscope_sim.engine.wording import counted
 from stallscope_sim.report.bottleneck_text import NO_BOTTLENECK, is_balanced, relief_text
+from stallscope_sim.report.drops import drop_warnings, loss_text, other_warnings
 from stallscope_sim.report.flags import depth_flags
 from stallscope_sim.report.formatting import calls_text, run_length, thing_text
 from stallscope_sim.report.hang_text import FIX_FOUND, cause_text, full_rate_text
@@ -28,6 +29,8 @@ _FEW_WARNINGS, _MOST_WARNINGS = 3, 200
 
 
 def _wording(result: Result) -> tuple[Mood, str, str]:
+    if result.verdict == "finished" and (loss := loss_text(result)):
+        return "bad", loss.capitalize(), "and finished in"
     return ("bad", "Stopped by an error", "after") if result._error else _VERDICTS[result.verdict]
 
 
@@ -44,9 +47,10 @@ def verdict_card(result: Result, sources: Sources) -> Markup:
         title,
         f"{preposition} {run_length(result)}",
         tag("p.lead", tag("b", "Error:"), " ", error.message, " ", sources.place(error.where)) if error else None,
+        _warnings(drop_warnings(result), sources),
         tag("p", calls_text(result.calls)) if result.calls else None,
         _hang(result.hang, sources) if result.hang else _bottleneck(result, sources),
-        _warnings(result.warnings, sources),
+        _warnings(other_warnings(result), sources),
     )
 
 

@@ -32,7 +32,7 @@ def patch_for(channels: Sequence[Channel], depths: Mapping[str, int]) -> Patch:
         where = channel.depth_where or channel.where
         language = hls if channel.variable else python if where.file.endswith(".py") else opencl
         try:
-            if channel.link or channel.is_fixed or where.file not in texts:
+            if (channel.link and not channel.link.lossy) or channel.is_fixed or where.file not in texts:
                 raise UnpatchableError("no source can state it")
             shared[where.file, language.edit_for(channel, texts[where.file])].append(channel)
         except UnpatchableError as error:

@@ -1,4 +1,4 @@
-"""The `depth` of a call of `d.channel` or `d.channels`."""
+"""The `depth` of a call of `d.channel`, `d.channels` or `d.link`."""
 
 import ast
 from functools import lru_cache
@@ -7,11 +7,11 @@ from stallscope.design.resources import Channel
 
 from .edits import Edit, UnpatchableError, line_starts
 
-_POSITIONS = {"channel": 2, "channels": 3}
+_POSITIONS = {"channel": 2, "channels": 3, "link": 6}
 
 
 def edit_for(channel: Channel, text: str) -> Edit:
-    method, line = "channels" if channel.array else "channel", channel.where.line
+    method, line = "link" if channel.link else "channels" if channel.array else "channel", channel.where.line
     calls = [each for each in _calls(text).get(method, ()) if each.lineno <= line <= (each.end_lineno or 0)]
     named = [each for each in calls if ast.unparse(each.args[0]) == repr(channel.array or channel.name)]
     if len(calls := named or calls) != 1:
