@@ -31,7 +31,7 @@ help:
 	@echo "make verilog     export DESIGN to build/verilog"
 	@echo "make synth       build a bitstream of DESIGN in build/synth; TARGET=ulx3s-85f (default) or icebreaker"
 	@echo "make netlist     build a small iCE40 bitstream, and test its netlist against the model"
-	@echo "make formal      prove the channel, the link, the stretch and the dispatcher"
+	@echo "make formal      prove the channel, the link, the stretch, the dispatcher and the AXI4 master"
 	@echo "make bench       measure the model's speed; ROWS=\"chain start\" chooses rows"
 	@echo "make accuracy    write docs/accuracy.md"
 	@echo "make check-wheel install a wheel and a git checkout, and run every command"

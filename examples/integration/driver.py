@@ -11,12 +11,15 @@ class DesignError(Exception):
 
 
 class Driver:
-    def __init__(self, bus, description):
-        """`bus` is an AxiLiteMaster, and `description` the path of registers.json."""
+    def __init__(self, bus, description, memories=None):
+        """`bus` is an AxiLiteMaster, and `description` the path of registers.json.
+
+        For a design with AXI4 masters, `memories` gives each port's MemoryRegion, which starts where its bank does.
+        """
         self.described = described = json.loads(Path(description).read_text())
         if described["format"] != 1:
             raise ValueError(f"{description} has format {described['format']}, but this driver reads format 1")
-        self._bus = bus
+        self._bus, self._memories = bus, memories or {}
         self.registers, self.kernels, self.buffers, self.streams, self.channels = (
             {each["name"]: each for each in described[part]}
             for part in ("registers", "kernels", "buffers", "streams", "channels")
@@ -71,7 +74,8 @@ class Driver:
     async def read_buffer(self, name):
         """The bits of each element, as an unsigned integer."""
         buffer = self.buffers[name]
-        data = await self._read_bytes(buffer["address"], buffer["count"] * buffer["stride"])
+        read = self._memories[buffer["port"]].read if _is_external(buffer) else self._read_bytes
+        data = await read(buffer["address"], buffer["count"] * buffer["stride"])
         return [
             int.from_bytes(data[at : at + buffer["bytes"]], "little") for at in range(0, len(data), buffer["stride"])
         ]
@@ -81,7 +85,8 @@ class Driver:
         if len(elements) > buffer["count"]:
             raise ValueError(f"buffer {name} holds {buffer['count']} elements, not {len(elements)}")
         words = ((element % (1 << buffer["type"]["bits"])).to_bytes(buffer["stride"], "little") for element in elements)
-        await self._write_bytes(buffer["address"], b"".join(words))
+        write = self._memories[buffer["port"]].write if _is_external(buffer) else self._write_bytes
+        await write(buffer["address"], b"".join(words))
 
     async def _fault(self):
         fault, value = self.described["faults"][await self.read("fault_check")], await self.read("fault_value")
@@ -98,6 +103,10 @@ class Driver:
     async def _write_bytes(self, address, data):
         if (await self._bus.write(address, data)).resp != AxiResp.OKAY:
             raise DesignError(f"the write at {address:#x} was refused")
+
+
+def _is_external(buffer):
+    return buffer.get("port", "s_axil") != "s_axil"
 
 
 def _size(register):

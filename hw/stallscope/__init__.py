@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """Describe an FPGA dataflow design: kernels written in Python, joined by channels and links.
 
 Start with `Design`, in `builder`. The front ends, in `frontend`, compile its kernels to the data of `design`,
@@ -5,6 +6,7 @@ Start with `Design`, in `builder`. The front ends, in `frontend`, compile its ke
 """
 
 from typing import TYPE_CHECKING
+from warnings import warn as _warn
 
 from .builder import Design
 from .builder.design import gateware_network as _gateware_network
@@ -49,10 +51,16 @@ __all__ = [
 
 
 @_checks_arguments
-def to_amaranth(design: Design) -> "Top":
-    """The design as a `wiring.Component`, with a stream port for each open end of a link."""
+def to_amaranth(design: Design, *, memory: str | None = None) -> "Top":
+    """The design as a `wiring.Component`, with a stream port for each open end of a link.
+
+    With `memory="axi"` each bank in use is an AXI4 master, such as `m_axi_bank0`, in place of on-chip RAM.
+    """
     # Amaranth is slow to import, and a run on the model has no use for it.
     from .gateware.top import Top
-    from .schedule import build_schedule
+    from .schedule.exporting import export_schedule
 
-    return Top(build_schedule(_gateware_network(design)))
+    schedule = export_schedule(_gateware_network(design), memory)
+    for notice in (each for each in schedule.notices if each.code == "unloaded-data"):
+        _warn(f"{notice.where}: {notice.message}", stacklevel=3)
+    return Top(schedule)

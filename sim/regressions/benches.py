@@ -2,7 +2,8 @@
 
 import os
 
-from regressions.rig.bench import BENCH_VARIABLE, Bench, BlockBench, DesignBench
+from regressions.rig import memory_design
+from regressions.rig.bench import BENCH_VARIABLE, AxiMemoryBench, Bench, BlockBench, DesignBench
 from regressions.rig.blocks import ChannelRack, TwoClockRack
 from regressions.rig.ports import ports_export
 
@@ -21,6 +22,7 @@ BENCHES: tuple[Bench, ...] = (
     DesignBench("units-task", "replicated_task", "replication", {"units": 2, "items": 64, "task": True}),
     DesignBench("units-mismatch", "mismatch", "replication", {"units": 4, "items": 256, "blocks": True}),
     DesignBench("double-buffering", "double_buffering", "double_buffering", _SHORT_ROUNDS),
+    AxiMemoryBench("axi-memory", "axi_memory", memory_design.design),
 )
 
 

@@ -25,6 +25,9 @@ from stallscope.gateware.arbiter import RoundRobin
 from stallscope.gateware.arithmetic.unit import Unit
 from stallscope.gateware.atomic import AtomicUpdate
 from stallscope.gateware.axi_lite import AxiLiteSlave
+from stallscope.gateware.axi_memory.bank import AxiBank
+from stallscope.gateware.axi_memory.bursts import Bursts
+from stallscope.gateware.axi_memory.master import AxiMaster, Sizes
 from stallscope.gateware.bank import Bank
 from stallscope.gateware.bank_ram import ArrayRam, BankRam, NarrowBankRam
 from stallscope.gateware.block import BlockUnit
@@ -146,6 +149,16 @@ BLOCKS = {
             "memory.0.request.payload": "memory.0.request.ready ports.0.request.payload ports.0.request.valid "
             "ports.1.request.payload ports.1.request.valid"
         },
+    ),
+    "bursts": (
+        lambda: Bursts([2, 2], word_bits=4, slots=2, longest=2, writes=True),
+        dict.fromkeys(["opens", "slot"], "i.payload"),
+    ),
+    "axi-master": (lambda: AxiMaster([2], [2], word_bits=4, sizes=Sizes(1, 2, 2, 2, 2)), {"i.ready": "i.payload"}),
+    "axi-bank": (
+        lambda: AxiBank([BankPort(price=1, switched=1, far=1, stream=0, writes=True)], **ROWS),
+        {"ports.0.request.ready": "enable ports.0.request.valid"}
+        | dict.fromkeys(["busy", "ports.0.unsettled"], "ports.0.request.valid"),
     ),
     "bank-ram": (lambda: BankRam(WINDOW, 64, more_write=[False, True]), {"hold": HOST}),
     "array-ram": (lambda: ArrayRam(WINDOW, 4, []), {"hold": HOST}),

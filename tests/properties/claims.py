@@ -101,14 +101,12 @@ def queuing_banks_change_no_value_in_model_or_gateware(program):
         pipelines_finish_with_the_same_values(program)
 
 
-def late_responses_change_no_value(program):
-    """And where they come on time, the gateware that could wait for them still equals the model."""
+def external_memory_changes_no_value(program):
     dice, launches, expected = random.Random(program.origin), _launches(program), interpret(program)
     with overriding_compiler(dice.choice([NATIVE, _QUEUING])):
-        schedule = schedule_of(design_of(program), banks=_banks(program), late_responses=True)
+        schedule = schedule_of(design_of(program), banks=_banks(program), external_memory=True)
     if not any(schedule.memory.bank_bytes) or not expected.finished:
         return False
-    assert on_gateware(schedule, launches) == on_model(schedule, launches)
     seen = on_gateware(schedule, launches, dice=dice)
     assert seen.quiet and _finished(schedule, seen) and seen.buffers == expected.buffers
     for name, words in seen.outputs.items():

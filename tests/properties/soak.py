@@ -26,7 +26,7 @@ CLAIMS = (
     "stalling_pipelines_agree_in_model_and_gateware",
     "stalling_pipelines_finish_or_hang_whatever_the_timing",
     "queuing_banks_change_no_value_in_model_or_gateware",
-    "late_responses_change_no_value",
+    "external_memory_changes_no_value",
     "model_equals_the_verilog",
     "model_equals_verilator",
     "the_model_has_one_answer",

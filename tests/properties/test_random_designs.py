@@ -46,8 +46,8 @@ def test_queuing_banks_change_no_value(program):
 
 @settings(max_examples=6)
 @given(programs(most_steps=6))
-def test_late_responses_change_no_value(program):
-    assume(claims.late_responses_change_no_value(program))
+def test_external_memory_changes_no_value(program):
+    assume(claims.external_memory_changes_no_value(program))
 
 
 @settings(max_examples=4)

@@ -185,10 +185,10 @@ def test_and_so_does_its_verilog(design):
     assert on_engine(open_rtl_engine("cocotb-icarus", schedule), schedule, launches) == on_model(schedule, launches)
 
 
-def test_late_responses_cost_time_and_change_no_value(design):
-    schedule = schedule_of(design(MIXED, data=True), banks=QUICK, late_responses=True)
+def test_external_memory_costs_time_and_changes_no_value(design):
+    schedule = schedule_of(design(MIXED, data=True), banks=QUICK, external_memory=True)
     launches = launch(schedule, 12)
-    prompt, late = on_both(schedule, launches), on_gateware(schedule, launches, dice=random.Random(1))
+    prompt, late = on_model(schedule, launches), on_gateware(schedule, launches, dice=random.Random(1))
     assert late.buffers["o"] == mixed_values(schedule, 12)
     assert late.quiet and late.ends["k"] > prompt.ends["k"]
 

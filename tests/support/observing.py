@@ -3,7 +3,7 @@
 Every kernel that is not autorun is launched in cycle 0. The two observations must be equal.
 """
 
-from collections import deque
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -15,15 +15,17 @@ from amaranth.sim import Simulator
 
 from stallscope.builder import finalize
 from stallscope.design.types import byte_size
+from stallscope.gateware.axi_memory.external import ExternalMemory
 from stallscope.gateware.bank_ram import initial_image
 from stallscope.gateware.core import Core
 from stallscope.gateware.inlet import connect_input
-from stallscope.gateware.ports import offered_words, stream_ports
+from stallscope.gateware.ports import master_prefixes, offered_words, stream_ports
 from stallscope.gateware.traffic import paced, sink_is_ready
 from stallscope.schedule import build_schedule, launch_arguments
 from stallscope.schedule.layout import group_bits
 from stallscope_sim.engine.protocol import ChannelCounters, Counters, Fault, SiteCounters, UnitCounters
 from stallscope_sim.model import Model, ModelCode
+from tests.support.axi_memory import AxiMemory
 from tests.support.interpreter import numbers_of
 
 _MOST_CYCLES = 20_000
@@ -108,12 +110,17 @@ def _replicated(value, count, plain=Value.replicate):
     return Mux(value, Const((1 << count) - 1, count), 0) if len(value) == 1 and count > 1 else plain(value, count)
 
 
-def on_gateware(schedule, launches=None, *, most_cycles=_MOST_CYCLES, dice=None):
-    """With `dice`, the memory refuses requests and delays responses at random."""
+def on_gateware(schedule, launches=None, *, most_cycles=_MOST_CYCLES, dice=None, latency=None):
+    """`dice` and `latency` are for external memory: see `AxiMemory`."""
     m = Module()
     m.submodules.core = core = Core(schedule)
-    rams = {bank: _Ram(schedule.memory, bank, ports, dice) for bank, ports in core.memories.items()}
-    outside = _Outside(m, core, schedule)
+    memory, external = schedule.memory, ExternalMemory(schedule)
+    is_waiting, fault_wires = external.add_to(m, core, Const(1), defaultdict(int))
+    rams = {bank: _Ram(memory, bank, ports) for bank, ports in core.memories.items()}
+    for bank, prefix in master_prefixes(schedule).items():
+        image = initial_image(memory, bank)
+        rams[bank] = AxiMemory(external.masters[prefix], image, latency=latency or 3 * memory.latency + 5, dice=dice)
+    outside = _Outside(m, core, schedule, is_waiting)
     inputs = {n: numbers_of(offered_words(plan)) for n, plan in enumerate(schedule.channels) if plan.writer is None}
     outputs = {number: [] for number in _output_ports(schedule)}
     seen = []
@@ -126,7 +133,7 @@ def on_gateware(schedule, launches=None, *, most_cycles=_MOST_CYCLES, dice=None)
                 [kernel.start, kernel.groups, *kernel.arguments], [1, group_bits(groups), *arguments], strict=True
             ):
                 ctx.set(signal, bits)
-        while active and cycles < most_cycles and not ctx.get(core.fault.valid):
+        while active and cycles < most_cycles and not ctx.get(fault_wires.valid):
             active = await _run_cycle(ctx, outside, inputs, outputs, rams.values())
             cycles += 1
             for name, kernel in list(running.items()):
@@ -138,7 +145,7 @@ def on_gateware(schedule, launches=None, *, most_cycles=_MOST_CYCLES, dice=None)
         def read(bank, address, size):
             return bytes(rams[bank].image[address : address + size])
 
-        fault = Fault(ctx.get(core.fault.check), ctx.get(core.fault.value)) if ctx.get(core.fault.valid) else None
+        fault = Fault(ctx.get(fault_wires.check), ctx.get(fault_wires.value)) if ctx.get(fault_wires.valid) else None
         named = {name: outputs[number] for number, name in _output_ports(schedule).items()}
         seen.append(
             Observation(
@@ -164,11 +171,11 @@ def on_gateware(schedule, launches=None, *, most_cycles=_MOST_CYCLES, dice=None)
 class _Outside:
     """The ends of the core's ports, with the traffic of a run."""
 
-    def __init__(self, m, core, schedule):
+    def __init__(self, m, core, schedule, is_waiting):
         self.ports, self.active = dict(core.ports), Signal()
         self.dropped = {n: Signal(64) for n, plan in enumerate(schedule.channels) if plan.is_lossy}
         wires = SimpleNamespace(enable=Const(1), cycle=core.cycle, awaits_traffic={n: Signal() for n in core.ports})
-        m.d.comb += self.active.eq(Cat(core.active, *wires.awaits_traffic.values()).any())
+        m.d.comb += self.active.eq(Cat(core.active, is_waiting, *wires.awaits_traffic.values()).any())
         for port in stream_ports(schedule, traffic=True):
             n, plan, inner = port.channel, schedule.channels[port.channel], core.ports[port.channel]
             if port.is_input:
@@ -200,25 +207,22 @@ async def _run_cycle(ctx, outside, inputs, outputs, rams):
 class _Ram:
     """The far end of a bank's memory ports."""
 
-    def __init__(self, memory, bank, ports, dice):
-        self.image, self._size, self._dice = bytearray(initial_image(memory, bank)), memory.row_bytes, dice
-        self._ports, self._longest, self._now = [(port, deque()) for port in ports], 3 * memory.latency + 5, 0
+    def __init__(self, memory, bank, ports):
+        self.image, self._size = bytearray(initial_image(memory, bank)), memory.row_bytes
+        self._ports = [(port, []) for port in ports]
 
     def drive(self, ctx):
-        self._now += 1
         for port, responses in self._ports:
-            responds = bool(responses) and responses[0][0] <= self._now
-            ctx.set(port.request.ready, not self._dice or self._dice.random() < 0.9)
-            ctx.set(port.response.valid, responds)
-            ctx.set(port.response.payload, responses.popleft()[1] if responds else 0)
+            ctx.set(port.request.ready, 1)
+            ctx.set(port.response.valid, bool(responses))
+            ctx.set(port.response.payload, responses.pop() if responses else 0)
 
     def accept(self, ctx):
         asked = [(ctx.get(port.request.payload), own) for port, own in self._ports if ctx.get(port.request.valid)]
         for request, responses in sorted(asked, key=lambda each: bool(each[0].mask)):
             start = request.row * self._size
             if not request.mask:
-                delay = self._dice.choice([1, 2, self._dice.randint(1, self._longest)]) if self._dice else 1
-                responses.append((self._now + delay, int.from_bytes(self.image[start : start + self._size], "little")))
+                responses.append(int.from_bytes(self.image[start : start + self._size], "little"))
             for offset, byte in enumerate(request.data.to_bytes(self._size, "little")):
                 if request.mask >> offset & 1:
                     self.image[start + offset] = byte

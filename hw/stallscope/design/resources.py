@@ -83,6 +83,8 @@ class Buffer:
     """A host program's buffers are allocated in it, from its start on. Most of it may never be used."""
     is_on_chip: bool = False
     """It has a bank to itself, and kernels reach it as an `Array`."""
+    bundle: str | None = None
+    """That of an `m_axi` port in C++."""
 
 
 @dataclass(frozen=True, eq=False)

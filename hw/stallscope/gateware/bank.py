@@ -8,17 +8,16 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from stallscope.gateware.arbiter import RoundRobin
+from stallscope.gateware.delay import delayed
 from stallscope.gateware.logic import one_hot, or_of, sum_of
 from stallscope.gateware.memory_port import memory_port
-from stallscope.gateware.queue import Queue
 from stallscope.schedule.banks import BankPort, BankRules
 
 
 class Bank(wiring.Component):
     """Lets the requests on `ports` through to `memory`, as the `rules` say, and hands each response back.
 
-    Capacity: none for requests, which wait on their ports. With `credits`, responses may be late, and so many reads of
-    the ports that share a `memory` port can be under way.
+    Capacity: none for requests, which wait on their ports. Each `memory` port must respond in the next cycle.
     Rate: one turn a cycle while it has credit, and every `memory` port is ready. Those must say so from registers.
     Latency: none, in either direction.
     Combinational paths: each `valid`, and the `ready` of `memory`, to every `ready`, to `busy` and to `memory`. Also
@@ -31,8 +30,8 @@ class Bank(wiring.Component):
     memory: list[Any]
     busy: Signal
 
-    def __init__(self, rules: BankRules, *, row_bits: int, row_bytes: int, credits: int = 0) -> None:
-        self._rules, self._credits = rules, credits
+    def __init__(self, rules: BankRules, *, row_bits: int, row_bytes: int) -> None:
+        self._rules = rules
         port = memory_port(row_bits, row_bytes)
         ports, memory = In(port).array(len(rules.ports)), Out(port).array(len(rules.memory_ports))
         super().__init__({"ports": ports, "memory": memory, "busy": Out(1)})
@@ -71,26 +70,14 @@ class Bank(wiring.Component):
                 memory.request.payload.data.eq(of_granted("data", writers)),
             ]
         reading = Cat(grants[number] & ~payloads[number].mask.any() for number in readers)
-        answered, has_room = self._answered(m, reading, memory.response.valid)
+        answered: Any = delayed(m, reading, 1, name="answered") if len(readers) > 1 else Const(1, len(readers))
         for number, is_own in zip(readers, answered, strict=True):
             response = self.ports[number].response
             m.d.comb += [
                 response.valid.eq(memory.response.valid & is_own),
                 response.payload.eq(memory.response.payload),
             ]
-        return memory.request.ready & has_room
-
-    def _answered(self, m: Module, reading: Any, responds: Signal) -> tuple[Any, Any]:
-        """Which reader the next response is for, and whether one more read can be kept track of."""
-        if len(reading) <= 1:
-            return Const(1, len(reading)), Const(1)
-        if not self._credits:
-            answered = Signal(len(reading))
-            m.d.sync += answered.eq(reading)
-            return answered, Const(1)
-        m.submodules += (readers := Queue(len(reading), self._credits))
-        m.d.comb += [readers.i.payload.eq(reading), readers.i.valid.eq(reading.any()), readers.o.ready.eq(responds)]
-        return readers.o.payload, readers.level < self._credits
+        return memory.request.ready
 
     def _eligible(self, m: Module, grants: Signal) -> Any:
         """A bit for each port whose request may be granted in this cycle."""

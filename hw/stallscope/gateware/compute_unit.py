@@ -25,6 +25,7 @@ from stallscope.gateware.internal_channel import InternalFifo
 from stallscope.gateware.logic import any_of, resized
 from stallscope.gateware.memory_port import memory_port
 from stallscope.gateware.operations import check_supported, check_width
+from stallscope.gateware.register_map import AXI_ADDRESS_BITS
 from stallscope.gateware.stations import Handshake, Stations
 from stallscope.schedule.actions import (
     Flush,
@@ -44,8 +45,12 @@ _CHECK_PROBE = wiring.Signature({"fails": Out(1), "value": Out(64)})
 
 
 def row_bits_of(schedule: Schedule) -> int:
-    """The width of a row's number in any bank."""
-    return max(1, (max(schedule.memory.bank_bytes) // schedule.memory.row_bytes - 1).bit_length())
+    """The width of a row's number in any bank. In an external one, a launch may put a pointer's buffer anywhere."""
+    memory, reach = schedule.memory, max(schedule.memory.bank_bytes)
+    for site in (each.site for each in schedule.sites if memory.is_external):
+        if isinstance(site, GlobalAccess) and not site.bank.is_constant:
+            reach = max(reach, min(site.stride << site.index.type.bits, 1 << AXI_ADDRESS_BITS))
+    return max(1, (reach // memory.row_bytes - 1).bit_length())
 
 
 class ComputeUnit(wiring.Component):
@@ -53,7 +58,8 @@ class ComputeUnit(wiring.Component):
 
     An autorun unit runs from reset. Any other starts in the cycle after it takes a work-group from `group`, and takes
     more until `no_more_groups`; its `arguments` must hold still while it is `running`. `forget` makes its
-    loads drop the words that they hold. `finishing` is set in the last cycle for which it is `running`.
+    loads drop the words that they hold. `finishing` is set in the last cycle for which it is `running`, which
+    waits until its stores have settled.
 
     Capacity, latency and rate: as the schedule says.
     Combinational paths: none into a channel stream's `valid`, `ready` or `payload`, which is what lets shallow
@@ -97,7 +103,8 @@ class ComputeUnit(wiring.Component):
         members |= {name: In(stream.Signature(channel.type.bits)) for name, channel in inputs.items()}
         members |= {name: Out(stream.Signature(channel.type.bits)) for name, channel in outputs.items()}
         members |= {f"level{number}": In(U32.bits) for number in range(len(sized))}
-        members |= {f"memory{number}": Out(memory_port(**self._geometry)) for number in range(len(accesses))}
+        port = memory_port(**self._geometry, settles=schedule.memory.is_external)
+        members |= {f"memory{number}": Out(port) for number in range(len(accesses))}
         members |= {f"site{number}": Out(SITE_PROBE) for number in range(len(sites))}
         members |= {f"check{number}": Out(_CHECK_PROBE) for number in range(len(checks))}
         members |= {f"caution{number}": Out(1) for number in range(len(notices))}
@@ -133,6 +140,9 @@ class _Builder:
         self._fifos = {channel: self._fifo(channel) for channel in plan.internal_channels}
         credits = {load: count for pipeline in plan.pipelines for load, count in pipeline.credits.items()}
         self._coalescers = {access: self._coalescer(access, credits.get(access, 0)) for access in unit.memories}
+        stores = (port for access, port in unit.memories.items() if isinstance(access, GlobalStore))
+        unsettled = [port.unsettled for port in stores if "unsettled" in port.signature.members]
+        self._settled = ~any_of(unsettled) if unsettled else None
 
     def build(self) -> Module:
         m, unit, autorun = self._m, self._unit, self._plan.kernel.autorun
@@ -143,6 +153,9 @@ class _Builder:
         firsts = accumulate(map(len, self._plan.processes), initial=0)
         over = [self._add_process(process, first) for process, first in zip(self._plan.processes, firsts, strict=False)]
         if not autorun:
+            if self._settled is not None:
+                over.append(self._settled)
+                self._set_when(unit.active, unit.finishing)
             m.d.comb += unit.finishing.eq(unit.running & Cat(over).all())
             with m.If(unit.finishing):
                 m.d.sync += unit.running.eq(0)
@@ -168,7 +181,7 @@ class _Builder:
         m, unit, going = self._m, self._unit, self._variables[pipeline.going]
         own = Module() if pipeline.stalls_whole else m
         data = Datapath(own, pipeline, {**unit.arguments, Implicit.FIRST_GROUP: self._first_group}, name)
-        stations = Stations(own, pipeline, data, unit.running & is_current & going, name)
+        stations = Stations(own, pipeline, data, unit.running & is_current & going, name, self._settled)
         self._connect_stations(pipeline, data, stations)
         self._arrays.connect(pipeline, data)
         drains = data.passes(pipeline.latency) & data.value(pipeline.last, pipeline.latency)
@@ -211,7 +224,8 @@ class _Builder:
             assert isinstance(access, GlobalStore)
             coalescer = StoreCoalescer(bits, **shape, linger=access.linger, lanes=parts)
         m.submodules += coalescer
-        wiring.connect(m, coalescer.port, wiring.flipped(unit.memories[access]))
+        for lane in coalescer.port.signature.members:
+            wiring.connect(m, getattr(coalescer.port, lane), getattr(wiring.flipped(unit.memories[access]), lane))
         if not isinstance(coalescer, LoadCoalescer):
             self._set_when(unit.active, coalescer.dirty)
         return coalescer

@@ -44,7 +44,7 @@ class Core(wiring.Component):
     """Everything that keeps the design's time, so that one clock enable pauses it all.
 
     `kernels`, `ports` (a stream for each link with an open end), `memories` (the ports of each bank in use) and the
-    lists of counters go by positions in the schedule.
+    lists of counters go by positions in the schedule. An external bank has a port for each site that can reach it.
     `active` is set when something moves or a timer runs: once it is not, only a launch or a port can
     change anything. `failing` is set while a check fails, and `fault` keeps the first that did. `cautions` keeps a
     bit for each of the schedule's that has come true.
@@ -85,8 +85,10 @@ class Core(wiring.Component):
         for number, plan in open_ended.items():
             members[f"port{number}"] = (In if plan.writer is None else Out)(stream.Signature(plan.channel.type.bits))
         self._rules = {bank: bank_rules(schedule, bank) for bank, size in enumerate(memory.bank_bytes) if size}
-        port = Out(memory_port(row_bits_of(schedule), memory.row_bytes))
-        members |= {f"memory{bank}": port.array(len(rules.memory_ports)) for bank, rules in self._rules.items()}
+        for bank, rules in self._rules.items():
+            is_external = bool(memory.banks[bank].master)
+            port = Out(memory_port(row_bits_of(schedule), memory.row_bytes, settles=is_external))
+            members[f"memory{bank}"] = port.array(len(rules.ports if is_external else rules.memory_ports))
         super().__init__(members)
 
         self.ports: dict[int, Any] = {number: getattr(self, f"port{number}") for number in open_ended}
@@ -194,12 +196,14 @@ class Core(wiring.Component):
         accesses = schedule.accesses_to(number)
         if not accesses:
             return []
-        geometry = {"row_bits": row_bits_of(schedule), "row_bytes": memory.row_bytes}
-        bank = Bank(self._rules[number], **geometry, credits=memory.latency + 1 if memory.may_be_late else 0)
-        m.submodules[f"bank{number}"] = bank
-        for own, outer in zip(bank.memory, self.memories[number], strict=True):
-            wiring.connect(m, own, wiring.flipped(outer))
-        for (position, access), port in zip(accesses, bank.ports, strict=True):
+        ports, activity, is_external = self.memories[number], list[Bits](), memory.banks[number].master
+        if not is_external:
+            bank = Bank(self._rules[number], row_bits=row_bits_of(schedule), row_bytes=memory.row_bytes)
+            m.submodules[f"bank{number}"] = bank
+            for own, outer in zip(bank.memory, ports, strict=True):
+                wiring.connect(m, own, wiring.flipped(outer))
+            ports, activity = bank.ports, [bank.busy]
+        for (position, access), port in zip(accesses, ports, strict=True):
             unit = self._units[position]
             request, response = unit.memories[access].request, unit.memories[access].response
             chosen = 1 if access.bank.is_constant else unit.arguments[access.bank.detail] == number
@@ -207,7 +211,9 @@ class Core(wiring.Component):
             with m.If(chosen):
                 m.d.comb += request.ready.eq(port.request.ready)
                 m.d.comb += [response.valid.eq(port.response.valid), response.payload.eq(port.response.payload)]
-        return [bank.busy]
+                if is_external:
+                    m.d.comb += unit.memories[access].unsettled.eq(port.unsettled)
+        return activity
 
     def _keep_first_fault(self, m: Module) -> None:
         probes = [self._units[plan.unit].check_probes[plan.check] for plan in self._schedule.faults]

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 
 from stallscope.design.errors import StallscopeError
 from stallscope.gateware.axi_lite import AXI_LITE
-from stallscope.gateware.ports import stream_ports
+from stallscope.gateware.ports import master_prefixes, stream_ports
 from stallscope.gateware.register_map import MOST_SIGNAL_BITS
 from stallscope.gateware.top import Top
 from stallscope.schedule.plan import Schedule
@@ -20,6 +20,7 @@ _MOST_INPUT_BITS = MOST_SIGNAL_BITS - 4
 
 class Pins(wiring.Component):
     """A `Top` with the ports `s_axil_*`, and `s_axis_NAME_t*` or `m_axis_NAME_t*` with `tdata` padded to whole bytes.
+    An external bank has `m_axi_NAME_*`.
 
     Capacity, latency, rate and combinational paths: those of the `Top`, since this adds only wires.
     """
@@ -41,6 +42,10 @@ class Pins(wiring.Component):
             ):
                 members[f"{port.prefix}_{suffix}"] = member
                 self._inner[f"{port.prefix}_{suffix}"] = inner
+        for prefix in master_prefixes(schedule).values():
+            master = getattr(top, prefix)
+            members |= {f"{prefix}_{name}": member for name, member in master.signature.members.items()}
+            self._inner |= {f"{prefix}_{name}": getattr(master, name) for name in master.signature.members}
         _check_inputs_fit(schedule, sum(Shape.cast(each.shape).width for each in members.values() if each.flow is In))
         super().__init__(members)
 

@@ -40,8 +40,9 @@ def stream_ports(schedule: Schedule, *, traffic: bool = False) -> tuple[StreamPo
     """With the `traffic` of a run, a word that has an arrival time carries that too, as in `offered_words`."""
     plans = {n: plan for n, plan in enumerate(schedule.channels) if None in (plan.writer, plan.reader)}
     # A link whose name will do as it is keeps it, whatever the links before it are called.
-    usable = {name for plan in plans.values() if (name := plan.channel.name) == _identifier(name)} - _RESERVED
-    taken = {*usable, *_RESERVED}
+    reserved = {*_RESERVED, *master_prefixes(schedule).values()}
+    usable = {name for plan in plans.values() if (name := plan.channel.name) == _identifier(name)} - reserved
+    taken = usable | reserved
     ports = []
     for position, plan in plans.items():
         name, type, link = plan.channel.name, plan.channel.type, plan.channel.link
@@ -72,6 +73,18 @@ def arrival_span(plan: ChannelPlan) -> range:
     first, arrivals = byte_size(plan.channel.type), plan.arrivals
     size = 0 if arrivals is None else int(arrivals[-1]).bit_length() // 8 + 1
     return range(8 * first, 8 * (first + size))
+
+
+def master_prefixes(schedule: Schedule) -> dict[int, str]:
+    """For each external bank, what `_araddr` and the like follow in Verilog. It is also the name in Amaranth."""
+    prefixes: dict[int, str] = {}
+    for number, bank in enumerate(schedule.memory.banks):
+        if bank.master:
+            prefix = _identifier(f"m_axi_{bank.master}")
+            while prefix in prefixes.values():
+                prefix += f"_{number}"
+            prefixes[number] = prefix
+    return prefixes
 
 
 def _identifier(name: str) -> str:

@@ -14,6 +14,12 @@ ADDRESS_BITS = 32
 COUNTER_BITS = 48
 """Of the cycle count and the profile counters. It lasts three days at 1 GHz."""
 
+AXI_BYTES = 64
+"""Of a word on the bus to an external bank."""
+AXI_ADDRESS_BITS = 64
+PAGE_BITS = 12
+"""No burst may cross a multiple of 4 KiB, so an external bank starts at one."""
+
 IDENTITY = int.from_bytes(b"STS1", "big")
 
 STARTUP_CLOCKS = 16
@@ -129,11 +135,19 @@ class RegisterMap:
         self.dropped = {n: self._add(f"channel.{name}.dropped", 64) for n, name in lossy.items()}
         """By channel. A design without counters has these too, so that no loss goes unseen."""
 
+        self.pages = {
+            bank: self._add(f"memory.{plan.master}.page", AXI_ADDRESS_BITS - PAGE_BITS, Access.READ_WRITE)
+            for bank, plan in enumerate(schedule.memory.banks)
+            if plan.master
+        }
+        """Where each external bank starts on its bus."""
+
         self._add_board_registers(schedule)
 
         self.end = self.registers[-1].end
         """The first address beyond all registers and windows."""
-        self.banks = {bank: self._add_window(size) for bank, size in enumerate(schedule.memory.bank_bytes) if size}
+        sizes = {bank: size for bank, size in enumerate(schedule.memory.bank_bytes) if size and bank not in self.pages}
+        self.banks = {bank: self._add_window(size) for bank, size in sizes.items()}
 
     def _add_board_registers(self, schedule: Schedule) -> None:
         """A `BoardMap` overrides this. Its registers must come before the windows."""
@@ -180,12 +194,14 @@ def _check_buffers_fit(schedule: Schedule) -> None:
                 f"most {MOST_ELEMENT_BITS:,}; make them narrower, or run the model",
                 buffer.where,
             )
-    total = sum(schedule.memory.bank_bytes)
+    banks = schedule.memory.banks
+    total = sum(bank.size for bank in banks if not bank.master)
     if total > MOST_RAM_BYTES:
-        largest = max(schedule.memory.placements.values(), key=lambda placed: placed.buffer.count * placed.stride)
+        on_chip = (placed for placed in schedule.memory.placements.values() if not banks[placed.bank].master)
+        largest = max(on_chip, key=lambda placed: placed.buffer.count * placed.stride)
         raise StallscopeError(
             f"buffer '{largest.buffer.name}' takes {largest.buffer.count * largest.stride:,} of the design's "
             f"{total:,} bytes, but in gateware buffers are on-chip RAM, of at most {MOST_RAM_BYTES:,} bytes in all; "
-            "make it smaller, or run the model",
+            "make it smaller, run the model, or export it with --memory axi",
             largest.buffer.where,
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from amaranth import Const, Module, Mux, Signal
 from amaranth import Value as Bits
 
-from stallscope.design.statements import Check
+from stallscope.design.statements import Check, Fenced, orders
 from stallscope.gateware.datapath import Datapath
 from stallscope.gateware.logic import all_of, any_of
 from stallscope.schedule.actions import Site, blocks_on_channel, is_blocking
@@ -31,8 +31,13 @@ class Handshake:
 class Stations:
     """Adds the firing rules of docs/timing.md to the module. The caller connects the `handshakes`."""
 
-    def __init__(self, m: Module, pipeline: Pipeline, data: Datapath, issues: Bits, name: str) -> None:
-        """`issues` is true while station 0 has a step to offer. `name` starts the names of the signals."""
+    def __init__(
+        self, m: Module, pipeline: Pipeline, data: Datapath, issues: Bits, name: str, settled: Bits | None
+    ) -> None:
+        """`issues` is true while station 0 has a step to offer. `name` starts the names of the signals.
+
+        With stores to external memory, a fence that hands a buffer over holds its step until they have `settled`.
+        """
         self._m, self._pipeline, self._data, self._name = m, pipeline, data, name
         self.offered = [Signal(name=f"{name}_s{number}_offered") for number in range(len(pipeline.stations))]
         self.failures: dict[Check, Bits] = {}
@@ -47,12 +52,20 @@ class Stations:
         self.answered = {load: Signal(name=f"{name}_s{at}_answered") for load, at in pipeline.awaited_at.items()}
         """The step at the station that awaits the load needs to wait no longer. The caller drives these."""
         self._turns: dict[Site, Signal] = {}
+        fences = [
+            [
+                settled | ~data.value(fence.predicate, station.offset)
+                for fence in station.fences
+                if settled is not None and orders(fence, Fenced.HANDOVER)
+            ]
+            for station in pipeline.stations
+        ]
         for number, station in enumerate(pipeline.stations):
             for position, site in enumerate(station.sites):
                 stem = f"{name}_s{number}_site{position}"
                 wires = (Signal(name=f"{stem}_{role}") for role in ("attempts", "stalls", "ready", "passes"))
                 attempts, stalls, ready, passes = wires
-                done = Signal(name=f"{stem}_done") if len(station.sites) > 1 else Const(0)
+                done = Signal(name=f"{stem}_done") if len(station.sites) > 1 or fences[number] else Const(0)
                 self.handshakes[site] = Handshake(attempts, stalls, ready, passes, done)
 
         clear = {interlock: self._interlock(interlock) for interlock in pipeline.interlocks}
@@ -68,6 +81,7 @@ class Stations:
             for site in station.sites:
                 self._site(number, site, [clear[each] for each in own if site in each.waiting_sites])
             finished = [wires.passes | wires.done for wires in (self.handshakes[site] for site in station.sites)]
+            finished += fences[number]
             m.d.comb += data.pulse(number).eq(data.unless_frozen(all_of([self.offered[number], *finished])))
             self.activity.append(data.pulse(number))
             arrived = arrives_next

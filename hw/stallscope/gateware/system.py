@@ -9,6 +9,7 @@ from amaranth import Cat, EnableInserter, Module, Mux, Signal, Value
 
 from stallscope.design.errors import StallscopeError
 from stallscope.design.types import byte_size
+from stallscope.gateware.axi_memory.external import ExternalMemory
 from stallscope.gateware.bank_ram import ArrayRam, BankRam, initial_image
 from stallscope.gateware.block import or_lately
 from stallscope.gateware.core import Core, Launcher
@@ -70,6 +71,7 @@ class System:
         self.core = Core(schedule, counters=layout.has_counters)
         self._memory, self._layout, self._preload = schedule.memory, layout, preload
         self._schedule = schedule
+        self.external = ExternalMemory(schedule)
         self._dropped_bits, self._ram = COUNTER_BITS - counter_bits, ram
 
     def add_to(self, m: Module, bus: Any, more_targets: Sequence[Any] = ()) -> SystemWires:
@@ -82,6 +84,8 @@ class System:
             block.add_outside(m, f"block{position}", run.enable, run.started)
         rams = [self._add_ram(m, bank, run.enable) for bank in layout.banks]
         share_bus(m, bus, [registers.bus, *(ram.bus for ram in rams), *more_targets])
+        pages = {bank: registers.values[register] for bank, register in layout.pages.items()}
+        is_waiting, fault = self.external.add_to(m, core, run.enable, pages)
 
         values, hold, go, unattended = registers.values, Signal(), Signal(), Signal()
         m.d.sync += unattended.eq(go | unattended & ~registers.written[layout.control])
@@ -93,7 +97,7 @@ class System:
         busy = Cat(values[kernel.start] for kernel in layout.kernels.values()).any()
         starting = Cat(core.kernels[k].start for k in layout.kernels).any()
         awaits = {n: Signal(name=f"awaits{n}") for n, plan in enumerate(self._schedule.channels) if plan.has_traffic}
-        active = Cat(core.active, *awaits.values()).any()
+        active = Cat(core.active, is_waiting, *awaits.values()).any()
         m.d.comb += [
             run.control.eq(Mux(unattended, _EVERY_STOP, values[layout.control])),
             run.resume.eq(registers.written[layout.control]),
@@ -102,12 +106,12 @@ class System:
             run.active.eq(or_lately(m, active, self._schedule.network.quiet_cycles, run.enable)),
             # A host is told of each launch's end. With no host, the design runs on until the last.
             run.ending.eq(Cat(endings).any() & (Cat(over).all() | ~unattended)),
-            run.failing.eq(core.fault.valid | core.failing),
+            run.failing.eq(fault.valid | core.failing),
             run.hold.eq(Cat(hold, *(ram.hold for ram in rams)).any()),
-            values[layout.status].eq(Cat(run.running, busy, run.quiet & ~starting, core.fault.valid)),
+            values[layout.status].eq(Cat(run.running, busy, run.quiet & ~starting, fault.valid)),
             values[layout.cycle].eq(run.cycle),
-            values[layout.fault_check].eq(core.fault.check),
-            values[layout.fault_value].eq(core.fault.value),
+            values[layout.fault_check].eq(fault.check),
+            values[layout.fault_value].eq(fault.value),
         ]
         self._connect_counters(m, values)
         return SystemWires(run.enable, values, hold, launch, go, unattended, run.cycle, awaits)

@@ -8,6 +8,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from stallscope.gateware.axi_lite import AXI_LITE, AxiLiteSlave
+from stallscope.gateware.axi_memory.master import axi_signature
 from stallscope.gateware.channel import Channel
 from stallscope.gateware.inlet import connect_input
 from stallscope.gateware.ports import StreamPort, stream_ports
@@ -27,6 +28,8 @@ class Top(wiring.Component):
     Rate: one word a cycle on `axil` and on each stream.
     Combinational paths: none.
 
+    Each external bank has an AXI4 master, such as `m_axi_bank0`.
+
     Each stream is named after its link. The `registers.json` of `stallscope verilog` gives the addresses. With
     `preload`, buffers hold the design's data when the device is configured, and else zeros. A reset clears neither
     buffers nor on-chip arrays. With `traffic`, the ports keep the arrival times, rates and patterns of a run.
@@ -42,13 +45,16 @@ class Top(wiring.Component):
         self._channels, self._dropped, self._traffic = schedule.channels, layout.dropped, traffic
         self._system = System(schedule, layout, preload=preload)
         streams = {p.name: (In if p.is_input else Out)(stream.Signature(p.bits)) for p in self._ports}
-        super().__init__({"axil": In(AXI_LITE), **streams})
+        masters = dict.fromkeys(self._system.external.masters, Out(axi_signature()))
+        super().__init__({"axil": In(AXI_LITE), **streams, **masters})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.slave = slave = AxiLiteSlave()
         wiring.connect(m, wiring.flipped(self.axil), slave.axil)
         wires = self._system.add_to(m, slave.bus)
+        for name, master in self._system.external.masters.items():
+            wiring.connect(m, master, wiring.flipped(getattr(self, name)))
         for port in self._ports:
             self._connect_stream(m, port, wires)
         return m

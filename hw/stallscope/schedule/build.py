@@ -31,14 +31,14 @@ UNBOUNDED = 1 << 40
 
 
 def build_schedule(
-    network: Network, *, depths: Mapping[str, int] | None = None, strict: bool = False, late_responses: bool = False
+    network: Network, *, depths: Mapping[str, int] | None = None, strict: bool = False, external_memory: bool = False
 ) -> Schedule:
     """`depths` overrides the design's, by the name of a channel or a channel array.
 
     In a `strict` schedule each kernel makes one access at a time, in program order, and stores nothing between them.
-    Nor is any channel deepened in it. With `late_responses`, the gateware suits a memory of any latency.
+    Nor is any channel deepened in it. With `external_memory`, which is for exports alone, the banks lie behind AXI4.
     """
-    memory = plan_memory(network, may_be_late=late_responses)
+    memory = plan_memory(network, external=external_memory)
     definitions = Definitions(partial(schedule_interleaving, memory=memory, strict=strict))
     kernels, units, sites, faults = [], list[UnitPlan](), list[ProfiledSite](), list[FaultPlan]()
     cautions, notices = dict[Notice, int](), dict[Notice, None]()

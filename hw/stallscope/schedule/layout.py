@@ -34,7 +34,7 @@ def stride_of(type: Type) -> int:
     return 1 << (byte_size(type) - 1).bit_length()
 
 
-def plan_memory(network: Network, *, may_be_late: bool = False) -> MemoryPlan:
+def plan_memory(network: Network, *, external: bool = False) -> MemoryPlan:
     pointers = [part for kernel in network.kernels for part in kernel.parameters if isinstance(part, Pointer)]
     memories: list[Buffer | Pointer] = [*network.buffers, *pointers]
     row_bytes = max([LINE_BYTES, *(stride_of(memory.type) for memory in memories)])
@@ -46,18 +46,22 @@ def plan_memory(network: Network, *, may_be_late: bool = False) -> MemoryPlan:
     if compiler.interleaves_banks and numbered > 1 and not any(isinstance(each.bank, int) for each in network.buffers):
         name = "banks 0 and 1" if numbered == 2 else f"banks 0 to {numbered - 1}"
         numbered, plans = 1, [BankPlan(name, 0, timing(banks.count))]
-    names = dict.fromkeys(each.bank for each in network.buffers if isinstance(each.bank, str))
+    # A bundle's reads and writes are two banks to the model, but one master in hardware.
+    homes = {each: each.bundle if external and each.bundle else each.bank for each in network.buffers}
+    names = dict.fromkeys(home for home in homes.values() if isinstance(home, str))
     numbers: dict[int | str, int] = {name: number for number, name in enumerate(names, numbered)}
     plans += [BankPlan(name, 0, single) for name in names]
 
     in_turn, placements = itertools.cycle(range(numbered)), {}
-    for buffer in network.buffers:
-        bank = next(in_turn) if buffer.bank is None else numbers.get(buffer.bank) or int(buffer.bank)
+    for buffer, home in homes.items():
+        bank = next(in_turn) if home is None else numbers.get(home) or int(home)
         stride, used = stride_of(buffer.type), plans[bank].size
         placements[buffer] = Placement(buffer, bank, used, stride)
         plans[bank] = replace(plans[bank], size=used + max(1, -(-buffer.count * stride // row_bytes)) * row_bytes)
+        if external and not buffer.is_on_chip:
+            plans[bank] = replace(plans[bank], master=buffer.bundle or f"bank{bank}")
     latency = compiler.load_latency if banks.latency_cycles is None else banks.latency_cycles
-    return MemoryPlan(tuple(plans), row_bytes, latency, placements, may_be_late)
+    return MemoryPlan(tuple(plans), row_bytes, latency, placements)
 
 
 def address_type(memory: MemoryPlan) -> Int:

@@ -98,6 +98,8 @@ class BankPlan:
     size: int
     """A multiple of `MemoryPlan.row_bytes`; 0 if it holds no buffer."""
     timing: BankTiming
+    master: str | None = None
+    """The name of the AXI4 master behind which it lies, if it is external."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,8 +109,11 @@ class MemoryPlan:
     """The width of a bank's RAM: 64, or the largest stride above that."""
     latency: int
     placements: dict[Buffer, Placement]
-    may_be_late: bool = False
-    """A response may take longer than `latency`, so each load has a station at which its step waits for it."""
+
+    @property
+    def is_external(self) -> bool:
+        """A response may then take longer than `latency`, so each load has a station at which its step waits for it."""
+        return any(bank.master for bank in self.banks)
 
     @property
     def bank_bytes(self) -> tuple[int, ...]:

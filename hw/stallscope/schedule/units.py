@@ -89,7 +89,7 @@ def give_offsets(draft: Draft, position: int) -> None:
 def form_stations(draft: Draft, position: int) -> None:
     step, ordering = draft.steps[position], draft.orderings[position]
     draft.pipelines[step] = build_pipeline(
-        step, ordering, draft.timings[step], strict=draft.strict, may_be_late=draft.memory.may_be_late
+        step, ordering, draft.timings[step], strict=draft.strict, may_be_late=draft.memory.is_external
     )
 
 

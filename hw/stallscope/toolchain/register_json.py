@@ -9,8 +9,10 @@ from stallscope.design.errors import Source
 from stallscope.design.network import WORK_DIM, Implicit, Parameter
 from stallscope.design.resources import Channel, Pointer
 from stallscope.design.types import Float, Int, Struct, Type, Vector, byte_size, member_offset
-from stallscope.gateware.ports import StreamPort, stream_ports
-from stallscope.gateware.register_map import Access, Control, KernelRegisters, Register, RegisterMap, Status
+from stallscope.gateware.axi_memory.external import bus_faults
+from stallscope.gateware.ports import StreamPort, master_prefixes, stream_ports
+from stallscope.gateware.register_map import AXI_BYTES, Access, Control, KernelRegisters, Register, RegisterMap, Status
+from stallscope.schedule.actions import GlobalLoad
 from stallscope.schedule.plan import KernelPlan, PointerPart, Schedule
 
 _FORMAT = 1
@@ -26,6 +28,11 @@ def describe_registers(schedule: Schedule, layout: RegisterMap, module: str) -> 
         "address_bits": (layout.end - 1).bit_length(),
         "registers": [_register(register) | flags.get(register, {}) for register in layout.registers],
         "streams": [_stream(port, schedule.channels[port.channel].channel, layout) for port in stream_ports(schedule)],
+        "memories": [
+            {"port": prefix, "bank": bank, "bytes": schedule.memory.banks[bank].size, "page": layout.pages[bank].name}
+            | {"data_bits": 8 * AXI_BYTES, "alignment": schedule.memory.row_bytes}
+            for bank, prefix in master_prefixes(schedule).items()
+        ],
         "buffers": list(_buffers(schedule, layout)),
         "kernels": [_kernel(plan, layout.kernels.get(number)) for number, plan in enumerate(schedule.kernels)],
         "sites": [
@@ -46,7 +53,8 @@ def describe_registers(schedule: Schedule, layout: RegisterMap, module: str) -> 
             {"check": number, **_unit(schedule, fault.unit), **_line(fault.where)}
             | {"message": fault.message, "signed": fault.signed}
             for number, fault in enumerate(schedule.faults)
-        ],
+        ]
+        + list(_bus_faults(schedule)),
         "warnings": [
             {"bit": bit, "code": notice.code, "message": notice.message} | (_line(notice.where) if notice.where else {})
             for notice, bit in (schedule.cautions.items() if layout.cautions else ())
@@ -98,17 +106,28 @@ def _type(type: Type) -> dict[str, Any]:
 
 
 def _buffers(schedule: Schedule, layout: RegisterMap) -> Iterator[dict[str, Any]]:
+    prefixes = master_prefixes(schedule)
     for buffer, placed in schedule.memory.placements.items():
+        port = prefixes.get(placed.bank)
         yield {
             "name": buffer.name,
-            "address": layout.banks[placed.bank].address + placed.address,
+            "port": port or "s_axil",
+            "address": placed.address + (0 if port else layout.banks[placed.bank].address),
             "count": buffer.count,
             "stride": placed.stride,
             "bytes": byte_size(buffer.type),
             "type": _type(buffer.type),
-            "preloaded": buffer.data is not None,
+            "preloaded": buffer.data is not None and not port,
             "pointer": {"bank": placed.bank, "first": placed.address // placed.stride, "count": buffer.count},
         }
+
+
+def _bus_faults(schedule: Schedule) -> Iterator[dict[str, Any]]:
+    prefixes = master_prefixes(schedule)
+    for number, (bank, unit, access) in enumerate(bus_faults(schedule), len(schedule.faults)):
+        what = f"{'a load from' if isinstance(access, GlobalLoad) else 'a store to'} '{access.memory.name}'"
+        message = f"{prefixes[bank]} answered {what} with an error, in the burst at address {{value}}"
+        yield {"check": number, **_unit(schedule, unit), **_line(access.where), "message": message, "signed": False}
 
 
 def _kernel(plan: KernelPlan, mapped: KernelRegisters | None) -> dict[str, Any]:

@@ -8,8 +8,9 @@ from typing import Any, TypeAlias
 from amaranth.lib import wiring
 
 from regressions.rig.probe import Probed
-from stallscope.builder import finalize
+from stallscope.builder import Design, finalize
 from stallscope.schedule import Schedule, build_schedule
+from stallscope.schedule.exporting import export_schedule
 from stallscope.toolchain.verilog import to_verilog
 from stallscope_sim.rtl.verilog import design_verilog
 
@@ -43,4 +44,19 @@ class DesignBench:
         return design_verilog(self.schedule(), Probed)
 
 
-Bench: TypeAlias = BlockBench | DesignBench
+@dataclass(frozen=True)
+class AxiMemoryBench:
+    """A design as `stallscope verilog --memory axi` writes it."""
+
+    name: str
+    cases: str
+    design: Callable[[], Design]
+
+    def schedule(self) -> Schedule:
+        return export_schedule(finalize(self.design()).network, "axi")
+
+    def verilog(self) -> str:
+        return design_verilog(self.schedule())
+
+
+Bench: TypeAlias = AxiMemoryBench | BlockBench | DesignBench

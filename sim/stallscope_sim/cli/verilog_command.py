@@ -7,7 +7,7 @@ from stallscope.builder import finalize
 from stallscope.builder.runtime import quirks_named
 from stallscope.design.errors import Notice
 from stallscope.design.network import Network, Parameter
-from stallscope.schedule import build_schedule
+from stallscope.schedule.exporting import MEMORIES, export_schedule
 from stallscope.toolchain.export import Export, export, file_names, looks_exported
 from stallscope_sim.report.json_text import FORMAT, object_text
 
@@ -32,6 +32,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-o", dest="folder", type=output_folder, required=True, metavar="DIR", help="the folder to write to")
     add("--no-counters", dest="counters", action="store_false", help="leave the profile counters out")
+    add(
+        "--memory",
+        choices=MEMORIES,
+        help="buffers are on-chip RAM, or lie behind an AXI4 master for each bank (default: ram, but axi for C++)",
+    )
     parser.set_defaults(execute=execute, builds_gateware=True, names_module=True)
 
 
@@ -58,7 +63,7 @@ def execute(arguments: argparse.Namespace) -> int:
 
 def _export(arguments: argparse.Namespace) -> tuple[Export, tuple[Notice, ...]]:
     program = finalize(load_design(arguments, launches=False))
-    schedule = build_schedule(program.network, depths=dict(arguments.depths))
+    schedule = export_schedule(program.network, arguments.memory, dict(arguments.depths))
     # What a run would offer at an input port is not exported, so having nothing to offer is no mistake here.
     warnings = [notice for notice in schedule.notices if notice.code != "unfed-port"]
     if quirks_named(arguments.quirks):

@@ -21,9 +21,10 @@ def print_export(exported: Export, folder: str, warnings: Sequence[Notice], stre
     printer.say(
         f"AXI4-Lite: {counted(len(described['registers']), 'register')}, {described['address_bits']} address bits."
     )
-    kernels, buffers = described["kernels"], described["buffers"]
+    kernels, buffers = described["kernels"], [each for each in described["buffers"] if each["port"] == "s_axil"]
     for title, names in (
         ("Streams", [f"{port['prefix']} ({8 * port['bytes']} bits)" for port in described["streams"]]),
+        ("AXI4 masters", [f"{each['port']} ({counted(each['bytes'], 'byte')})" for each in described["memories"]]),
         ("Running from reset", [kernel["name"] for kernel in kernels if kernel["autorun"]]),
         ("Waiting for a launch", [kernel["name"] for kernel in kernels if not kernel["autorun"]]),
         ("Buffers that start with their data", [buffer["name"] for buffer in buffers if buffer["preloaded"]]),

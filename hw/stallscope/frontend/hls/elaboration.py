@@ -130,7 +130,7 @@ class Elaboration:
         bank = f"{port.bundle} writes" if port.bundle and not port.is_read else port.bundle
         self._add_buffer(
             storage,
-            Buffer(port.name, storage.element, port.count, bank, storage.where, words),
+            Buffer(port.name, storage.element, port.count, bank, storage.where, words, bundle=port.bundle),
             port.shape,
             storage,
         )
