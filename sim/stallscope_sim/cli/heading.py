@@ -2,9 +2,11 @@
 
 import argparse
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from stallscope_sim.report.flags import value_text
 
 from .port_options import port_options
 
@@ -12,10 +14,23 @@ if TYPE_CHECKING:
     from stallscope_sim.report.html.document import Heading
 
 
-def heading(arguments: argparse.Namespace) -> "Heading":
+def heading(arguments: argparse.Namespace, axes: Mapping[str, Sequence[object]] | None = None) -> "Heading":
+    """`axes` are the options that a sweep varies, of which `arguments` holds at most the first value."""
     from stallscope_sim.report.html.document import Heading  # The pages are slow to import.
 
-    return Heading(Path(arguments.file).name, " ".join(map(shlex.join, _options(arguments))))
+    swept = {
+        tuple(axis.split(" ", 1)): [Path(value_text(each)).name for each in values]
+        for axis, values in (axes or {}).items()
+    }
+    options = [
+        words
+        for words in _options(arguments)
+        if words[0] == "--quirk" or not {words[:1], (words[0], words[-1].partition("=")[0])} & swept.keys()
+    ]
+    options += [(flag, "=".join([*name, ",".join(values)])) for (flag, *name), values in swept.items()]
+    # What follows -- is the host's.
+    options.sort(key=lambda words: words[0] == "--")
+    return Heading(Path(arguments.file).name, " ".join(map(shlex.join, options)))
 
 
 def _options(arguments: argparse.Namespace) -> Iterator[tuple[str, ...]]:

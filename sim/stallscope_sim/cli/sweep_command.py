@@ -55,7 +55,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     check_outputs(arguments)
-    settings = listed_settings_of(arguments) | take_axes(arguments)
+    listed, axes = listed_settings_of(arguments), take_axes(arguments)
+    settings = listed | axes
     names, points = list(settings), combinations(settings)
     load, quirks = design_source(arguments), quirks_named(arguments.quirks)
     check_inputs = partial(check_against_inputs, arguments)
@@ -77,7 +78,7 @@ def execute(arguments: argparse.Namespace) -> int:
     def write_page(path: str) -> None:
         from stallscope_sim.report.html import sweep_html
 
-        outputs.write_text(path, [sweep_html(sweep, names, len(points), heading(arguments))])
+        outputs.write_text(path, [sweep_html(sweep, names, len(points), heading(arguments, axes))])
 
     writers = {
         arguments.csv: lambda path: outputs.write_text(path, sweep_csv(sweep, names)),

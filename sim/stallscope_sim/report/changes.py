@@ -66,7 +66,7 @@ def change_listing(comparison: Comparison) -> Listing:
         like = (family(name), change.figure, difference > 0, change.before is None, change.after is None)
         size_class = math.floor(math.log(max(change.size, SLIGHT), 3))
         cells = (name, FIGURE_NAMES[change.figure], *figures)
-        rows.append(Row(cells, change.size, like=(like, size_class), idle=change.size < SLIGHT, about=len(rows)))
+        rows.append(Row(cells, -len(rows), like=(like, size_class), idle=change.size < SLIGHT, about=len(rows)))
     headings = ("What", "Figure", "Before", "After", "Change")
     return Listing(headings, (0, 1), rows, "that changed most", idleness="figures changed slightly")
 

@@ -8,7 +8,8 @@ from stallscope_sim.analysis.sweeps.points import TIE
 
 from .drops import loss_text
 from .flags import depth_flags, value_text
-from .formatting import duration, thing_text
+from .formatting import thing_text
+from .tables import time_figure
 
 FIGURE_HEADINGS = ("Verdict", "Cycles", "Time", "MB/s", "Stall%", "Bottleneck")
 
@@ -18,7 +19,7 @@ def point_cells(point: Point) -> tuple[str, ...]:
     values, result, rate = tuple(map(value_text, point.parameters.values())), point.result, point.mb_per_s
     if result is None:
         return (*values, "error", "", "", "", "", "")
-    time, bottleneck = duration(result.seconds * 1e6), thing_text(result.bottleneck) if result.bottleneck else ""
+    time, bottleneck = time_figure(result.seconds * 1e6), thing_text(result.bottleneck) if result.bottleneck else ""
     worst_stall = max((site.stall_pct for site in result.sites), default=0)
     figures = "" if rate is None else f"{rate:,.1f}", f"{worst_stall:.1f}"
     return (*values, result.verdict, f"{result.cycles:,}", time, *figures, bottleneck)

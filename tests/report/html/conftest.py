@@ -30,12 +30,15 @@ def browser(tmp_path_factory):
 
 
 class Page:
-    def __init__(self, browser, path):
+    def __init__(self, browser, path, script=True):
         self.browser, self.size, self.source = browser, path.stat().st_size, path.read_text(encoding="utf-8")
         self.emulate("light")
+        browser.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": not script})
         browser.get(path.as_uri())
         assert browser.get_log("browser") == []
-        assert self.each("script, link, img, iframe, object, [src], [href]:not([href^='#'])") == []
+        assert self.each("link, img, iframe, object, [src], [href]:not([href^='#'])") == []
+        assert len(self.each("script:not([type='application/json'])")) == 1
+        assert len(ids := self.each("[id]", "e.id")) == len(set(ids))
         assert all(self.each("[href]", "!!document.getElementById(e.getAttribute('href').slice(1))"))
         assert browser.execute_script("const e = document.documentElement; return e.scrollWidth <= e.clientWidth")
 
@@ -50,10 +53,24 @@ class Page:
     def rows(self, selector):
         return self.each(selector, "[...e.cells].map(cell => cell.innerText.trim())")
 
+    def shown(self, selector, expression="e.textContent"):
+        found = self.each(selector, f"e.checkVisibility() ? [{expression}] : []")
+        return [each[0] for each in found if each]
+
+    def find(self, selector, text=None):
+        """The first such element that is shown and has this text."""
+        matches = "e.checkVisibility() && (arguments[1] === null || e.textContent === arguments[1])"
+        script = f"return [...document.querySelectorAll(arguments[0])].find(e => {matches})"
+        return self.browser.execute_script(script, selector, text)
+
+    def click(self, selector, text=None):
+        self.find(selector, text).click()
+        assert self.browser.get_log("browser") == []
+
 
 @pytest.fixture
 def open_page(browser):
-    return lambda path: Page(browser, path)
+    return lambda path, **options: Page(browser, path, **options)
 
 
 @pytest.fixture

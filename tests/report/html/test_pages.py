@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-import re
+import json
 from pathlib import Path
 
 import numpy as np
@@ -26,13 +26,14 @@ def test_a_finished_run_leads_with_its_bottleneck(page_of):
     page = page_of("run", "link", "-D", "n=20000", "--explain")
     lead = page.each("main > :first-child")[0]
     assert lead.startswith("Finished in 37,") and "Bottleneck: link wire" in lead and "times as fast" in lead
+    assert "256 bits at 294.55 MHz offer 75.4 Gbit/s to its 40, so it stalls 47%." in lead
     assert page.each("h2") == ["Design", "Source", "Channel fill", "Tables"]
     assert page.each(".node.kernel.s3 .name") == ["generate", "send", "receive"]
     assert page.each(".graph .marked .name") == ["wire"]
     access, stall, occupancy, _, code = page.rows(".source .access")[1]
     assert (access, code) == ("read samples\nwrite wire", "wire.write(samples.read() * 2.0)")
     assert [round(float(figure)) for figure in (*stall.split(), *occupancy.split())] == [0, 47, 53, 53]
-    assert page.each(".fill text")[:2] == ["samples", "max 4 of 4"]
+    assert page.each(".fill text")[:2] == ["samples", "max 4 of 4"] and page.each(".fill.marked .name") == ["wire"]
 
     colours = "[getComputedStyle(e).color, getComputedStyle(e).backgroundColor]"
     light = page.each("body", colours)
@@ -47,7 +48,7 @@ def test_a_hang_leads_with_its_fix_and_marks_the_wait_cycle(page_of):
     assert page.each("h1")[0].startswith("Deadlock") and page.each("#verdict .fix") == ["--depth handoff=32"]
     cycle = {"producer", "handoff", "consumer", "launch consumer", "first", "launch producer"}
     assert set(page.each(".graph .marked .name")) == cycle
-    assert any("handoff.write" in code for *_, code in page.rows(".source .marked"))
+    assert any("handoff.write" in code for *_, code in page.rows(".source tr.marked"))
     assert "full" in page.each(".label.marked .small") and "8 at the end" in page.each(".fill text")
     assert "next command never started" in page.each(".bar.waiting text")
 
@@ -57,7 +58,8 @@ def test_the_timeline_gives_each_gap_its_reason(page_of):
     lanes = page.each(".lane", "[...e.querySelectorAll('title')].map(title => title.textContent)")
     kernel = next(titles for titles in lanes if titles[0] == "add")
     assert sum(title.startswith("launch add") for title in kernel) == 3
-    assert sum("waiting for a write" in title for title in kernel) == 3
+    gap = "waiting for a write\nwrite input0 (line 35) → launch add (line 36)\n"
+    assert sum(title.startswith(gap) for title in kernel) == 3
     covered = page.each(".lane", "[...e.querySelectorAll('rect')].reduce((sum, r) => sum + r.width.baseVal.value, 0)")
     assert covered == pytest.approx([840] * 3, abs=15)
 
@@ -75,6 +77,7 @@ def design(label=""):
     @d.host
     def main(h):
         assert label != "<u>", {MARKUP!r}
+        h.queue({MARKUP!r}).launch(store)
         h.queue({MARKUP!r}).launch(store, wait_for=[h.user_event({MARKUP!r})])
     return d
 """
@@ -82,6 +85,8 @@ def design(label=""):
     page = page_of("run", name, "-D", f"label={MARKUP}", status=1)
     assert page.each("header b") == [name] and MARKUP in page.each("header code")[0]
     assert page.rows(".source .access")[0][-1] == f"out[0] = 1  # gr\ufffd\ufffde {MARKUP}"
+    page.click("button", "Zoom in")
+    assert any(MARKUP in title for title in page.each(".bar title")) and not page.each("img")
     assert MARKUP in page.each("#verdict")[0] and str(tmp_path) not in page.source
 
     page = page_of("sweep", name, "-D", "label=<u>,</text>", status=1)
@@ -109,6 +114,31 @@ def test_a_sweep_is_plotted_against_its_parameters(page_of):
     assert base - y4 == pytest.approx(2 * (base - y2), abs=0.5)
     assert page.each(".chart .best", centre)[0] == pytest.approx([x8, y8], abs=0.2)
     assert len(page.each(".chart .failed")) == 2
+
+
+def test_lines_of_a_sweep_that_coincide_can_each_be_seen(page_of):
+    page = page_of("sweep", "link", "-D", "lanes=8,16", "--depth", "samples=4,8", "-D", "n=500", "--jobs", "1")
+    assert page.each("header code") == ["-D lanes=8,16 -D n=500 --depth samples=4,8"]
+    found = "document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2)"
+    on_top = f"(e.scrollIntoView(), (box => {found} === e)(e.getBoundingClientRect()))"
+    assert page.each(".chart .point", on_top) == [True] * 16
+    (path, dashes), (same_path, other_dashes) = page.each(
+        ".series", "[e.getAttribute('d'), e.getAttribute('stroke-dasharray')]"
+    )[:2]
+    assert path == same_path and (dashes, other_dashes) == ("0 0 9 9", "0 9 9 0")
+
+
+def test_a_comparison_leads_with_its_answer(page_of, tmp_path):
+    stored = Path(__file__).parents[2] / "public" / "format_1"
+    (tmp_path / "after.json").write_text(
+        (stored / "run_finished.json").read_text().replace('"words"', json.dumps(MARKUP))
+    )
+    page = page_of("compare", stored / "run_hung.json", "after.json")
+    assert page.each("h1") == ["It now finishes "] and f"Only after: channel {MARKUP}." in page.each("#verdict p")
+    drawn = page.each(".change title")
+    assert [f"{what}, {figure}" for what, figure, *_ in page.rows("tbody tr")][: len(drawn)] == drawn
+    before, after = page.each(".change:first-child rect", "e.width.baseVal.value")
+    assert before != after and str(stored) not in page.source
 
 
 def test_a_layout_that_fails_costs_only_the_graph(page_of, monkeypatch):
@@ -181,6 +211,8 @@ def test_hundreds_of_kernels_and_a_billion_cycles_stay_small_and_legible(open_pa
     (tmp_path / "page.html").write_text(page_text(simulation, result), encoding="utf-8")
     page = open_page(tmp_path / "page.html")
     assert page.size < 2_500_000 and page.each(".node.marked .name") == ["cell[112]"] * 2
+    assert page.shown(".node .name") == ["cell[0-111,113-224]", "cell[112]"]
+    page.click("summary", "The graph with every unit")
     assert sorted(page.each(".wrapped .node .name")) == sorted(f"cell[{unit}]" for unit in range(225))
     assert min(page.each(".node .name", "e.getBoundingClientRect().height")) >= 10
     assert all(page.each(".node", "e.querySelector('.name').getBBox().width < e.querySelector('rect').getBBox().width"))
@@ -193,7 +225,7 @@ def test_hundreds_of_kernels_and_a_billion_cycles_stay_small_and_legible(open_pa
 def test_a_timeline_with_many_rows_keeps_the_dma_engine_and_folds_the_rest(page_of, monkeypatch):
     monkeypatch.setattr(timeline, "_LANES_A_CHART", 1)
     page = page_of("run", "producer_consumer")
-    assert page.each("#timeline > .scroll .lane > .name title") == ["DMA engine"]
+    assert page.each("#close-up .lane > .name title") == ["DMA engine"]
     assert set(page.each("#timeline details .lane > .name title")) == {"host main", "producer", "consumer"}
 
 
@@ -208,6 +240,11 @@ def test_many_commands_are_summed_up_with_a_close_up(open_page, tmp_path):
             Gap(4.0 * k + 3, 4.0 * k + 4, {"host computing": 1}, GapKind.NOT_QUEUED) for k in range(count)
         ]
     }
+    late = 30_000
+    commands = (*commands[:late], dataclasses.replace(commands[late], end_us=4.0 * late + 2.5), *commands[late + 1 :])
+    gaps[Thing("kernel", "add")][late] = Gap(
+        4.0 * late + 2.5, 4.0 * late + 4, {"host computing": 1.5}, GapKind.NOT_QUEUED
+    )
     result = dataclasses.replace(
         result,
         commands=commands,
@@ -216,8 +253,19 @@ def test_many_commands_are_summed_up_with_a_close_up(open_page, tmp_path):
     )
     (tmp_path / "page.html").write_text(page_text(simulation, result), encoding="utf-8")
     page = open_page(tmp_path / "page.html")
-    assert page.size < 100_000 and set(page.each(".column title")) == {"75% launch add\n25% host computing"}
-    assert re.search("launch add.*host com", " ".join(page.each(".bar text")))
+    assert page.size < 1_000_000 and set(page.each(".whole .column title")) == {"75% launch add\n25% host computing"}
+    assert page.each("#close-up .bar text") == [
+        "launch add",
+        "line 36, queue compute",
+        "host computing",
+        "launch add",
+        "line 36, queue compute",
+    ]
+    assert "longest gap: 1.50 us, at 120.00 ms" in page.each("#close-up h3")[0]
+    page.click("button", "Zoom out")
+    assert len(page.each("#close-up .bar")) == 4 and not page.each("#close-up .merged")
+    page.click("button", "Whole run")
+    assert page.each("#close-up .column .merged")
 
 
 def test_a_stall_has_the_colour_of_its_printed_figure():

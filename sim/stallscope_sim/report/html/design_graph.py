@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 
-from stallscope.design.resources import Buffer
+from stallscope.design.resources import Buffer, Channel
 from stallscope.schedule.actions import GlobalAccess
 from stallscope.schedule.plan import Schedule
 from stallscope_sim.analysis.bottleneck.loads import bank_name
@@ -52,8 +52,7 @@ class _Builder:
         stalling = sorted(sites, key=lambda site: -site.stall_pct)[:_MOST_TIP_LINES]
         tip = [f"kernel {name}: busy for {profile.busy_cycles:,} cycles", *map(_site_line, stalling)]
         marked = thing in self._marked or Thing("kernel", thing.name) in self._marked
-        where = stalling[0].where if stalling else unit.kernel.where
-        node = self._node(thing, Node("kernel", name, detail, tip, stall, marked, where))
+        node = self._node(thing, Node("kernel", name, detail, tip, stall, marked, profile, unit.kernel.where))
         if not profile.launches:
             self._never_launched.add(node)
         return node
@@ -61,8 +60,8 @@ class _Builder:
     def _add_channel(self, position: int) -> Edge:
         plan, profile = self._schedule.channels[position], self._result.channels[position]
         name, kind = plan.channel.name, "link" if plan.channel.link else "channel"
-        tail = self._port(name, "in") if plan.writer is None else self._units[plan.writer]
-        head = self._port(name, "out") if plan.reader is None else self._units[plan.reader]
+        tail = self._port(plan.channel, "in") if plan.writer is None else self._units[plan.writer]
+        head = self._port(plan.channel, "out") if plan.reader is None else self._units[plan.reader]
         stalls = {op: _worst(self._by_channel[op, name]) for op in ("write", "read")}
         tip = [
             f"{kind} {name}: depth {plan.depth:,}, max fill {profile.max_fill:,}, mean fill {profile.mean_fill:,.1f}",
@@ -73,18 +72,22 @@ class _Builder:
         if marked and self._result.hang and history and plan.slots:
             fill = history.final_fills[position]
             detail = {0: "empty", plan.slots * plan.channel.lanes: "full"}.get(fill, f"holds {fill:,}")
-        edge = Edge(kind, tail, head, name, detail, tip, max(stalls.values()), marked)
+        edge = Edge(kind, tail, head, name, detail, tip, max(stalls.values()), marked, profile)
         self.graph.edges.append(edge)
         return edge
 
-    def _port(self, link: str, direction: str) -> Node:
-        return self._node((link, direction), Node("port", direction, "", [f"{direction}put port {link}"]))
+    def _port(self, channel: Channel, direction: str) -> Node:
+        return self._node(
+            (channel.name, direction),
+            Node("port", direction, "", [f"{direction}put port {channel.name}"], declared=channel.where),
+        )
 
     def _memory(self, site: SiteProfile, bank: str, *, is_buffer: bool) -> Node:
         """Kernels share a buffer's node, while a pointer parameter belongs to one kernel."""
         tip = f"buffer {site.target} in {bank}" if is_buffer else f"pointer {site.target} of {site.kernel}"
         marked = Thing("memory", bank) in self._marked
         node = Node("memory", site.target, bank if is_buffer else "pointer", [tip], marked=marked)
+        node.declared = None if is_buffer else site.where
         return self._node(("memory", site.target, None if is_buffer else site.kernel), node)
 
     def _add_memory(self) -> None:
@@ -94,9 +97,10 @@ class _Builder:
                 bank, is_buffer = bank_name(self._schedule, plan), isinstance(plan.site.memory, Buffer)
                 accesses[self._memory(site, bank, is_buffer=is_buffer), self._units[plan.unit], site.op].append(site)
         for (memory, unit, op), sites in accesses.items():
-            ends, stall = (memory, unit) if op == "load" else (unit, memory), _worst(sites)
+            worst = max(sites, key=lambda site: site.stall_pct)
+            ends, stall = (memory, unit) if op == "load" else (unit, memory), worst.stall_pct
             detail, tip = f"{op} {stall:.0f}%" if stall >= 1 else "", [*map(_site_line, sites[:_MOST_TIP_LINES])]
-            self.graph.edges.append(Edge("memory", *ends, "", detail, tip, stall))
+            self.graph.edges.append(Edge("memory", *ends, "", detail, tip, stall, about=worst))
 
     def _add_host_waits(self) -> None:
         """Waits between kernels get no edges of their own, since the marked channels show them."""

@@ -1,15 +1,17 @@
 """The frame of a page, and the parts that its sections share."""
 
+import base64
 import bisect
+import hashlib
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from typing import Literal, TypeAlias
 
 from markupsafe import Markup
 
-from stallscope_sim.report.listing import Listing, highest_ranked
+from stallscope_sim.report.listing import Figure, Listing, Row
 
 from .markup import Content, tag
 
@@ -18,7 +20,7 @@ WIDTH = 1040
 
 _STALL_BOUNDS = (1, 10, 30, 60)
 _MOST_ROWS = 1500
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-{}'"
 
 Mood: TypeAlias = Literal["good", "bad", "open"]
 """The CSS class that colours a verdict."""
@@ -41,13 +43,15 @@ class Section:
 def document(heading: Heading, outcome: str, lead: Content, sections: Sequence[Section | None]) -> str:
     """The whole page. `outcome` goes into its title, and `lead` above the sections."""
     present = {section.title.lower().replace(" ", "-"): section for section in sections if section}
+    script = '"use strict";\n' + _file("tables.js") + _file("timeline.js")
+    policy = _POLICY.format(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode())
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("meta", http_equiv="Content-Security-Policy", content=_POLICY),
+        tag("meta", http_equiv="Content-Security-Policy", content=policy),
         tag("title", f"{heading.name}: {outcome} · Stallscope"),
-        tag("style", Markup(files(__package__).joinpath("report.css").read_text(encoding="utf-8"))),
+        tag("style", Markup(_file("report.css"))),
     )
     header = tag(
         "header",
@@ -55,7 +59,12 @@ def document(heading: Heading, outcome: str, lead: Content, sections: Sequence[S
         tag("nav", (tag("a", section.title, href=f"#{anchor}") for anchor, section in present.items())),
     )
     body = (tag("section", tag("h2", each.title), each.content, id=anchor) for anchor, each in present.items())
-    return f"<!DOCTYPE html>\n{tag('html', head, tag('body', header, tag('main', lead, body)), lang='en')}\n"
+    whole = tag("html", head, tag("body", header, tag("main", lead, body), tag("script", Markup(script))), lang="en")
+    return f"<!DOCTYPE html>\n{whole}\n"
+
+
+def _file(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
 
 
 def card(mood: Mood, title: str, subtitle: str, *content: Content) -> Markup:
@@ -67,29 +76,47 @@ def note(*content: Content) -> Markup:
     return tag("p.note", content)
 
 
-def folded(summary: str, *content: Content, is_open: bool = False) -> Markup:
-    return tag("details", tag("summary", summary), content, open="" if is_open else None)
+def folded(summary: str, *content: Content) -> Markup:
+    return tag("details", tag("summary", summary), content)
 
 
-def table(listing: Listing) -> Markup:
-    rows, text = listing.rows, listing.text_columns
-    kept = highest_ranked([row.rank for row in rows], _MOST_ROWS)
+def worst_rows(listing: Listing) -> list[Row]:
+    """Those that a table shows, the worst first. Marked rows are never left out."""
+    kept = sorted(listing.rows, key=lambda row: row.priority, reverse=True)[:_MOST_ROWS]
+    return sorted(kept, key=lambda row: (row.idle and not row.marked, -row.rank))
 
-    def cells(name: str, texts: Sequence[str]) -> Content:
-        return (tag(name if column in text else f"{name}.n", cell) for column, cell in enumerate(texts))
 
-    body = (tag("tr.notable" if rows[at].notable else "tr", cells("td", rows[at].cells)) for at in kept)
+def table(
+    listing: Listing,
+    link: Callable[[object], str | None] = lambda _: None,
+    anchor: Callable[[object], str | None] = lambda _: None,
+) -> Markup:
+    """From what a row is about, `link` gives the target of its first cell, and `anchor` its own id."""
+    rows, text = worst_rows(listing), listing.text_columns
+
+    def cell(column: int, words: str, href: str | None) -> Markup:
+        has_unit = isinstance(words, Figure) and " " in words
+        value = repr(words.value) if isinstance(words, Figure) and has_unit else None
+        return tag("td" if column in text else "td.n", tag("a", words, href=href) if href else words, data_v=value)
+
+    def line(row: Row) -> Markup:
+        cells = (cell(column, words, None if column else link(row.about)) for column, words in enumerate(row.cells))
+        return tag(f"tr.{'notable' * row.notable}.{'marked' * row.marked}", cells, id=anchor(row.about))
+
+    head = tag("tr", (tag("th" if at in text else "th.n", words) for at, words in enumerate(listing.headings)))
+    cut = f"Of {len(listing.rows):,} rows, these are the {len(rows):,} {listing.ranking}."
     return tag(
-        "div.scroll",
-        tag("table.figures", tag("thead", tag("tr", cells("th", listing.headings))), tag("tbody", body)),
-        note(f"Of {len(rows):,} rows, these are the {len(kept):,} {listing.ranking}.") if rows[_MOST_ROWS:] else None,
+        "div",
+        tag("div.scroll.rows", tag("table.figures", tag("thead", head), tag("tbody", map(line, rows)))),
+        note(cut) if len(rows) < len(listing.rows) else None,
         map(note, listing.notes[:_MOST_ROWS]),
     )
 
 
-def drawing(label: str, height: float, *content: Content) -> Markup:
-    """An SVG as wide as the page. `label` is for screen readers."""
-    svg = tag("svg.chart", content, viewBox=f"0 0 {WIDTH} {height:.0f}", role="img", aria_label=label)
+def drawing(label: str, height: float, *content: Content, style: str = "", **attributes: str) -> Markup:
+    """An SVG as wide as the page. `label` is for screen readers, and `style` is a CSS class."""
+    view = f"0 0 {WIDTH} {height:.0f}"
+    svg = tag(f"svg.chart.{style}", content, viewBox=view, role="group", aria_label=label, **attributes)
     return tag("div.scroll", svg)
 
 

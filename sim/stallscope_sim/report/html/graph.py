@@ -21,7 +21,12 @@ class Node:
     tip: list[str] = field(default_factory=list)
     stall: float = 0
     marked: bool = False
-    where: Source | None = None
+    about: object = None
+    """The figures that it links to."""
+    declared: Source | None = None
+    members: tuple["Node", ...] = ()
+    """The like nodes that it stands for. `anchor` is where a page lists them."""
+    anchor: str | None = None
 
 
 @dataclass(eq=False)
@@ -35,6 +40,7 @@ class Edge:
     tip: list[str] = field(default_factory=list)
     stall: float = 0
     marked: bool = False
+    about: object = None
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from markupsafe import Markup
 from .document import WIDTH, note, stall_class
 from .graph import Edge, Graph, Node
 from .layout import XY, Connection, Route, lay_out
+from .links import Links
 from .markup import Content, number, shortened, tag, tip
-from .sources import Sources
 
 _MOST_SHRUNK = 1.25
 """A graph up to this much wider than the page is scaled down. A wider one is cut into rows."""
@@ -20,9 +20,9 @@ _MARGIN, _LINE_HEIGHT, _ARROW_ROOM = 8, 14, 18
 _NAME_CHARACTER, _DETAIL_CHARACTER = 7.25, 6.2
 
 
-def draw_graph(graph: Graph, sources: Sources, *, detailed: bool) -> Markup:
+def draw_graph(graph: Graph, links: Links, *, detailed: bool) -> Markup:
     """Only a `detailed` drawing has figures in its nodes and labels on its edges. Raises `LayoutError`."""
-    return _Drawing(graph, sources, detailed=detailed).rows()
+    return _Drawing(graph, links, detailed=detailed).rows()
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,8 @@ class _Box:
 
 
 class _Drawing:
-    def __init__(self, graph: Graph, sources: Sources, *, detailed: bool) -> None:
-        self._sources, self._detailed = sources, detailed
+    def __init__(self, graph: Graph, links: Links, *, detailed: bool) -> None:
+        self._links, self._detailed = links, detailed
         sizes, labels = [*map(self._node_size, graph.nodes)], [*map(self._label_size, graph.edges)]
         at = {node: position for position, node in enumerate(graph.nodes)}
         pairs = zip(graph.edges, labels, strict=True)
@@ -76,17 +76,30 @@ class _Drawing:
         return width + 4, _LINE_HEIGHT * (bool(edge.name) + bool(edge.detail)) + 8
 
     def _cuts(self) -> list[float]:
-        """Where each row starts, and the last ends. A row starts with the arrows into its first nodes."""
+        """Where each row starts, and the last ends. A row that finds no place to end in time is scaled down."""
         xs = [x for box in (*self._nodes.values(), *self._labels.values()) for x in box.span(0)]
         xs += [x for route in self._routes.values() for x, _ in route.curve]
         cuts, end = [min(xs) - _MARGIN], max(xs) + _MARGIN
         if end - cuts[0] > WIDTH * _MOST_SHRUNK:
-            spans = {box.span(0) for box in (*self._nodes.values(), *self._labels.values())}
-            starts = {box.span(0)[0] - _ARROW_ROOM for box in self._nodes.values()}
-            free = [x for x in starts if not any(left < x < right for left, right in spans)]
-            while end - cuts[-1] > WIDTH:
-                cuts.append(max((x for x in free if cuts[-1] < x <= cuts[-1] + WIDTH), default=cuts[-1] + WIDTH))
+            free = self._free_places()
+            while end - cuts[-1] > WIDTH and (ahead := [place for place in free if place[1] > cuts[-1]]):
+                fitting = [place for place in ahead if place[1] <= cuts[-1] + WIDTH]
+                cuts.append(max(fitting)[1] if fitting else ahead[0][1])
         return [*cuts, end]
+
+    def _free_places(self) -> list[tuple[bool, float]]:
+        """Each x at which no box or label lies, and whether nodes follow it, as a row should start with those."""
+        boxes = [(box.span(0), True) for box in self._nodes.values()]
+        boxes += [(box.span(0), False) for box in self._labels.values()]
+        places, reached = [], math.inf
+        for (left, right), is_node in sorted(boxes):
+            if left > reached:
+                places.append((is_node, max(left - _ARROW_ROOM, (reached + left) / 2)))
+            reached = right if reached == math.inf else max(reached, right)
+        return places
+
+    def _linked(self, shape: Markup, target: str | None) -> Markup:
+        return tag("a", shape, href=target) if target else shape
 
     def _row(self, left: float, right: float) -> Markup:
         shapes: list[Content] = []
@@ -95,7 +108,7 @@ class _Drawing:
             pieces = [route.curve[at : at + 4] for at in range(0, len(route.curve) - 3, 3)]
             pieces = [piece for piece in pieces if min(piece)[0] < right and max(piece)[0] > left]
             if pieces or left <= route.tip[0] <= right:
-                shapes.append(_arrow(edge, pieces, route))
+                shapes.append(self._linked(_arrow(edge, pieces, route), self._links.to_figures(edge.about)))
                 ys += [y for piece in pieces for x, y in _along(piece) if left <= x <= right]
         labels = {edge: box for edge, box in self._labels.items() if box.reaches_into(left, right)}
         nodes = {node: box for node, box in self._nodes.items() if box.reaches_into(left, right)}
@@ -104,7 +117,7 @@ class _Drawing:
         top, height = min(ys, default=0) - _MARGIN, max(ys, default=0) - min(ys, default=0) + 2 * _MARGIN
         view = " ".join(map(number, (left, top, right - left, height)))
         share = f"--share:{min((right - left) / WIDTH, 1):.4f}"
-        return tag("svg", shapes, viewBox=view, style=share, role="img", aria_label="The design's graph")
+        return tag("svg", shapes, viewBox=view, style=share, role="group", aria_label="The design's graph")
 
     def _label(self, edge: Edge, box: _Box) -> Markup:
         lines = [(style, text) for style, text in (("name", self._name(edge.name)), ("small", edge.detail)) if text]
@@ -113,20 +126,22 @@ class _Drawing:
             tag(f"text.middle.{style}", text, x=box.centre[0], y=top + _LINE_HEIGHT * row)
             for row, (style, text) in enumerate(lines)
         )
-        return tag(f"g.label.{'marked' * edge.marked}", tip(*edge.tip), texts)
+        label = tag(f"g.label.{'marked' * edge.marked}", tip(*edge.tip), texts)
+        return self._linked(label, self._links.to_figures(edge.about))
 
     def _box(self, node: Node, box: _Box) -> Markup:
         (x, y), (width, height), has_detail = box.centre, box.size, self._detailed and node.detail
         radius = {"kernel": 6, "memory": 0}.get(node.kind, 12)
+        pile = f"M{_listed([(x - width / 2 + 5, y - height / 2 - 4)])}h{number(width - 10)}"
         shape = tag(
             f"g.node.{node.kind}.{stall_class(node.stall)}.{'marked' * node.marked}",
             tip(*node.tip),
+            tag("path.pile", d=pile) if node.members else None,
             tag("rect", x=x - width / 2, y=y - height / 2, width=width, height=height, rx=radius),
             tag("text.middle.name", self._name(node.name), x=x, y=y - 3 if has_detail else y + 4),
             tag("text.middle.small", node.detail, x=x, y=y + 12) if has_detail else None,
         )
-        target = self._sources.link(node.where)
-        return tag("a", shape, href=target) if target else shape
+        return self._linked(shape, f"#{node.anchor}" if node.members else self._links.to_figures(node.about))
 
 
 def _arrow(edge: Edge, pieces: list[list[XY]], route: Route) -> Markup:

@@ -1,5 +1,6 @@
 """Builds HTML and SVG. Whatever is not `Markup` is text, and is escaped."""
 
+import json
 from collections.abc import Iterable
 from typing import TypeAlias
 
@@ -22,6 +23,12 @@ def tag(name: str, /, *content: Content, **attributes: str | float | None) -> Ma
         if value is not None
     )
     return Markup(f"<{element}{listed}>" + ("" if element in _VOID_ELEMENTS else f"{_text(content)}</{element}>"))
+
+
+def data_script(anchor: str, data: object) -> Markup:
+    """JSON for the page's script. With no < in it, no text can end the element."""
+    text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+    return tag("script", Markup(text), type="application/json", id=anchor)
 
 
 def number(value: float) -> str:

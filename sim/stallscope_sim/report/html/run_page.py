@@ -1,18 +1,19 @@
 """The page of one run."""
 
 from stallscope.schedule.plan import Schedule
-from stallscope_sim.engine.result import Result
+from stallscope_sim.engine.result import ChannelProfile, Result
+from stallscope_sim.report.listing import Listing
 from stallscope_sim.report.tables import channel_listing, kernel_listing, site_listing
 
-from .document import Heading, Section, document, folded, table
-from .fill import fill_section
+from .document import Heading, Section, document, table, worst_rows
+from .fill import charted_channels, fill_section
 from .graph_section import graph_section
+from .links import Links
+from .markup import tag
 from .source_section import source_section
 from .sources import Sources
 from .timeline import timeline_section
 from .verdict import verdict_card, verdict_title
-
-_MOST_OPEN_ROWS = 30
 
 
 class RunReport:
@@ -24,24 +25,32 @@ class RunReport:
     def text(self, result: Result) -> str:
         schedule, sources, history = self._schedule, self._sources, result._history
         sources.choose_lines(result)
-        sections = [
-            graph_section(schedule, result, sources),
-            source_section(result, sources),
-            fill_section(schedule, result, history) if history else None,
-            timeline_section(result, history) if history else None,
-            _tables(result),
-        ]
+        listings = {
+            "Accesses": site_listing(result),
+            "Channels": channel_listing(result),
+            "Kernels": kernel_listing(result),
+        }
+        charted = {result.channels[at].name for part in charted_channels(result) for at in part}
+        tabled = {row.about.name for row in worst_rows(listings["Channels"]) if isinstance(row.about, ChannelProfile)}
+        links = Links(result, sources, charted | tabled)
+        graph = graph_section(schedule, result, links)
+        fill = fill_section(schedule, result, history, links) if history else None
+        tables = _tables(listings, links, charted)
+        timeline = timeline_section(result, history) if history else None
+        sections = [graph, source_section(result, sources, links), fill, timeline, tables]
         return document(self._heading, verdict_title(result).lower(), verdict_card(result, sources), sections)
 
 
-def _tables(result: Result) -> Section | None:
-    listings = {
-        "Accesses": site_listing(result),
-        "Channels": channel_listing(result),
-        "Kernels": kernel_listing(result),
-    }
+def _tables(listings: dict[str, Listing], links: Links, charted: set[str]) -> Section | None:
+    def anchor(about: object) -> str | None:
+        return (
+            links.channel_anchor(about.name)
+            if isinstance(about, ChannelProfile) and about.name not in charted
+            else None
+        )
+
     parts = [
-        folded(f"{title} ({len(listing.rows):,})", table(listing), is_open=len(listing.rows) <= _MOST_OPEN_ROWS)
+        (tag("h3", f"{title} ({len(listing.rows):,})"), table(listing, links.to_source, anchor))
         for title, listing in listings.items()
         if listing.rows
     ]

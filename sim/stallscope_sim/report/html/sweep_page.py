@@ -10,6 +10,7 @@ from stallscope_sim.analysis.sweeps import Sweep
 from stallscope_sim.engine.wording import counted
 from stallscope_sim.report.flags import parameter_flags, value_text
 from stallscope_sim.report.formatting import bandwidth, duration, thing_text
+from stallscope_sim.report.link_sum import link_sum
 from stallscope_sim.report.sweep_table import FIGURE_HEADINGS, point_cells, tie_note
 from stallscope_sim.report.tables import Listing, Row
 
@@ -62,6 +63,7 @@ def _lead(sweep: Sweep, total: int) -> Markup:
         note(tie) if (tie := tie_note(sweep)) else None,
         tag("p", f"It takes {counted(result.cycles, 'cycle')}, or {time} at {result.clock_mhz:g} MHz."),
         tag("p", tag("b", f"Bottleneck: {thing_text(bottleneck)}."), " ", bottleneck.reason) if bottleneck else None,
+        tag("p", rates) if (rates := link_sum(result)) else None,
     )
 
 

@@ -1,8 +1,10 @@
 """Plots a figure of a sweep's points against one parameter, with a line for each setting of the others."""
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from markupsafe import Markup
@@ -27,6 +29,8 @@ _MARKERS = (
     "m0,5l4.5,-8h-9z",
     "m-1.5,-4.5h3v3h3v3h-3v3h-3v-3h-3v-3h3z",
 )
+_NEAR, _DASH, _MARKER_ROOM = 3, 9, 12
+"""In pixels: points that are so near coincide, and then share their lines in dashes and stand side by side."""
 _CROSS = "m-4,-4l8,8m0,-8l-8,8"
 
 _Figure: TypeAlias = Callable[[Point], float | None]
@@ -45,6 +49,7 @@ class Plots:
             others = (f"{key}={value_text(point.parameters[key])}" for key in varied if key != name)
             self._lines[", ".join(others)].append(point)
         self._is_crowded = len(self._lines) > len(_MARKERS)
+        self._coincide = False
 
     def content(self) -> Content:
         longest = max((_us(point) or 0 for point in self._points), default=0)
@@ -58,6 +63,7 @@ class Plots:
             tag("p.key", self._legend()),
             drawing(f"Throughput and time against {self._name}", _HEIGHT, panels),
             note(words) if self._is_crowded and self._best else None,
+            note("Lines that coincide take turns, and their points stand side by side.") if self._coincide else None,
         )
 
     def _place(self, point: Point) -> float:
@@ -93,8 +99,7 @@ class Plots:
         x = Scale(min(self._places.values()), max(self._places.values()), left + 96, left + _PANEL - 50)
         yield tag("text.axis", title, x=left + 70, y=_TOP - 16)
         yield self._axes(left, x, y, step)
-        for _, points, style, marker in self._styled():
-            yield self._line(points, figure, x, y, style, marker)
+        yield from self._lines_of(figure, x, y)
 
     def _axes(self, left: float, x: Scale, y: Scale, step: float) -> Iterator[Content]:
         for value, label in ticks(0, y.high, step):
@@ -110,22 +115,53 @@ class Plots:
                 yield tag("text.tick.middle", label, x=x(place), y=_BOTTOM + 20)
         yield tag("text.axis.middle", shortened(self._name, 50), x=(x.first + x.last) / 2, y=_BOTTOM + 42)
 
-    def _line(self, points: Sequence[Point], figure: _Figure, x: Scale, y: Scale, style: str, marker: str) -> Content:
-        """A point that did not finish is a cross on the axis, and breaks the line."""
-        path, pen, markers = "", "M", []
-        for point in points:
-            height = figure(point)
-            across, up = x(self._place(point)), y(height or 0)
-            at, about = f"{number(across)},{number(up)}", tip(parameter_flags(point.parameters), _outcome(point))
-            if height is None:
-                markers.append(tag("path.failed", about, d=f"M{at}{_CROSS}"))
-                pen = "M"
-                continue
-            path, pen = f"{path}{pen}{at}", "L"
-            if point is self._best:
-                markers.append(tag("circle.best", cx=across, cy=up, r=9))
-            markers.append(tag(f"path.point.{style}", about, d=f"M{at}{marker}"))
-        return tag(f"path.series.{style}", d=path) if path else None, markers
+    def _lines_of(self, figure: _Figure, x: Scale, y: Scale) -> Iterator[Content]:
+        """A point that did not finish is a cross on the axis, and breaks its line."""
+        spots: dict[float, list[_Spot]] = defaultdict(list)
+        pieces: dict[tuple[_Spot, _Spot], list[str]] = defaultdict(list)
+        for _, points, style, marker in self._styled():
+            before = None
+            for point in points:
+                across, height = x(self._place(point)), figure(point)
+                spot = _spot_near(spots[across], across, y(height or 0))
+                spot.points.append((point, style, marker if height is not None else None))
+                if before and height is not None:
+                    pieces[before, spot].append(style)
+                before = spot if height is not None else None
+        for (start, end), sharing in sorted(pieces.items(), key=lambda piece: piece[1][-1] != "crowd"):
+            path, styles = f"M{start.at()}L{end.at()}", sharing[-1:] if self._is_crowded else sharing
+            for turn, style in enumerate(styles):
+                dashes = f"0 {turn * _DASH} {_DASH} {(len(styles) - turn - 1) * _DASH}" if styles[1:] else None
+                yield tag(f"path.series.{style}", d=path, stroke_dasharray=dashes)
+        for spot in itertools.chain(*spots.values()):
+            for turn, (point, style, shape) in enumerate(spot.points):
+                aside = 0 if self._is_crowded else _MARKER_ROOM * (turn - (len(spot.points) - 1) / 2)
+                self._coincide |= bool(aside)
+                about = tip(parameter_flags(point.parameters), _outcome(point))
+                if point is self._best:
+                    yield tag("circle.best", cx=spot.x + aside, cy=spot.y, r=8)
+                yield tag(
+                    f"path.point.{style}" if shape else "path.failed", about, d=f"M{spot.at(aside)}{shape or _CROSS}"
+                )
+
+
+@dataclass(eq=False)
+class _Spot:
+    """A place in a plot, with each point that lies there, its CSS class and its marker."""
+
+    x: float
+    y: float
+    points: list[tuple[Point, str, str | None]] = field(default_factory=list)
+
+    def at(self, aside: float = 0) -> str:
+        return f"{number(self.x + aside)},{number(self.y)}"
+
+
+def _spot_near(spots: list[_Spot], x: float, y: float) -> _Spot:
+    """One of `spots`, to which it is added if need be."""
+    if not (spot := next((each for each in spots if abs(each.y - y) <= _NEAR), None)):
+        spots.append(spot := _Spot(x, y))
+    return spot
 
 
 def _places(values: Sequence[object]) -> dict[str, float]:

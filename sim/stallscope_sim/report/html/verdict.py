@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 from markupsafe import Markup
 
 from stallscope.design.errors import Notice
-from stallscope_sim.engine.result import Hang, Result, Wait
+from stallscope_sim.engine.result import ChannelProfile, Hang, Result, Wait
 from stallscope_sim.engine.wording import counted
 from stallscope_sim.report.bottleneck_text import NO_BOTTLENECK, is_balanced, relief_text
 from stallscope_sim.report.drops import drop_warnings, loss_text, other_warnings
-from stallscope_sim.report.flags import depth_flags
+from stallscope_sim.report.flags import by_array, depth_flags
 from stallscope_sim.report.formatting import calls_text, run_length, thing_text
 from stallscope_sim.report.hang_text import FIX_FOUND, cause_text, full_rate_text
+from stallscope_sim.report.link_sum import link_sum
+from stallscope_sim.report.warnings import by_cause, likewise
 
 from .document import Mood, card, folded, note
 from .markup import Content, tag
@@ -49,7 +51,7 @@ def verdict_card(result: Result, sources: Sources) -> Markup:
         tag("p.lead", tag("b", "Error:"), " ", error.message, " ", sources.place(error.where)) if error else None,
         _warnings(drop_warnings(result), sources),
         tag("p", calls_text(result.calls)) if result.calls else None,
-        _hang(result.hang, sources) if result.hang else _bottleneck(result, sources),
+        _hang(result.hang, result.channels, sources) if result.hang else _bottleneck(result, sources),
         _warnings(other_warnings(result), sources),
     )
 
@@ -58,6 +60,8 @@ def _bottleneck(result: Result, sources: Sources) -> Iterator[Content]:
     if bottleneck := result.bottleneck:
         yield tag("p.lead", tag("b", f"Bottleneck: {thing_text(bottleneck)}"), " ", sources.place(bottleneck.where))
         yield tag("p", bottleneck.reason)
+        if rates := link_sum(result):
+            yield tag("p", rates)
         if bottleneck.relief:
             yield tag("p", relief_text(bottleneck, bottleneck.relief, result.cycles))
         elif result.verdict == "finished":
@@ -66,14 +70,14 @@ def _bottleneck(result: Result, sources: Sources) -> Iterator[Content]:
         yield tag("p.lead", NO_BOTTLENECK)
 
 
-def _hang(hang: Hang, sources: Sources) -> Iterator[Content]:
+def _hang(hang: Hang, channels: Sequence[ChannelProfile], sources: Sources) -> Iterator[Content]:
     yield tag("p.lead", tag("b", f"Cause ({hang.cause}):"), " ", cause_text(hang))
     if hang.fix:
         yield tag("p", tag("b", "Fix:"), " ", FIX_FOUND)
-        yield tag("pre.fix", " ".join(depth_flags(hang.fix.depths)))
+        yield tag("pre.fix", " ".join(depth_flags(by_array(hang.fix.depths, channels))))
         if slower := full_rate_text(hang.fix):
             yield tag("p", slower)
-            yield tag("pre.fix", " ".join(depth_flags(hang.fix.full_rate_depths)))
+            yield tag("pre.fix", " ".join(depth_flags(by_array(hang.fix.full_rate_depths, channels))))
     yield (tag("p", text) for text in hang.notes)
     at_fault = [wait for wait in hang.chain if wait.at_fault]
     yield tag("h3", "Who waits for what")
@@ -90,14 +94,16 @@ def _waits(waits: Sequence[Wait], sources: Sources) -> Content:
 
 
 def _warnings(notices: Sequence[Notice], sources: Sources) -> Iterator[Content]:
-    lines = [
-        tag("p.warning", tag("b", f"Warning ({notice.code}):"), " ", notice.message, " ", sources.place(notice.where))
-        for notice in notices[:_MOST_WARNINGS]
-    ]
-    yield lines[:_FEW_WARNINGS]
-    if rest := notices[_FEW_WARNINGS:]:
-        summary = f"{counted(len(rest), 'more warning')}: {', '.join(dict.fromkeys(notice.code for notice in rest))}"
-        yield folded(summary, lines[_FEW_WARNINGS:], _rest(len(notices) - _MOST_WARNINGS))
+    def line(cause: Sequence[Notice]) -> Content:
+        first = cause[0]
+        title, place = tag("b", f"Warning ({first.code}):"), sources.place(first.where)
+        return tag("p.warning", title, " ", first.message, " ", place, " ", likewise(cause))
+
+    causes = by_cause(notices)
+    yield map(line, causes[:_FEW_WARNINGS])
+    if rest := causes[_FEW_WARNINGS:]:
+        summary = f"{counted(len(rest), 'more warning')}: {', '.join(dict.fromkeys(cause[0].code for cause in rest))}"
+        yield folded(summary, map(line, causes[_FEW_WARNINGS:_MOST_WARNINGS]), _rest(len(causes) - _MOST_WARNINGS))
 
 
 def _rest(number: int) -> Content:
