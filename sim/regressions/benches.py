@@ -2,13 +2,16 @@
 
 import os
 
+from examples import packet_filter
 from regressions.rig import memory_design
-from regressions.rig.bench import BENCH_VARIABLE, AxiMemoryBench, Bench, BlockBench, DesignBench
+from regressions.rig.bench import BENCH_VARIABLE, AxiMemoryBench, Bench, BlockBench, DesignBench, ExportBench
 from regressions.rig.blocks import ChannelRack, TwoClockRack
 from regressions.rig.ports import ports_export
 
 _WORDS = 1000
 _SHORT_ROUNDS = {"rounds": 6, "n": 24, "transfer_us": 0.2, "launch_us": 0.1}
+
+PACKET_FILTER = ExportBench("packet-filter", "packet_filter", packet_filter.design)
 
 BENCHES: tuple[Bench, ...] = (
     DesignBench("float4", "link", "link", {"lanes": 4, "mhz": 308, "n": _WORDS}),
@@ -23,6 +26,7 @@ BENCHES: tuple[Bench, ...] = (
     DesignBench("units-mismatch", "mismatch", "replication", {"units": 4, "items": 256, "blocks": True}),
     DesignBench("double-buffering", "double_buffering", "double_buffering", _SHORT_ROUNDS),
     AxiMemoryBench("axi-memory", "axi_memory", memory_design.design),
+    PACKET_FILTER,
 )
 
 

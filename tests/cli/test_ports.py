@@ -7,6 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import stallscope_sim
+from examples import packet_filter
+
 MAC = """
 def design(depth=0):
     d = ss.Design()
@@ -128,3 +131,15 @@ def test_the_fields_of_c_and_cpp_become_sidebands(cli, files):
 def test_a_wrong_option_is_named(options, words, cli, files):
     done = cli("run", "io.cl", "--arg", "rx=12", *options.split())
     assert done.status == 2 and words in " ".join(done.err.split())
+
+
+def test_the_packet_filter_passes_the_packets_that_are_not_blocked():
+    """sim/regressions runs its Verilog block."""
+    result = stallscope_sim.run(packet_filter.design(), engine="model")
+    table, at = packet_filter.blocked_networks(), packet_filter.NETWORK
+    passed = [frame for frame in packet_filter.frames(200) if not table[256 * int(frame[at]) + int(frame[at + 1])]]
+    sent = result.data["tx"]
+    assert 100 < len(passed) == sent["last"].sum() < 200 and not result.channels[0].dropped
+    kept = np.unpackbits(sent["keep"].copy().view(np.uint8), bitorder="little").astype(bool)
+    assert (sent["data"].ravel()[kept] == np.concatenate(passed)).all()
+    assert stallscope_sim.run(packet_filter.design(depth=0), engine="model").channels[0].dropped

@@ -80,3 +80,20 @@ def test_the_model_equals_the_gateware(seed):
 
 def test_skipping_equals_stepping():
     assert min(map(skips_as_it_steps, range(1, 5))) > 0.5
+
+
+def test_ports_that_share_their_code_keep_their_own_traffic():
+    d, rng = ss.Design(), random.Random(1)
+
+    def add_lane(lane):
+        arrivals = sorted(rng.choices(range(60), k=10 + 3 * lane))
+        rx = d.link(f"rx{lane}", ss.u8, data=range(len(arrivals)), arrivals=arrivals, depth=lane % 3, lossy=True)
+        tx = d.link(f"tx{lane}", ss.u8, ready=[phase == lane % 4 for phase in range(4)])
+
+        @d.kernel(name=f"forward{lane}", autorun=True)
+        def forward():
+            tx.write(rx.read())
+
+    for lane in range(6):
+        add_lane(lane)
+    assert on_model(schedule_of(d), most_straight=0) == on_gateware(schedule_of(d))

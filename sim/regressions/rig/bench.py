@@ -11,6 +11,7 @@ from regressions.rig.probe import Probed
 from stallscope.builder import Design, finalize
 from stallscope.schedule import Schedule, build_schedule
 from stallscope.schedule.exporting import export_schedule
+from stallscope.toolchain.export import export
 from stallscope.toolchain.verilog import to_verilog
 from stallscope_sim.rtl.verilog import design_verilog
 
@@ -57,6 +58,14 @@ class AxiMemoryBench:
 
     def verilog(self) -> str:
         return design_verilog(self.schedule())
+
+
+@dataclass(frozen=True)
+class ExportBench(AxiMemoryBench):
+    """With none of what an RTL engine adds, such as a run's traffic or a gated clock for blocks."""
+
+    def verilog(self) -> str:
+        return export(self.schedule()).files["top.v"]
 
 
 Bench: TypeAlias = AxiMemoryBench | BlockBench | DesignBench
