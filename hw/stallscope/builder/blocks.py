@@ -1,14 +1,15 @@
 """Makes the kernel that stands for a block of the user's own RTL, and checks its stand-in."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from stallscope.design.blocks import AmaranthComponent, Block, Stream, VerilogModule
-from stallscope.design.editing import channel_accesses
+from stallscope.design.editing import channel_accesses, kernel_with_channels, with_channels
 from stallscope.design.errors import Notice, Source, StallscopeError
 from stallscope.design.expressions import Expressions
 from stallscope.design.launches import restarting
-from stallscope.design.network import Kernel
+from stallscope.design.network import Kernel, Network
 from stallscope.design.resources import Buffer, Channel
 from stallscope.design.statements import Caution, Check, Effect, Load, Read, Store, Write, walk
 from stallscope.frontend.python import CompiledKernel
@@ -62,6 +63,35 @@ def with_stand_in(block: Kernel, model: Kernel) -> Kernel:
     return replace(block, stand_in=replace(model, name=block.name, autorun=True, units=units, stands_in=True))
 
 
+def with_rings_registered(network: Network) -> Network:
+    """Registers the deepest channel of each ring of blocks, whichever way its words go.
+
+    A channel passes valid and ready on within a cycle. No kernel does, but a block may, and a ring of those would be a
+    combinational loop.
+    """
+    ends: defaultdict[Channel, list[Kernel]] = defaultdict(list)
+    for kernel in (each for each in network.kernels if each.block):
+        for access in channel_accesses(kernel):
+            ends[access.channel].append(kernel)
+    groups = {kernel: {kernel} for kernels in ends.values() for kernel in kernels}
+    closing = {}
+    for channel in sorted((each for each in ends if len(ends[each]) == 2), key=lambda each: each.depth):
+        one, other = (groups[kernel] for kernel in ends[channel])
+        if one is not other:
+            one |= other
+            groups |= dict.fromkeys(other, one)
+        elif channel.depth:
+            closing[channel] = replace(channel, compiler=replace(channel.compiler, registers_channels=True))
+    if not closing:
+        return network
+    network = with_channels(network, closing)
+    kernels = (
+        replace(each, stand_in=kernel_with_channels(each.stand_in, closing)) if each.stand_in else each
+        for each in network.kernels
+    )
+    return replace(network, kernels=tuple(kernels))
+
+
 def _joined(given: object, what: str, *, is_input: bool) -> _Joined:
     if not isinstance(given, Mapping | None):
         raise StallscopeError(f'{what} is {given!r}: give a dictionary of ports, such as {{"s_axis": words}}')
@@ -103,7 +133,7 @@ def _component(given: object, joined: _Joined, others: Sequence[_Circuit]) -> _R
 
     if any(isinstance(each, AmaranthComponent) and each.elaborated.component is given for each in others):
         raise StallscopeError(f"this {type(given).__name__} is a block already: make another for each d.rtl")
-    component = Component(given)
+    component = Component(given, [port for port, _, _ in joined])
     streams = [each for port, channels, way in joined for each in component.streams(port, channels, is_input=way)]
     circuit = component.circuit()
     warning = "has Print or Assert statements, which are left out: use Amaranth's own simulator for those"

@@ -11,6 +11,7 @@ from stallscope.design.types import Type, byte_size
 from stallscope.design.validation import validated
 from stallscope.frontend.python import CompiledKernel
 
+from .blocks import with_rings_registered
 from .boards import BoardLinks
 from .io_channels import IoChannels
 
@@ -157,7 +158,7 @@ class Parts:
         network = self.io.wired(network)
         # Again, as `d.connect` has given some channels a latency since they were counted.
         self._plus_channels(totals.Totals(), network.channels)
-        network = validated(network, self._listed)
+        network = with_rings_registered(validated(network, self._listed))
         if any(each.compiler.merges_channel_calls or each.compiler.reorders_channel_calls for each in network.kernels):
             from .channel_calls import with_calls_compiled  # It takes long to import, and Python kernels do without.
 

@@ -103,6 +103,8 @@ class SourceFile:
     text: str
     """With its includes written out, so that it needs no other file and names no folder."""
     is_system_verilog: bool
+    digest: str
+    """The same for the same file with the same macros."""
     paths: tuple[tuple[str, Path], ...] = field(metadata={"printed": False})
     """Of itself and its includes, by the names that the text's `line directives give them."""
 

@@ -7,14 +7,14 @@ from amaranth import Cat, Const, DomainRenamer, Module, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from stallscope.design.blocks import AmaranthComponent, Bits, Breach, Stream
+from stallscope.design.blocks import AmaranthComponent, Bits, Breach
 from stallscope.design.errors import Notice
 from stallscope.design.resources import Channel
 from stallscope.design.statements import Caution, Check, Read, Write
 from stallscope.gateware.counters import SITE_PROBE
 from stallscope.gateware.logic import any_of
 from stallscope.gateware.register_map import COUNTER_BITS
-from stallscope.gateware.verilog_block import VerilogBlock, add_tap, is_simulated
+from stallscope.gateware.verilog_block import VerilogBlock, add_tap
 from stallscope.schedule.plan import Schedule
 
 
@@ -45,6 +45,10 @@ class BlockUnit(wiring.Component):
 
         self._ends = [getattr(self, f"stream{n}") for n in range(len(self._sites))]
         ends = list(zip(self._sites.values(), self._ends, strict=True))
+        unbuffered = {plan.channel for plan in schedule.channels if plan.reader == position and not plan.slots}
+        self._unbuffered = [
+            n for n, (site, _) in enumerate(ends) if isinstance(site, Read) and site.channel in unbuffered
+        ]
         checks = [each for each in kernel.units[0] if isinstance(each, Check)]
         self.inputs: dict[Channel, Any] = {site.channel: end for site, end in ends if isinstance(site, Read)}
         self.outputs: dict[Channel, Any] = {site.channel: end for site, end in ends if isinstance(site, Write)}
@@ -76,23 +80,23 @@ class BlockUnit(wiring.Component):
             self._add_component(m, circuit)
         checks, cautions = iter(self.check_probes.values()), iter(self._cautions)
         activity: list[Value] = []
+        # A channel with no room passes on an offer that lasts one cycle, and so may the block.
+        is_excused = any_of(any_of(_unsteady(m, self._ends[number])[1].values()) for number in self._unbuffered)
         for each, end, probe in zip(self._block.streams, self._ends, self.site_probes.values(), strict=True):
             waits = end.ready & ~end.valid if each.is_input else end.valid & ~end.ready
             transfers = end.valid & end.ready
             m.d.comb += [probe.stalled.eq(waits), probe.transfers.eq(transfers), probe.occupied.eq(transfers)]
             activity.append(transfers)
-            broken = dict(self._verilog.unknown[each]) if self._verilog and is_simulated(platform) else {}
+            broken = dict(self._verilog.unknown[each]) if self._verilog else {}
             if not each.is_input:
-                waited, before = Signal(name="waited"), Signal.like(end.payload, name="before", reset_less=True)
-                m.d.sync += [waited.eq(waits), before.eq(end.payload)]
-                broken[Breach.WITHDRAWN] = waited & ~end.valid
-                broken[Breach.CHANGED] = waited & end.valid & (end.payload != before)
+                waited, changes = _unsteady(m, end)
+                broken |= {breach: happens & ~is_excused for breach, happens in changes.items()}
                 activity.append(end.valid & ~waited)
-                for bits, absent in each.spare if self._verilog else ():
-                    assert self._verilog
-                    m.d.comb += next(cautions)[1].eq(transfers & (self._verilog.known(bits) != absent))
+            if self._verilog and not each.is_input:
+                for (bits, absent), (_, caution) in zip(each.spare, cautions, strict=False):
+                    m.d.comb += caution.eq(transfers & (self._verilog.known(bits) != absent))
             for breach, check in zip(self._block.breaches(each), checks, strict=False):
-                m.d.comb += [check.fails.eq(broken.get(breach, 0)), check.value.eq(self.cycle)]
+                m.d.comb += [check.fails.eq(broken[breach]), check.value.eq(self.cycle)]
         m.d.comb += self.active.eq(any_of(activity))
         return m
 
@@ -104,7 +108,6 @@ class BlockUnit(wiring.Component):
         def of(bits: Bits) -> Any:
             return values[bits.port][bits.start : bits.start + bits.width]
 
-        each: Stream
         for each, end in zip(self._block.streams, self._ends, strict=True):
             word = Cat(map(of, each.word))
             if each.is_input:
@@ -113,6 +116,13 @@ class BlockUnit(wiring.Component):
             m.d.comb += [end.payload.eq(word), end.valid.eq(of(each.valid))]
             if not isinstance(values[each.ready.port], Const):
                 m.d.comb += of(each.ready).eq(end.ready)
+
+
+def _unsteady(m: Module, end: Any) -> tuple[Value, dict[Breach, Value]]:
+    """Whether a word waited in the cycle before, and how its offer has changed since."""
+    waited, before = Signal(name="waited"), Signal(len(end.payload), name="before", reset_less=True)
+    m.d.sync += [waited.eq(end.valid & ~end.ready), before.eq(end.payload)]
+    return waited, {Breach.WITHDRAWN: waited & ~end.valid, Breach.CHANGED: waited & end.valid & (end.payload != before)}
 
 
 def or_lately(m: Module, active: Value, cycles: int, enable: Value) -> Value:

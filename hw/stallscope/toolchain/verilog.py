@@ -77,7 +77,7 @@ def to_verilog(component: wiring.Component, *, name: str = "top", for_engine: bo
         except nir.CombinationalCycle:
             raise StallscopeError(
                 "the design's blocks form a combinational loop, as a channel passes valid and ready on within a cycle: "
-                "register them in one of the blocks, or put a kernel between two"
+                "give a channel of that loop a depth, or register them in one of the blocks"
             ) from None
         modules = print_modules(netlist, list(ports))
     theirs = [text for _, text in platform.sources]

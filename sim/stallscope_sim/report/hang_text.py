@@ -50,6 +50,8 @@ def full_rate_text(fix: Fix) -> str | None:
 
 def cause_text(hang: Hang) -> str:
     endless = hang.cause == "cycle" and all(wait.who == wait.waits_for for wait in hang.chain if wait.at_fault)
+    if endless and any(wait.at_fault and wait.reason.startswith("block ") for wait in hang.chain):
+        return "a block has stopped, although none of its channels holds it up."
     return _ENDLESS if endless else _CAUSES[hang.cause]
 
 

@@ -266,6 +266,14 @@ class Simulation:
         view.runtime = dataclasses.replace(self.runtime, quirks=(*self.runtime.quirks, quirk))
         return view
 
+    def rerun_on(self, engine: str, depths: Mapping[str, int]) -> Result:
+        """A trial on an RTL engine, which builds anew."""
+        view = copy.copy(self)
+        view._notices = []
+        view._use_schedule(with_depths(self.schedule, depths))
+        with _output_dropped():
+            return view.run(engine=engine)
+
     def with_stand_ins(self) -> "Simulation":
         """The same design and settings, for the model."""
         view = copy.copy(self)

@@ -13,7 +13,7 @@ from stallscope.design.types import Struct, byte_size
 _SIDEBANDS = {"keep": -1, "strb": -1, "last": 1, "user": 0, "id": 0, "dest": 0}
 """With the value that stands for an absent one."""
 _CLOCK = re.compile(r"(\w+_)?(a?clk|clock)(_i|_in)?", re.IGNORECASE)
-_RESET = re.compile(r"(\w+_)?[as]?(?P<early>n)?(rst|reset)(?P<low>_?[nb]|_l)?(_?i|_in)?", re.IGNORECASE)
+_RESET = re.compile(r"(\w+?_)??[as]?(?P<early>n_?)?(rst|reset)(?P<low>_?[nb]|_l)?(_?i|_in)?", re.IGNORECASE)
 _VALID = re.compile(r"(\w+)_t?valid", re.IGNORECASE)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from amaranth import Const, DomainRenamer, Fragment, Instance, Value
 from amaranth.back import rtlil  # type: ignore[attr-defined]
 from amaranth.hdl import IOBufferInstance
+from amaranth.hdl._ir import PortDirection
 from amaranth.lib import data, wiring
 
 from stallscope.design.blocks import AmaranthComponent, Bits, Elaborated, Stream
@@ -18,10 +19,9 @@ from stallscope.design.types import Struct
 
 
 class Component:
-    def __init__(self, component: Any) -> None:
-        if not (
-            isinstance(getattr(component, "signature", None), wiring.Signature) and hasattr(component, "elaborate")
-        ):
+    def __init__(self, component: Any, names: Sequence[str]) -> None:
+        """`names` are asked of an elaboratable that has no signature, such as a FIFO of Amaranth's library."""
+        if isinstance(component, type) or not hasattr(component, "elaborate"):
             hint = f"call it, as in {component.__name__}()" if isinstance(component, type) else None
             raise StallscopeError(
                 f"{component!r} is no block: {hint or 'give an Amaranth wiring.Component, or ss.Verilog(files, ...)'}"
@@ -30,7 +30,7 @@ class Component:
         self._fragment = self._elaborated()
         self._values: dict[str, Any] = {}
         self._flows: dict[str, wiring.Flow] = {}
-        for path, member, value in component.signature.flatten(component):
+        for path, member, value in _members(component, names):
             key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)[1:]
             self._values[key], self._flows[key] = value, member.flow
         stems = (key.removesuffix(".valid") for key in self._values if key.endswith(".valid"))
@@ -67,7 +67,12 @@ class Component:
             role = "inputs" if self._flows[f"{stem}.valid"] is wiring.In else "outputs"
             raise StallscopeError(f"stream '{stem}' of {self._name} has no channel: give it one in {role}=")
         values = {key: Value.cast(value) for key, value in self._values.items()}
-        ports = {f"p{n}": (value, None) for n, value in enumerate(values.values()) if not isinstance(value, Const)}
+        ways = {wiring.In: PortDirection.Input, wiring.Out: PortDirection.Output}
+        ports = {
+            f"p{number}": (value, ways[self._flows[key]])
+            for number, (key, value) in enumerate(values.items())
+            if not isinstance(value, Const)
+        }
         try:
             # The renamer only copies the fragment, which converting would change.
             text, _ = rtlil.convert_fragment(DomainRenamer({})(self._fragment), ports, emit_src=False)
@@ -115,3 +120,13 @@ class Component:
                     f"'{channel.name}': make them equal"
                 )
         return tuple(Bits(key, theirs[name].offset, field.bits) for name, field in type.fields)
+
+
+def _members(component: Any, names: Sequence[str]) -> Iterator[tuple[tuple[str | int, ...], Any, Any]]:
+    if isinstance(getattr(component, "signature", None), wiring.Signature):
+        yield from component.signature.flatten(component)
+        return
+    for name in dict.fromkeys(names):
+        interface: Any = getattr(component, name, None)
+        if isinstance(getattr(interface, "signature", None), wiring.Signature):
+            yield from (((name, *path), one, value) for path, one, value in interface.signature.flatten(interface))

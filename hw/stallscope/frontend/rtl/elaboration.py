@@ -1,5 +1,6 @@
 """Finds the ports that a Verilog module has with given parameters."""
 
+import hashlib
 import json
 import subprocess
 import sys
@@ -21,7 +22,8 @@ def elaborated(
     earlier: Sequence[SourceFile],
 ) -> VerilogModule:
     """`paths` go by their labels. Every tool reads the `earlier` blocks' files and these `texts` as one text."""
-    new = {path: text for path, text in texts.items() if not any(text in each.text for each in earlier)}
+    digests = {path: hashlib.sha256(text.encode(errors="replace")).hexdigest() for path, text in texts.items()}
+    new = {path: text for path, text in texts.items() if all(digests[path] != each.digest for each in earlier)}
     question = {
         "earlier": "".join(each.text for each in earlier),
         "files": [(text, path.suffix.lower() == ".sv") for path, text in new.items()],
@@ -43,7 +45,7 @@ def elaborated(
         )
     labels = {path: label for label, path in paths.items()}
     files = tuple(
-        SourceFile(labels[path], text, is_system_verilog, tuple(paths.items()))
+        SourceFile(labels[path], text, is_system_verilog, digests[path], tuple(paths.items()))
         for path, (text, is_system_verilog) in zip(new, found["files"], strict=True)
     )
     return VerilogModule(module, tuple(parameters.items()), tuple(Port(*each) for each in found["ports"]), files)

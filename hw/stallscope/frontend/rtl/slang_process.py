@@ -9,6 +9,7 @@ rest is left to the tool that builds it.
 
 import json
 import os
+import re
 import sys
 from typing import Any
 
@@ -29,8 +30,8 @@ _REMEDIES = {
     Diags.FatalTask: "check the parameters",
     Diags.ParamHasNoValue: "give it in parameters={...}",
 }
-# Yosys lacks these directives, and takes the keywords from its options.
-_AS_2005 = '`ifndef YOSYS\n`begin_keywords "1364-2005"\n`endif\n{}`ifndef YOSYS\n`end_keywords\n`endif\n'
+_AS_2005 = '`begin_keywords "1364-2005"\n{}\n`end_keywords\n'
+_WORD = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|\\\S+|(?P<word>[\w$`]+)', re.DOTALL)
 
 
 def answer(earlier: str, files: list[tuple[str, bool]], module: str, overrides: str) -> dict[str, Any]:
@@ -62,9 +63,19 @@ def _in_its_language(text: str, is_named_sv: bool) -> tuple[str, bool]:
     """A file of Verilog-2005 may use SystemVerilog's keywords as names, and one of SystemVerilog may end in .v."""
     if is_named_sv:
         return text, True
-    as_2005 = _AS_2005.format(text)
-    is_2005, is_sv = (not any(each.isError() for each in _parsed(one).diagnostics) for one in (as_2005, text))
-    return as_2005 if is_2005 and not is_sv else text, is_sv and not is_2005
+    if _parses(text):
+        return text, not _parses(_AS_2005.format(text))
+    if not _parses(_AS_2005.format(text)):
+        return text, False
+    # Yosys lacks `begin_keywords. An escaped name is the same name, and no tool takes it for a keyword.
+    declarations = {each["word"]: f"module m; wire {each['word']}; endmodule" for each in _WORD.finditer(text)}
+    names = {word for word, each in declarations.items() if not _parses(each) and _parses(_AS_2005.format(each))}
+    return _WORD.sub(lambda each: f"\\{each[0]} " if each["word"] in names else each[0], text), False
+
+
+def _parses(text: str) -> bool:
+    tree = _parsed(text)
+    return not any(each.isError() for each in tree.diagnostics)
 
 
 def _parsed(text: str) -> Any:

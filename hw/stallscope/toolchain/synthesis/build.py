@@ -106,8 +106,10 @@ class Build:
         # Some platforms fail on any override, so our options go in afterwards.
         files = platform.prepare(self._shell, "top").files
         files["top.ys"] = files["top.ys"].replace(" -top top", f" {target.die.synth_options} -top top")
-        if is_system_verilog(verilog):
-            files["top.ys"] = files["top.ys"].replace("read_verilog ", "read_verilog -sv ")
+        if any(kernel.block for kernel in self._schedule.network.kernels):
+            # Unless deferred, each module is also built with its default parameters, which need not work.
+            options = "-defer -sv" if is_system_verilog(verilog) else "-defer"
+            files["top.ys"] = files["top.ys"].replace("read_verilog ", f"read_verilog {options} ")
         if target.constraints:
             files[f"top.{target.die.family.constraints_suffix}"] = target.constraints.read_text(encoding="utf-8")
         for tool, *arguments in json.loads(files["build_top.json"])["commands"]:

@@ -1,9 +1,9 @@
 """Finds a bottleneck from one run's counters, by following stalls to the part that waits for nobody."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from stallscope.schedule.plan import ChannelPlan, Schedule
-from stallscope_sim.engine.result import Bottleneck, Result, SiteProfile
+from stallscope_sim.engine.result import Bottleneck, CommandRecord, Result, SiteProfile
 from stallscope_sim.engine.wording import counted, listed_briefly, unit_name
 
 # Of the run's cycles. Less is put down to filling and draining.
@@ -11,19 +11,19 @@ _NOTICEABLE = 0.1
 _SATURATED = 0.9
 
 
-def bottleneck_of(schedule: Schedule, result: Result) -> Bottleneck | None:
+def bottleneck_of(schedule: Schedule, result: Result, *, has_host: bool) -> Bottleneck | None:
     """None if no part holds another up."""
-    walk = _Walk(schedule, result)
+    walk = _Walk(schedule, result, has_host)
     if not walk.moved:
         return None
     by_end = sorted(walk.sites, key=walk.last_cycle, reverse=True)
     by_stall = max(walk.sites, key=lambda unit: max(map(walk.waited, walk.sites[unit])))
-    return walk.host() or walk.follow(by_end[0]) or walk.follow(by_stall)
+    return walk.host(walk.cycles, "The design moved words") or walk.follow(by_end[0]) or walk.follow(by_stall)
 
 
 class _Walk:
-    def __init__(self, schedule: Schedule, result: Result) -> None:
-        self._schedule, self._result = schedule, result
+    def __init__(self, schedule: Schedule, result: Result, has_host: bool) -> None:
+        self._schedule, self._result, self._has_host = schedule, result, has_host
         self._plans = {plan.channel.name: plan for plan in schedule.channels}
         self._fills = {channel.name: channel for channel in result.channels}
         self.sites: defaultdict[int, list[SiteProfile]] = defaultdict(list)
@@ -35,7 +35,7 @@ class _Walk:
             self._ends[site.op, site.target].append(site)
         self.moved = [site for site in result.sites if site.transfers]
         self._first = min((site.first_cycle or 0 for site in self.moved), default=0)
-        self._cycles = max((site.last_cycle or 0 for site in self.moved), default=0) + 1 - self._first
+        self.cycles = max((site.last_cycle or 0 for site in self.moved), default=0) + 1 - self._first
 
     def last_cycle(self, unit: int) -> int:
         return max(site.last_cycle or 0 for site in self.sites[unit])
@@ -45,21 +45,30 @@ class _Walk:
         unit, stalled = self._unit_of[site.id], site.stall_cycles
         if self._schedule.units[unit].kernel.autorun and site.op == "read":
             stalled -= self._result.kernels[unit].busy_cycles - 1 - (site.last_cycle or 0) + self._first
-        return max(stalled, 0) / self._cycles if site.transfers else 0
+        return max(stalled, 0) / self.cycles if site.transfers else 0
 
-    def host(self) -> Bottleneck | None:
-        """If the design moved words for less than half of the run."""
-        commands = [each for each in self._result.commands if each.start_us is not None and each.end_us is not None]
-        if not commands or 2 * self._cycles >= self._result.cycles:
+    def host(self, cycles: int, what: str) -> Bottleneck | None:
+        """It is to blame if `what` happened for less than half of the run."""
+        times: Counter[tuple[str, str]] = Counter()
+        commands: dict[tuple[str, str], CommandRecord] = {}
+        for each in self._result.commands if self._has_host and 2 * cycles < self._result.cycles else ():
+            # A launch lasts as long as its kernel waits, so only its start is the host's doing.
+            thing = (
+                (each.runs_on.kind, each.runs_on.name)
+                if each.runs_on and each.kind != "launch"
+                else ("queue", each.queue)
+            )
+            spent = each._setup_us if each.kind == "launch" else (each.end_us or 0) - (each.start_us or 0)
+            times[thing] += round(1000 * max(spent, 0))
+            commands.setdefault(thing, each)
+        if not times:
             return None
-        longest = max(commands, key=lambda each: (each.end_us or 0) - (each.start_us or 0))
+        ((thing, nanoseconds),) = times.most_common(1)
         reason = (
-            f"The design moved words during {self._cycles:,} of the run's {self._result.cycles:,} cycles, so the "
-            f"host's commands set the pace. The longest is the {longest.kind} of {longest.name}."
+            f"{what} for only {cycles:,} of the run's {self._result.cycles:,} cycles, so the host sets the pace. "
+            f"Its {'launches take' if thing[0] == 'queue' else 'transfers take'} {nanoseconds / 1000:,.2f} us here."
         )
-        thing = longest.runs_on if longest.kind != "launch" and longest.runs_on else None
-        kind, name = (thing.kind, thing.name) if thing else ("queue", longest.queue)
-        return Bottleneck(kind, name, reason=reason, where=longest.where)
+        return Bottleneck(*thing, reason=reason, where=commands[thing].where)
 
     def follow(self, unit: int) -> Bottleneck | None:
         path: dict[int, SiteProfile] = {}
@@ -74,7 +83,12 @@ class _Walk:
             if other in path:
                 return self._round_trip(list(path.values())[list(path).index(other) :])
             unit = other
-        return self._unit(unit) if path else None
+        if found := self.host(
+            self._result.kernels[unit].busy_cycles, f"Kernel {self._name(unit)} waits for nobody, but ran"
+        ):
+            return found
+        is_slow = max(site.transfers for site in self.sites[unit]) < _SATURATED * (self.last_cycle(unit) - self._first)
+        return self._unit(unit) if path or is_slow else None
 
     def _awaited(self, unit: int) -> SiteProfile | None:
         """The site at which the unit waits most, if that is noticeable."""
@@ -82,24 +96,26 @@ class _Walk:
         if self.waited(site) >= _NOTICEABLE:
             return site
         # A block may raise ready only once a word is offered, and then starves with no stall.
-        inputs = [each for each in self.sites[unit] if each.op == "read" and each.transfers]
-        if not (self._schedule.units[unit].kernel.block and inputs):
+        if not self._schedule.units[unit].kernel.block:
             return None
-        latest = max(inputs, key=lambda each: each.last_cycle or 0)
-        is_late = (latest.last_cycle or 0) - self._first > _SATURATED * (self.last_cycle(unit) - self._first)
-        return latest if is_late and not self._has_backlog(latest) else None
+        late = self._first + _SATURATED * (self.last_cycle(unit) - self._first)
+        inputs = (each for each in self.sites[unit] if each.op == "read" and (each.last_cycle or 0) > late)
+        return next((each for each in inputs if not self._has_backlog(each)), None)
 
     def _has_backlog(self, read: SiteProfile) -> bool:
         plan = self._plans[read.target]
+        if plan.arrivals is not None:
+            lag = (read.last_cycle or 0) - int(plan.arrivals[read.transfers - 1]) - plan.latency
+            return bool(self._fills[read.target].dropped) or lag >= _NOTICEABLE * self.cycles
         if plan.writer is None:
             return not self._is_saturated(plan, read)
-        in_flight = plan.latency * read.transfers / self._cycles
+        in_flight = plan.latency * read.transfers / self.cycles
         is_held = sum(map(self.waited, self._ends["write", read.target])) >= _NOTICEABLE
         return is_held or self._fills[read.target].mean_fill >= in_flight + 0.5
 
     def _is_saturated(self, plan: ChannelPlan, site: SiteProfile) -> bool:
         words = sum(each.transfers for each in self._ends[site.op, site.target])
-        return bool(plan.channel.link) and plan.rate < 1 and words >= _SATURATED * plan.rate * self._cycles
+        return bool(plan.channel.link) and plan.rate < 1 and words >= _SATURATED * plan.rate * self.cycles
 
     def _name(self, unit: int) -> str:
         return unit_name(self._schedule.units[unit].kernel, self._schedule.units[unit].number)
@@ -115,7 +131,7 @@ class _Walk:
         pace = span / max(busiest.transfers - 1, 1)
         reason = f"It waits for nobody, and makes a {busiest.op} of {busiest.target} every {pace:,.2f} cycles."
         starts = {op: min((s.first_cycle or 0 for s in own if s.op == op and s.transfers), default=0) for op in _OPS}
-        if starts["read"] and (latency := starts["write"] - starts["read"]) >= _NOTICEABLE * self._cycles:
+        if starts["read"] and (latency := starts["write"] - starts["read"]) >= _NOTICEABLE * self.cycles:
             reason += f" Its first word comes out {counted(latency, 'cycle')} after the first goes in."
         others = (far for site in own for far in self._ends.get((_OPS.get(site.op, ""), site.target), ()))
         if held := sorted((far for far in others if self.waited(far) >= _NOTICEABLE), key=self.waited, reverse=True):
@@ -125,7 +141,7 @@ class _Walk:
         return Bottleneck("kernel", plan.kernel.name, plan.number, reason=reason, where=plan.kernel.where)
 
     def _link(self, plan: ChannelPlan, site: SiteProfile) -> Bottleneck:
-        reason = f"It carries {site.transfers / self._cycles:.2f} words a cycle"
+        reason = f"It carries {site.transfers / self.cycles:.2f} words a cycle"
         reason += f", and {self._waits(site)}." if self.waited(site) else "."
         return Bottleneck("link", plan.channel.name, reason=reason, where=plan.channel.where)
 

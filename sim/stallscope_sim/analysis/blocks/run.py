@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from stallscope.design.errors import StallscopeError
-from stallscope_sim.engine.result import Hang, Relief, Result
+from stallscope_sim.engine.result import Relief, Result
 from stallscope_sim.engine.wording import listed_briefly
 from stallscope_sim.simulation import Interrupted, Simulation
 
 from .bottleneck import bottleneck_of
 from .comparison import differences
+from .fix import with_fix
 
 _UNMEASURED = Relief("only the model can relieve a part, and it cannot run RTL. With stand-ins, add --engine model")
 
@@ -32,13 +32,13 @@ def run_with_blocks(simulation: Simulation, run: Callable[..., Result], *, expla
                 result = replace(
                     result, warnings=(*result.warnings, *differences(simulation.schedule, result, Path(taps)))
                 )
-            return replace(result, hang=_with_fix(simulation, result.hang)) if result.hang else result
+            return replace(result, hang=with_fix(simulation, result, result.hang)) if result.hang else result
         except KeyboardInterrupt:
             raise Interrupted(result) from None
 
 
 def _with_bottleneck(simulation: Simulation, result: Result, explain: bool) -> Result:
-    found = None if result.hang else bottleneck_of(simulation.schedule, result)
+    found = None if result.hang else bottleneck_of(simulation.schedule, result, has_host=bool(simulation.program.hosts))
     return replace(result, bottleneck=replace(found, relief=_UNMEASURED) if found and explain else found)
 
 
@@ -50,28 +50,3 @@ def _condition(simulation: Simulation) -> str:
         f"It is a hang provided that no block works for longer than its quiet_cycles with no handshake "
         f"({listed_briefly(promises)}). If one does, raise that in its d.rtl."
     )
-
-
-def _with_fix(simulation: Simulation, hang: Hang) -> Hang:
-    """Depths are searched on the model, where a trial needs no new build."""
-    from stallscope_sim.analysis.remedies import diagnose
-    from stallscope_sim.analysis.remedies.notes import cures_in_host
-
-    def noted(*notes: str) -> Hang:
-        return replace(hang, notes=(*cures_in_host(hang), *notes, *hang.notes))
-
-    if not any(wait.who.kind == "kernel" and " to write " in wait.reason for wait in hang.chain):
-        return noted("No depth helps, since nothing here waits for room in a channel.")
-    if lacking := [each.name for each in simulation.schedule.network.kernels if each.block and not each.stand_in]:
-        return noted(
-            f"No depths were tried. For that search, give a stand-in with model= to {listed_briefly(lacking)}."
-        )
-    try:
-        modelled = simulation.with_stand_ins()
-        found = diagnose(modelled, modelled.rerun()).hang
-    except StallscopeError as error:
-        return noted(f"The search for a fix failed: {error}")
-    if found is None:
-        return noted("With the stand-ins it does not hang, so they hold or give more words than the RTL does.")
-    caveat = "Depths were tried on the stand-ins, which may hold other numbers of words than the RTL does."
-    return replace(hang, fix=found.fix, notes=(*found.notes, caveat, *hang.notes))
