@@ -49,7 +49,8 @@ def test_a_hang_has_no_speed(cli):
     hung, finished = STORED / "run_hung.json", STORED / "run_finished.json"
     assert cli("compare", hung, finished).out.endswith("It now finishes.\n")
     assert cli("compare", finished, hung).out.endswith("It no longer finishes.\n")
-    assert json.loads(cli("compare", finished, hung, "--json", "-").out)["speedup"] is None
+    found = json.loads(cli("compare", finished, hung, "--json", "-").out)
+    assert (found["verdicts"], found["speedup"]) == (["finished", "deadlock"], None)
 
 
 def test_speed_goes_by_time_and_new_things_are_named(compared):

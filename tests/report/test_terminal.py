@@ -1,6 +1,8 @@
 import dataclasses
 import io
 import re
+import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -177,6 +179,42 @@ def test_a_fix_gives_an_array_one_flag_and_only_sums_up_many(replicated):
     many = {f"c{k}": k + 5 for k in range(24)}
     assert "5 to 28 for c0-23; --all lists the 24 flags." in fixed(many) and "--depth" not in fixed(many)
     assert fixed(many, everything=True).count("--depth c") == 24
+
+
+FORKS = """
+import stallscope as ss
+def design():
+    d = ss.Design()
+    def pair(k, channel, onward):
+        @d.kernel(name=f"put{k}")
+        def put():
+            for i in range(k + 1):
+                channel.write(i)
+            onward.write(0)
+        @d.kernel(name=f"get{k}")
+        def get():
+            onward.read()
+            for i in range(k + 1):
+                channel.read()
+    for k in range(14):
+        pair(k, d.channel(f"early{k}", ss.i32), d.channel(f"late{k}", ss.i32))
+    return d
+"""
+
+
+def test_many_depths_fit_a_screen_and_a_pipe_still_gets_their_flags(tmp_path, monkeypatch):
+    (tmp_path / "forks.py").write_text(FORKS)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+    def lines(stream, *options):
+        monkeypatch.setattr("stallscope_sim.cli.size_command.sys", SimpleNamespace(stdout=stream))
+        assert main(["size", str(tmp_path / "forks.py"), *options]) == 0
+        return stream.getvalue().splitlines()
+
+    piped = lines(io.StringIO())
+    assert len(piped) <= 45 and piped[-1].count("--depth") == 28
+    assert ["early0-13", "0", "1-14", "32-448"] in [line.split() for line in piped]
+    assert "--depth" not in "".join(lines(Terminal())) and lines(Terminal(), "--all")[-1] == piped[-1]
 
 
 def test_the_probes_of_a_search_are_left_to_all(replicated):

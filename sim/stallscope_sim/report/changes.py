@@ -43,9 +43,10 @@ _OUTCOMES = {
 
 def comparison_members(comparison: Comparison) -> dict[str, Any]:
     runs = comparison.before, comparison.after
-    keys = ("verdict", "cycles", "seconds", "clock_mhz", "compiler", "engine", "bottleneck", "warnings")
+    keys = ("cycles", "seconds", "clock_mhz", "compiler", "engine", "bottleneck", "warnings")
     return {
         "format": FORMAT,
+        "verdicts": [run.verdict for run in runs],  # A `verdict` would be taken to give this command's status.
         **{key: [getattr(run, key) for run in runs] for key in keys},
         "speedup": comparison.speedup,
         "added": tuple({"kind": part.kind, "name": part.name} for part in comparison.added),

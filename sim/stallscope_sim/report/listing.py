@@ -104,8 +104,9 @@ def _cell_range(cells: Sequence[str]) -> str:
     low, high = (extreme(figures, key=lambda figure: figure.value) for extreme in (min, max))
     if low == high:
         return low
+    is_coarse = high.value - low.value >= (1 if abs(low.value) >= 10 else 2)
     sign = "+" if low.startswith("+") else "-"
-    ends = [f"{end.value:{sign},.0f}" if high.value - low.value >= 2 else end for end in (low, high)]
+    ends = [f"{end.value:{sign},.0f}" if is_coarse else end for end in (low, high)]
     return (" to " if low.startswith(("+", "-")) else "-").join(ends)
 
 

@@ -9,10 +9,11 @@ from stallscope_sim.analysis.sizing.memories import Memories, memories_of
 from stallscope_sim.engine.wording import counted
 
 from .flags import depth_flags
+from .listing import Figure, Listing, Row, family
 from .printer import Printer
-from .tables import Listing, Row
 
 _GOALS = {"safe": "Safe in strict order", "rate": "Safe in strict order and fast enough"}
+_MOST_ROWS, _MOST_REASONS, _MOST_FLAGS = 16, 6, 12
 _STYLES = {
     "finished": "bold green",
     "deadlock": "bold red",
@@ -40,7 +41,7 @@ def print_sizing(
         printer.say(note, "yellow")
     if too_short is not None and sizing.verdict == "finished":
         return _print_verdict(printer, sizing, sizing.depths, too_short)
-    printer.table(_listing(sizing.depths, schedule))
+    printer.table(_listing(sizing.depths, schedule), _MOST_ROWS)
     _print_reasons(printer, sizing, sizing.depths, schedule)
     declared = sum(plan.channel.depth * plan.channel.word_bits for plan in schedule.channels)
     bits = f"{counted(sizing.total_bits or 0, 'bit')}, where the design declares {declared:,}"
@@ -55,8 +56,12 @@ def print_sizing(
     for point in sizing.trade_offs:
         printer.say(f"With {point.total_bits:,} bits ({_rams(point.memories)}), it takes {point.cycles:,}.", lead="- ")
     printer.say(sizing.note)
-    if sizing.depths:
-        print(f"\n{' '.join(depth_flags(_by_array(sizing.depths, schedule)))}", file=stream)
+    flags = depth_flags(_by_array(sizing.depths, schedule))
+    # A script takes the last line, however long. On a terminal it would push the answer off the screen.
+    if len(flags) > _MOST_FLAGS and stream.isatty() and not everything:
+        printer.say(f"--patch writes these depths as a diff of the source, and --all lists the {len(flags):,} flags.")
+    elif flags:
+        print(f"\n{' '.join(flags)}", file=stream)
 
 
 def _rams(memories: Memories) -> str:
@@ -91,7 +96,7 @@ def _print_reasons(printer: Printer, sizing: Sizing, depths: Mapping[str, int], 
     if sizing.verdict != "finished":
         return
     deep = [plan.channel for plan in schedule.channels if depths[plan.channel.name]]
-    kept = printer.kept_rows([depths[channel.name] * channel.word_bits for channel in deep])
+    kept = printer.kept_rows([depths[channel.name] * channel.word_bits for channel in deep], _MOST_REASONS)
     for name in (deep[position].name for position in kept):
         printer.say(f"{name}: {sizing.reasons[name]}.", lead="- ")
     printer.mention_rest(len(deep) - len(kept), "reasons")
@@ -105,6 +110,7 @@ def _listing(depths: Mapping[str, int], schedule: Schedule) -> Listing:
         depth = depths[channel.name]
         bits = depth * channel.word_bits
         name = f"{channel.name} (link)" if channel.link else channel.name
-        cells = (name, f"{channel.depth:,}", f"{depth:,}", f"{bits:,}")
-        rows.append(Row(cells, bits, notable=depth > channel.depth))
+        cells = (name, Figure(channel.depth), Figure(depth), Figure(bits))
+        like = family(name), channel.where, depth > channel.depth
+        rows.append(Row(cells, bits, notable=depth > channel.depth, like=like))
     return Listing(("Channel", "Declared", "Depth", "Bits"), (0,), rows, "with the most bits")

@@ -12,9 +12,9 @@ from stallscope_sim.engine.wording import counted
 
 from .flags import parameter_flags
 from .formatting import bandwidth, position_text
+from .listing import Listing, Row
 from .printer import Printer
 from .sweep_table import FIGURE_HEADINGS, point_cells, problem_text, tie_note
-from .tables import Listing, Row
 
 
 @contextmanager

@@ -9,9 +9,7 @@ from stallscope_sim.engine.wording import counted, indexed, listed_briefly
 from stallscope_sim.profile.comparison import LoopComparison, LoopTiming
 
 from .formatting import bandwidth, duration, position_text, unit_names
-from .listing import Figure, family, name_ranges
-from .listing import Listing as Listing
-from .listing import Row as Row
+from .listing import Figure, Listing, Row, family, name_ranges
 from .marks import marked_channels, marked_sites, marked_things, marked_units
 
 _NOTABLE_STALL_PCT = 5

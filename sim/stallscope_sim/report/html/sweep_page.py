@@ -11,8 +11,8 @@ from stallscope_sim.engine.wording import counted
 from stallscope_sim.report.flags import parameter_flags, value_text
 from stallscope_sim.report.formatting import bandwidth, duration, thing_text
 from stallscope_sim.report.link_sum import link_sum
+from stallscope_sim.report.listing import Listing, Row
 from stallscope_sim.report.sweep_table import FIGURE_HEADINGS, point_cells, tie_note
-from stallscope_sim.report.tables import Listing, Row
 
 from .document import Heading, Section, card, document, note, table
 from .markup import Content, shortened, tag

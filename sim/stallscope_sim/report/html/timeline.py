@@ -59,10 +59,16 @@ def timeline_section(result: Result, history: History) -> Section | None:
 
 
 def _grouped(lanes: Sequence[Lane], marked: set[Thing], delayed: set[Lane]) -> list[list[Lane]]:
-    """The lanes of each chart. The first takes DMA engines and what is marked or delayed, and then the fullest."""
+    """Each chart's lanes. The first takes DMA engines and what is delayed or marked, then hosts, then the fullest."""
 
-    def rank(lane: Lane) -> tuple[bool, bool, bool, int]:
-        return lane.of.kind != "dma", lane not in delayed, lane.of not in marked, -len(lane.intervals)
+    def rank(lane: Lane) -> tuple[int, ...]:
+        return (
+            lane.of.kind != "dma",
+            lane not in delayed,
+            lane.of not in marked,
+            lane.of.kind != "host",
+            -len(lane.intervals),
+        )
 
     ranked = sorted(lanes, key=rank)
     groups = (set(ranked[at : at + _LANES_A_CHART]) for at in range(0, min(len(lanes), _MOST_LANES), _LANES_A_CHART))

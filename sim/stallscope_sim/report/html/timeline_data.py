@@ -132,7 +132,7 @@ def delays_of(lanes: Sequence[Lane]) -> list[Delay]:
             )
             usual = statistics.median(lengths)
             delays.append(Delay(lane, longest, len(gaps), usual, sum(lengths), longest.end <= begun))
-    return sorted(delays, key=lambda delay: (delay.is_at_start, -delay.longest.length))
+    return sorted(delays, key=lambda delay: (delay.is_at_start, -round(delay.longest.length, 6)))
 
 
 def script_data(lanes: Sequence[Lane], places: Sequence[float]) -> dict[str, Any]:
