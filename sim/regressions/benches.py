@@ -3,7 +3,7 @@
 import os
 
 from examples import packet_filter
-from regressions.rig import memory_design
+from regressions.rig import memory_design, own_blocks
 from regressions.rig.bench import BENCH_VARIABLE, AxiMemoryBench, Bench, BlockBench, DesignBench, ExportBench
 from regressions.rig.blocks import ChannelRack, TwoClockRack
 from regressions.rig.ports import ports_export
@@ -18,6 +18,7 @@ BENCHES: tuple[Bench, ...] = (
     DesignBench("float8", "link", "link", {"lanes": 8, "mhz": 294.55, "n": _WORDS}),
     DesignBench("float4-padded", "link", "link", {"lanes": 4, "mhz": 308, "pad": 256, "n": _WORDS}),
     BlockBench("two-clocks", "two_clocks", TwoClockRack),
+    BlockBench("own-blocks", "own_blocks", own_blocks.exported),
     BlockBench("channels", "channels", ChannelRack),
     BlockBench("ports", "ports", ports_export),
     DesignBench("producer-consumer", "producer_consumer", "producer_consumer", {"depth": 8, "items": 32}),

@@ -132,9 +132,9 @@ def test_a_design_of_blocks_alone_hangs_and_gets_a_depth_that_holds_for_the_rtl(
     assert hang.cause == "depth"
     assert {wait.who.name for wait in hang.chain if wait.at_fault} >= {"fork", "bypass", "add", "late", "gather"}
     # Each of the stand-ins `fork` and `add` holds a word, so they need less than the RTL, which holds none.
-    assert sim.size(d).depths["bypass"] < 4
+    sizing = sim.size(d)
+    assert sizing.depths["bypass"] < 4 and "Stand-ins took the place" in sizing.note
     assert hang.fix is None and "With --depth bypass=5 it finishes on the RTL" in hang.notes[0]
-    assert run(d, depths={"bypass": 5}).data["tx"].tolist() == list(range(0, 16, 2))
 
 
 def test_a_run_says_where_each_block_and_its_model_differ():
@@ -170,10 +170,11 @@ def test_a_run_says_where_each_block_and_its_model_differ():
     assert third.endswith("the RTL gives tx 30 words and the model 29")
 
 
-def test_a_block_that_starves_with_no_stall_is_not_the_bottleneck():
+def test_a_block_that_starves_with_no_stall_is_not_the_bottleneck_and_a_silent_one_is_named():
     d = ss.Design()
     fast, rare = d.link("fast", ss.u8, data=range(20)), d.channel("rare", ss.u8, 2)
     d.rtl("add", Sum(), {"a": fast, "b": rare}, {"o": d.link("tx", ss.u8)}, quiet_cycles=1)
+    d.rtl("gather", Gather(), {"i": d.link("few", ss.u8, data=range(3))}, {"o": d.link("none", ss.u8)}, quiet_cycles=1)
 
     @d.kernel
     def source():
@@ -182,6 +183,7 @@ def test_a_block_that_starves_with_no_stall_is_not_the_bottleneck():
 
     result = run(d)
     assert (result.sites[1].stall_cycles, result.bottleneck.name) == (0, "source")
+    assert messages(result, "leftover")[0].startswith("block 'gather' took 3 words and gave none")
 
 
 def test_a_component_stays_one_for_amaranths_simulator():

@@ -384,7 +384,7 @@ def gateware_network(design: Design) -> Network:
             warnings.warn(f"{notice.where}: {notice.message}", stacklevel=4)
     # A file's kernels share no channel with those of Python, so they can be exchanged alone.
     kernels, channels = {each.name: each for each in native.kernels}, {each.name: each for each in native.channels}
-    kept = [each for each in network.channels if each.compiler is NATIVE or each.name in channels]
+    kept = [each for each in network.channels if each.compiler.name == NATIVE.name or each.name in channels]
     return replace(
         network,
         kernels=tuple(kernels.get(each.name, each) for each in network.kernels),

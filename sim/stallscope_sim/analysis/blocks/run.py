@@ -1,12 +1,14 @@
 """The user's own run on RTL, with all that can be said of it."""
 
 import tempfile
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from stallscope.design.errors import Notice
 from stallscope_sim.engine.result import Relief, Result
-from stallscope_sim.engine.wording import listed_briefly
+from stallscope_sim.engine.wording import counted, listed_briefly
 from stallscope_sim.simulation import Interrupted, Simulation
 
 from .bottleneck import bottleneck_of
@@ -26,6 +28,7 @@ def run_with_blocks(simulation: Simulation, run: Callable[..., Result], *, expla
         result = _with_bottleneck(simulation, result, explain)
         if result.hang:
             result = replace(result, hang=replace(result.hang, notes=(_condition(simulation), *result.hang.notes)))
+        result = replace(result, warnings=(*result.warnings, *_silent_blocks(simulation, result)))
         try:
             simulation.announce("Comparing with the stand-ins")
             if result.engine != "board":
@@ -40,6 +43,20 @@ def run_with_blocks(simulation: Simulation, run: Callable[..., Result], *, expla
 def _with_bottleneck(simulation: Simulation, result: Result, explain: bool) -> Result:
     found = None if result.hang else bottleneck_of(simulation.schedule, result, has_host=bool(simulation.program.hosts))
     return replace(result, bottleneck=replace(found, relief=_UNMEASURED) if found and explain else found)
+
+
+def _silent_blocks(simulation: Simulation, result: Result) -> Iterator[Notice]:
+    """Nothing shows what a block still holds, but one that gave nothing at all is suspect."""
+    words: Counter[tuple[str, str]] = Counter()
+    for site in result.sites if result.verdict == "finished" else ():
+        words[site.kernel, site.op] += site.transfers
+    for kernel in (each for each in simulation.schedule.network.kernels if each.block):
+        if (taken := words[kernel.name, "read"]) and words.get((kernel.name, "write")) == 0:
+            message = (
+                f"block '{kernel.name}' took {counted(taken, 'word')} and gave none. It may wait for more, as for the "
+                "end of a packet, or work for longer than its quiet_cycles"
+            )
+            yield Notice("leftover", message, kernel.where)
 
 
 def _condition(simulation: Simulation) -> str:

@@ -102,7 +102,11 @@ class Sizer:
 
     def size(self) -> Sizing:
         try:
-            return replace(self._size(), declared=self._declared)
+            sizing = replace(self._size(), declared=self._declared)
+            if any(kernel.stands_in for kernel in self.simulation.schedule.network.kernels):
+                caveat = "Stand-ins took the place of the RTL blocks, so try the answer with `stallscope run`."
+                return replace(sizing, note=f"{sizing.note} {caveat}")
+            return sizing
         except KeyboardInterrupt:
             raise SizingInterrupted(replace(self._so_far(), declared=self._declared)) from None
 
