@@ -1,4 +1,10 @@
-"""One test for each rule of the OpenCL specification that `docs/host.md` lists, in its order."""
+"""One test for each rule of the OpenCL specification that `docs/host.md` lists, in its order.
+
+The rules come from its sections "Out-of-Order Execution of Kernels and Memory Object Commands", "Accessing Mapped
+Regions of a Memory Object" and "Flush and Finish", and from its entries for clEnqueueMarkerWithWaitList,
+clEnqueueBarrierWithWaitList, clEnqueueReadBuffer, clEnqueueMapBuffer, clEnqueueUnmapMemObject, clSetUserEventStatus,
+clReleaseCommandQueue and clEnqueueNDRangeKernel.
+"""
 
 import pytest
 
