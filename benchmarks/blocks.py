@@ -73,11 +73,14 @@ class _Wrapped(wiring.Component):
 
 
 def measure(
-    build: Callable[[], wiring.Component], family: str, *, seeds: Sequence[int] = SEEDS, synth_options: str = ""
+    build: Callable[[], wiring.Component], family: str, *, seeds: Sequence[int] = SEEDS, command: str = ""
 ) -> Figures:
-    """`family` is a key of DEVICES. With no seeds, there is no place and route, and no Fmax."""
+    """`family` is a key of DEVICES. With no seeds, there is no place and route, and no Fmax.
+
+    `command` takes the place of Yosys's plain `synth_FAMILY`.
+    """
     with tempfile.TemporaryDirectory() as name:
-        folder, command = Path(name), f"synth_{family} {synth_options}"
+        folder, command = Path(name), command or f"synth_{family}"
         cells = _synthesize(_Wrapped(build(), registered=False), command, folder)
         if not seeds:
             return Figures(cells, None)

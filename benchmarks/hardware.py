@@ -39,8 +39,9 @@ UNITS = {
 def unit_row(name: str, seeds: list[int]) -> list[object]:
     kind, op, source, result = UNITS[name]
     latency = operator_of(Value(op, result, (Value(Op.DEFINED, source),) * 2), NATIVE).latency
-    options = find_target(TARGET).die.synth_options
-    unit = measure(partial(kind, latency=latency), "ecp5", seeds=seeds, synth_options=options)
+    die = find_target(TARGET).die
+    command = f"{die.family.settings}; synth_ecp5 {die.synth_options}"
+    unit = measure(partial(kind, latency=latency), "ecp5", seeds=seeds, command=command)
     return [latency, unit.luts, unit.flip_flops, unit.block_rams, unit.multipliers, f"{unit.fmax_mhz:.0f}"]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, get_args
+from unittest import mock
 
 from amaranth import Array, Mux, Signal
 
@@ -35,10 +36,10 @@ class Ledger:
         """The invariants that find each word in a queue's storage."""
         h, depth = self._h, self._capacity
         if inside.parts:
-            read_at = inside.signal("read_at")
-            h.invariant("read_at", read_at < depth)
-            h.invariant("write_at", inside.signal("write_at") == (read_at + self.count) % depth)
-            stored = [inside.part("ring").row(h.m, (read_at + n) % depth) for n in range(depth)]
+            read_at, words = inside.signal("read_at"), inside.part("ring").block.depth
+            h.invariant("read_at", read_at < words)
+            h.invariant("write_at", inside.signal("write_at") == (read_at + self.count) % words)
+            stored = [inside.part("ring").row(h.m, (read_at + n) % words) for n in range(depth)]
         else:
             slots = Array(inside.signal(f"slot{n}") for n in range(depth))
             stored = [slots[(self.count - 1 - n).as_unsigned()] for n in range(depth)]
@@ -67,6 +68,12 @@ def channel(h: Harness, depth: int, storage: Storage | None) -> None:
 
     full, empty, both = ledger.count == depth, ledger.count == 0, ledger.written & ledger.read
     h.cover("fills_and_drains", empty & both, full & i.valid & ~i.ready, full & both, empty & ~o.valid)
+
+
+def wide_channel(h: Harness, depth: int) -> None:
+    """With the spare word that a wide ring in LUT RAM has."""
+    with mock.patch("stallscope.gateware.queue._NARROWEST_WITH_SPARE", WIDTH):
+        channel(h, depth, "lut_ram")
 
 
 def registered(h: Harness, depth: int, storage: Storage | None) -> None:
@@ -104,7 +111,7 @@ _BUGS = {
     ],
     (3, "block_ram"): [Bug("no-bypass", "order", Queue, "_ring", "transparent_for=[write]", "")],
     (5, "lut_ram"): [
-        Bug("wraps-early", "order", Queue, "_successor", "self.depth - 1", "self.depth - 2"),
+        Bug("wraps-early", "order", Queue, "_successor", "words - 1", "words - 2"),
         Bug("never-full", "capacity", Queue, "elaborate", "~full | self.o.ready", "1"),
     ],
 }
@@ -120,3 +127,6 @@ def proofs() -> Iterator[Proof]:
         if depth:
             build, bugs = partial(registered, depth=depth, storage=storage), [_TAKES_WHILE_READ] * (depth == 1)
             yield Proof(f"registered-{name}", build, induction=2, reach=2 * depth + 6, bugs=bugs)
+    no_spare = Bug("writes-without-spare", "order", Queue, "_ring", "1 if has_spare else push", "1")
+    for depth, bugs in ((2, [no_spare]), (3, [])):
+        yield Proof(f"wide-channel-{depth}", partial(wide_channel, depth=depth), induction=2, reach=12, bugs=bugs)

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from stallscope.gateware.bank_ram import BankRam, NarrowBankRam
+from stallscope.gateware.bank_ram import BankRam, NarrowBankRam, ResultRam
 from stallscope.gateware.register_map import Window
 from stallscope.gateware.word_bus import ANSWER_CLOCKS
 from tests.gateware.bench import simulate
@@ -31,7 +31,14 @@ def drive_host(ctx, bus, address, access, word, strobes):
 
 @pytest.mark.parametrize(
     ("kind", "host_odds", "rows", "row_bytes"),
-    [(BankRam, 0.6, 1, 64), (BankRam, 0.6, 3, 64), (BankRam, 0.6, 2, 128), (NarrowBankRam, 0.1, 3, 64)],
+    [
+        (BankRam, 0.6, 1, 64),
+        (BankRam, 0.6, 3, 64),
+        (BankRam, 0.6, 2, 128),
+        (NarrowBankRam, 0.1, 3, 64),
+        (ResultRam, 0.6, 1, 64),
+        (ResultRam, 0.6, 3, 128),
+    ],
 )
 def test_the_design_keeps_its_row_whatever_the_host_does(kind, host_odds, rows, row_bytes):
     window, dice = Window(0x400, rows * row_bytes), random.Random(rows)
@@ -43,7 +50,10 @@ def test_the_design_keeps_its_row_whatever_the_host_does(kind, host_odds, rows, 
         row_read, row, held, answers = None, 0, False, [(0, 0)] * ANSWER_CLOCKS
         for _ in range(round(200 / host_odds)):
             enable = not held and dice.random() < 0.8
-            design, offered_row = dice.choice(["read", "write", None]), dice.randrange(rows)
+            design, offered_row = (
+                dice.choice([None if kind is ResultRam else "read", "write", None]),
+                dice.randrange(rows),
+            )
             data, mask = dice.getrandbits(8 * row_bytes), dice.getrandbits(row_bytes) * (design == "write")
             ctx.set(ram.enable, enable)
             ctx.set(port.request.valid, design is not None)
@@ -71,7 +81,7 @@ def test_the_design_keeps_its_row_whatever_the_host_does(kind, host_odds, rows, 
             await ctx.tick()
 
     simulate(ram, testbench)
-    assert all(checked) and len(checked) > 15
+    assert all(checked) and (len(checked) > 15 or kind is ResultRam)
 
 
 def test_a_narrow_ram_takes_a_clock_more_than_its_row_has_words():

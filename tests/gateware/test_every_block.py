@@ -29,7 +29,7 @@ from stallscope.gateware.axi_memory.bank import AxiBank
 from stallscope.gateware.axi_memory.bursts import Bursts
 from stallscope.gateware.axi_memory.master import AxiMaster, Sizes
 from stallscope.gateware.bank import Bank
-from stallscope.gateware.bank_ram import ArrayRam, BankRam, NarrowBankRam
+from stallscope.gateware.bank_ram import ArrayRam, BankRam, NarrowBankRam, ResultRam
 from stallscope.gateware.block import BlockUnit
 from stallscope.gateware.board.board_map import BoardMap
 from stallscope.gateware.board.bridge import Bridge
@@ -161,6 +161,7 @@ BLOCKS = {
         | dict.fromkeys(["busy", "ports.0.unsettled"], "ports.0.request.valid"),
     ),
     "bank-ram": (lambda: BankRam(WINDOW, 64, more_write=[False, True]), {"hold": HOST}),
+    "result-ram": (lambda: ResultRam(WINDOW, 64), {"hold": HOST}),
     "array-ram": (lambda: ArrayRam(WINDOW, 4, []), {"hold": HOST}),
     "narrow-bank-ram": (
         lambda: NarrowBankRam(WINDOW, 64),

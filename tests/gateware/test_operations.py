@@ -1,13 +1,17 @@
 """Operations whose circuit and latency depend on a constant operand."""
 
+import itertools
 from fractions import Fraction
 
 import numpy as np
 import pytest
+from amaranth import Module, Signal
 
-from stallscope.design.types import scalar_of
+from stallscope.design.types import Int, scalar_of
 from stallscope.design.values import Op
+from stallscope.gateware.operations import compare_sum
 from tests.frontend.opencl.builtins.bench import computed, differing, schedule_for
+from tests.gateware.bench import simulate
 
 
 def by_constant(op, numbers):
@@ -46,3 +50,19 @@ def test_a_constant_operand_makes_a_shorter_circuit_with_the_same_results(op, dt
     assert differing(computed([column], by_constant(op, numbers), gateware=True), {"result": wanted}) == {}
     (pipeline,) = schedule_for([column], by_constant(op, numbers)).units[0].pipelines
     assert sum(pipeline.latencies.values()) == latency
+
+
+@pytest.mark.parametrize("signed", [False, True])
+def test_a_sum_is_compared_with_a_constant_as_if_it_had_wrapped(signed):
+    numbers = range(-4, 4) if signed else range(8)
+
+    async def testbench(ctx):
+        bits = Signal(3)
+        for op, step, bound in itertools.product((Op.LESS, Op.LESS_EQUAL), numbers, numbers):
+            result = compare_sum(op, Int(3, signed), bits, step, bound)
+            for number in numbers:
+                ctx.set(bits, number % 8)
+                total = numbers[(number + step - numbers[0]) % 8]
+                assert ctx.get(result) == (total < bound or (op is Op.LESS_EQUAL and total == bound))
+
+    simulate(Module(), testbench)

@@ -66,7 +66,7 @@ class Bank(wiring.Component):
         if writers:
             masks = or_of([Mux(grants[number], payloads[number].mask, 0) for number in writers])
             m.d.comb += [
-                memory.request.payload.mask.eq(masks),
+                memory.request.payload.mask.eq(masks if readers else of_granted("mask", writers)),
                 memory.request.payload.data.eq(of_granted("data", writers)),
             ]
         reading = Cat(grants[number] & ~payloads[number].mask.any() for number in readers)

@@ -11,9 +11,10 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from stallscope.gateware.arrays import ArrayPort
+from stallscope.gateware.delay import delayed
 from stallscope.gateware.memory_port import memory_port
 from stallscope.gateware.register_map import WORD_BITS, WORD_BYTES, Window
-from stallscope.gateware.word_bus import WORD_BUS, Request
+from stallscope.gateware.word_bus import ANSWER_CLOCKS, WORD_BUS, Request, select, split
 from stallscope.schedule.plan import MemoryPlan
 
 
@@ -53,14 +54,12 @@ class BankRam(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        rows, design = self._add_memory(m, self._row_bytes), self._accept(m, self.ports[0])
+        rows, design = self._add_memory(m, self._row_bytes, self._image), self._accept(m, self.ports[0])
         read, write = rows.read_port(), rows.write_port(granularity=8)
         for port, writes in zip(self.ports[1:], self._more_write, strict=True):
             self._add_port(m, rows, self._accept(m, port), writes=writes)
         host = Request(m, self.bus, self._window)
-        words = self._row_bytes // WORD_BYTES
-        column, row = host.word[: (words - 1).bit_length()], host.word[(words - 1).bit_length() :]
-        host_mask = Cat(Mux(column == n, host.mask, 0) for n in range(words))
+        words, (_, row, host_mask) = self._row_bytes // WORD_BYTES, self._locate(host)
         m.d.comb += [
             self.hold.eq(host.arriving),
             read.addr.eq(Mux(host.valid, row, design.row)),
@@ -82,6 +81,12 @@ class BankRam(wiring.Component):
         m.d.comb += design.read_data.eq(Mux(displaced, set_aside, read.data))
         return m
 
+    def _locate(self, host: Request) -> tuple[Any, Any, Any]:
+        """The column and the row of the host's word, and the bytes of that row which it writes."""
+        words = self._row_bytes // WORD_BYTES
+        column, row = host.word[: exact_log2(words)], host.word[exact_log2(words) :]
+        return column, row, Cat(Mux(column == n, host.mask, 0) for n in range(words))
+
     def _accept(self, m: Module, port: Any) -> _Access:
         request = port.request.payload
         mask, reads = Mux(port.request.valid, request.mask, 0), port.request.valid & ~request.mask.any()
@@ -98,16 +103,57 @@ class BankRam(wiring.Component):
         ]
         m.d.comb += port.data.eq(access.write_data) if writes else access.read_data.eq(port.data)
 
-    def _add_memory(self, m: Module, size: int) -> Memory:
+    def _add_memory(self, m: Module, size: int, image: bytes) -> Memory:
         """One that is `size` bytes wide."""
-        init = _as_rows(self._image.rstrip(b"\0"), size)  # Amaranth is slow to take rows, even of zeros.
+        init = _as_rows(image.rstrip(b"\0"), size)  # Amaranth is slow to take rows, even of zeros.
         # Verilog has no address of width 0, which a single row would need.
         depth = max(self._window.size // size, 2)
-        # One port never both reads and writes, which Yosys cannot prove. It would add registers and a bypass.
+        # No byte is used that is read as it is written, which Yosys cannot prove. It would add registers and a bypass.
         attributes = {} if self._more_write else {"no_rw_check": "1"}
         rows: Memory = Memory(shape=8 * size, depth=depth, init=init, attrs=attributes)
         m.submodules.rows = rows
         return rows
+
+
+class ResultRam(BankRam):
+    """A `BankRam` that the design never reads, so that each write can take a clock to reach the block RAMs.
+
+    They lie far apart, and whether a store writes is known late in its cycle. The host is shown the write on its way.
+
+    Capacity, latency, rate and combinational paths: as for a `BankRam` with one port.
+    """
+
+    def elaborate(self, platform: Any) -> Module:
+        m, size = Module(), self._row_bytes
+        # The bytes of each two words alternate, so that the host's first choice is between outputs of one block RAM.
+        order = np.arange(size).reshape(-1, 2, WORD_BYTES).transpose(0, 2, 1).ravel()
+        image = np.frombuffer(self._image, np.uint8).reshape(-1, size)[:, order].tobytes()
+        rows, request = self._add_memory(m, size, image), self.ports[0].request
+        read, write = rows.read_port(), rows.write_port(granularity=8)
+        host = Request(m, self.bus, self._window)
+        column, row, host_mask = self._locate(host)
+        words = self._row_bytes // WORD_BYTES
+        data = delayed(m, Mux(host.valid, host.data.replicate(words), request.payload.data), 1, reset_less=True)
+        writes = delayed(m, host.valid | self.enable & request.valid, 1, name="writes")
+        mask = Signal.like(request.payload.mask)
+        m.d.comb += [
+            self.hold.eq(host.arriving),
+            request.ready.eq(1),
+            mask.eq(Mux(writes, delayed(m, Mux(host.valid, host_mask, request.payload.mask), 1, reset_less=True), 0)),
+            read.addr.eq(row),
+            read.en.eq(host.read),
+            write.addr.eq(delayed(m, Mux(host.valid, row, request.payload.row), 1, name="row")),
+            write.en.eq(Cat(mask[byte] for byte in order.tolist())),
+            write.data.eq(Cat(data.word_select(byte, 8) for byte in order.tolist())),
+        ]
+        newer = Mux(host.read & (write.addr == row), mask.word_select(column, WORD_BYTES), 0)
+        patch = delayed(m, Cat(select(column, split(data)), newer), ANSWER_CLOCKS - 1, name="patch")
+        stored = Cat(read.data.word_select(byte, 8) for byte in order.argsort().tolist())
+        host.answer_from_row(m, self.bus, stored, words, host.valid)
+        for byte, is_newer in enumerate(patch[WORD_BITS:]):
+            with m.If(is_newer):
+                m.d.comb += self.bus.read_data.word_select(byte, 8).eq(patch.word_select(byte, 8))
+        return m
 
 
 class NarrowBankRam(BankRam):
@@ -121,7 +167,7 @@ class NarrowBankRam(BankRam):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        rows, design = self._add_memory(m, WORD_BYTES), self._accept(m, self.ports[0])
+        rows, design = self._add_memory(m, WORD_BYTES, self._image), self._accept(m, self.ports[0])
         read, write = rows.read_port(), rows.write_port(granularity=8)
         host = Request(m, self.bus, self._window)
         words = self._row_bytes // WORD_BYTES
@@ -171,8 +217,8 @@ class ArrayRam(BankRam):
         self._stride, self._accesses = stride, accesses
         super().__init__(window, max(stride, WORD_BYTES), image=image)
 
-    def _add_memory(self, m: Module, size: int) -> Memory:
-        rows, stride = super()._add_memory(m, size), self._stride
+    def _add_memory(self, m: Module, size: int, image: bytes) -> Memory:
+        rows, stride = super()._add_memory(m, size, image), self._stride
         low_bits = exact_log2(size // stride)
         for access in self._accesses:
             port: Any = rows.write_port(granularity=8) if access.writes else rows.read_port(domain="comb")

@@ -149,7 +149,7 @@ class _Builder:
         if not autorun:
             self._set_when(unit.group.ready, ~unit.running)
         with m.If(~unit.running & unit.group.valid):
-            m.d.sync += [unit.running.eq(1), self._first_group.eq(unit.group.payload)]
+            m.d.sync += self._first_group.eq(unit.group.payload)
         firsts = accumulate(map(len, self._plan.processes), initial=0)
         over = [self._add_process(process, first) for process, first in zip(self._plan.processes, firsts, strict=False)]
         if not autorun:
@@ -157,8 +157,8 @@ class _Builder:
                 over.append(self._settled)
                 self._set_when(unit.active, unit.finishing)
             m.d.comb += unit.finishing.eq(unit.running & Cat(over).all())
-            with m.If(unit.finishing):
-                m.d.sync += unit.running.eq(0)
+        # As gates: Yosys would make a choice into the flip-flop's reset, and then leave this long path unoptimized.
+        m.d.sync += unit.running.eq(unit.running & ~unit.finishing | ~unit.running & unit.group.valid)
         m.d.comb += [signal.eq(any_of(conditions)) for signal, conditions in self._conditions.values()]
         return m
 

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 from amaranth import Cat, Const, Module, Signal
 from amaranth import Value as Bits
 
+from stallscope.design.types import Int
 from stallscope.design.values import Op, Value
 from stallscope.gateware.channel import Channel
 from stallscope.gateware.delay import PulseDelay, delayed
-from stallscope.gateware.operations import build_operation
+from stallscope.gateware.operations import build_operation, compare_sum
 from stallscope.gateware.queue import Queue
 from stallscope.gateware.register_map import MOST_SIGNAL_BITS
 from stallscope.schedule.actions import GlobalAccess
@@ -72,11 +73,10 @@ class Datapath:
 
     def finish(self) -> None:
         """Builds the operations behind all values asked for, the storage between their copies, and the pulses."""
-        m, pipeline = self._m, self._pipeline
+        m = self._m
         while self._unbuilt:
             value = self._unbuilt.pop()
-            operands = [self.value(operand, pipeline.times[value]) for operand in value.operands]
-            m.d.comb += self.source(value).eq(build_operation(m, value, operands, pipeline.latencies.get(value, 0)))
+            m.d.comb += self.source(value).eq(self._build(value))
 
         moves: dict[tuple[_Point, _Point], list[tuple[Signal, Signal]]] = {}
         for copies in self._copies.values():
@@ -90,6 +90,17 @@ class Datapath:
             if later.cycles:
                 m.submodules += (delay := PulseDelay(later.cycles - earlier.cycles))
                 m.d.comb += [delay.i.eq(self._pulses[earlier]), self._pulses[later].eq(delay.o)]
+
+    def _build(self, value: Value) -> Bits:
+        time, latency = self._pipeline.times[value], self._pipeline.latencies.get(value, 0)
+        if value.op in (Op.LESS, Op.LESS_EQUAL) and not latency:
+            # A loop's exit test, `i + 1 < 256`, would otherwise wait for the sum's carry chain.
+            total, bound = value.operands
+            is_sum = total.op is Op.ADD and self._pipeline.times.get(total) == time and total.operands[1].is_constant
+            if is_sum and bound.is_constant and isinstance(total.type, Int):
+                counter, step = total.operands
+                return compare_sum(value.op, total.type, self.value(counter, time), step.detail, bound.detail)
+        return build_operation(self._m, value, [self.value(operand, time) for operand in value.operands], latency)
 
     def _point(self, time: int) -> _Point:
         station = self._pipeline.stretch_at(time)

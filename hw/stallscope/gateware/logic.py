@@ -41,3 +41,16 @@ def resized(bits: Value, width: int, *, signed: bool = False) -> Value:
     if width <= len(bits):
         return bits[:width]
     return Cat(bits, bits[-1].replicate(width - len(bits)) if signed else Const(0, width - len(bits)))
+
+
+def is_below(bits: Value, bound: int) -> Value:
+    """`bits < bound`, unsigned, as a tree of gates. A carry chain is slower, and synthesis cannot merge it with its
+    neighbours."""
+    if not 0 < bound < 1 << len(bits):
+        return Const(bound > 0)
+    if len(bits) == 1:
+        return ~bits
+    half = len(bits) // 2
+    upper, lower = divmod(bound, 1 << half)
+    cases = [is_below(bits[half:], upper)] if upper else []
+    return or_of(cases + ([(bits[half:] == upper) & is_below(bits[:half], lower)] if lower else []))

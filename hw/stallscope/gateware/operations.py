@@ -11,7 +11,7 @@ from stallscope.design.types import F64, Int, Type, member_offset, members, scal
 from stallscope.design.values import Op, Value
 from stallscope.gateware import arithmetic
 from stallscope.gateware.delay import delayed
-from stallscope.gateware.logic import resized
+from stallscope.gateware.logic import is_below, resized
 from stallscope.gateware.register_map import MOST_SIGNAL_BITS
 from stallscope.schedule.operators import constant_divisors
 
@@ -61,7 +61,10 @@ def build_operation(m: Module, value: Value, operands: list[Bits], latency: int)
     divisors = constant_divisors(value)
     lanes = []
     for lane in range(len(members(value.type)) or 1):
-        parts = [operand[lane * source.bits : (lane + 1) * source.bits] for operand in operands]
+        parts = [
+            operand if len(operand) == source.bits else operand[lane * source.bits : (lane + 1) * source.bits]
+            for operand in operands
+        ]
         if divisors:
             assert isinstance(source, Int)
             lanes.append(_divided_by_constant(m, value.op, source, parts[0], divisors[lane], latency))
@@ -92,6 +95,8 @@ def _combinational(op: Op, type: Int, width: int, parts: list[Bits]) -> Bits:
             return ~left
         case Op.EQUAL:
             return left == right
+        case Op.LESS | Op.LESS_EQUAL if isinstance(right, Const):
+            return compare_sum(op, type, left, 0, right.value)
         case Op.LESS:
             return numbers[0] < numbers[1]
         case Op.LESS_EQUAL:
@@ -101,6 +106,18 @@ def _combinational(op: Op, type: Int, width: int, parts: list[Bits]) -> Bits:
         return Mux(right < width, (left << places)[:width], 0)
     fill = left[-1].replicate(width) if type.signed else Const(0, width)
     return Mux(right < width, (numbers[0] >> places)[:width], fill)
+
+
+def compare_sum(op: Op, type: Int, bits: Bits, step: int, bound: int) -> Bits:
+    """Whether `bits + step`, which wraps, is LESS than or LESS_EQUAL to `bound`. It needs no adder."""
+    size = 1 << type.bits
+    # Counted from the type's least number, signed numbers have the order of unsigned ones.
+    least = -size // 2 if type.signed else 0
+    first = (least - step) % size
+    end = first + (bound - least) % size + (op is Op.LESS_EQUAL)
+    if end <= size:
+        return ~is_below(bits, first) & is_below(bits, end)
+    return ~is_below(bits, first) | is_below(bits, end - size)
 
 
 def _divided_by_constant(m: Module, op: Op, type: Int, dividend: Bits, divisor: int, latency: int) -> Bits:

@@ -16,6 +16,9 @@ Storage = Literal["registers", "lut_ram", "block_ram"]
 _NARROWEST_PAIR_IN_LUT_RAM = 8
 # LUT RAM comes in slices of 16 words. A few slices are cheaper than a block, whose read-ahead needs a bypass register.
 _DEEPEST_IN_LUT_RAM = 32
+_SLICE_WORDS = 16
+# From this width on, a write enable is slow to reach all the slices.
+_NARROWEST_WITH_SPARE = 64
 
 
 def choose_storage(subject: str, shape: ShapeLike, depth: int, storage: Storage | None) -> Storage:
@@ -95,18 +98,21 @@ class Queue(wiring.Component):
         return head
 
     def _ring(self, m: Module, push: Value, pop: Value, reads_ahead: bool) -> Value:
-        ring: Memory = Memory(shape=self._width, depth=self.depth, init=[])
+        # With a spare word the ring can be written in every cycle, and `push`, which comes late, only moves a pointer.
+        has_spare = not reads_ahead and self._width >= _NARROWEST_WITH_SPARE and self.depth % _SLICE_WORDS > 0
+        words = self.depth + has_spare
+        ring: Memory = Memory(shape=self._width, depth=words, init=[])
         m.submodules.ring = ring
         write_at, read_at, next_read_at = (
-            Signal(range(self.depth), name=name) for name in ("write_at", "read_at", "next_read_at")
+            Signal(range(words), name=name) for name in ("write_at", "read_at", "next_read_at")
         )
         with m.If(push):
-            m.d.sync += write_at.eq(self._successor(write_at))
-        m.d.comb += next_read_at.eq(Mux(pop, self._successor(read_at), read_at))
+            m.d.sync += write_at.eq(self._successor(write_at, words))
+        m.d.comb += next_read_at.eq(Mux(pop, self._successor(read_at, words), read_at))
         m.d.sync += read_at.eq(next_read_at)
 
         write = ring.write_port()
-        m.d.comb += [write.addr.eq(write_at), write.data.eq(self.i.payload), write.en.eq(push)]
+        m.d.comb += [write.addr.eq(write_at), write.data.eq(self.i.payload), write.en.eq(1 if has_spare else push)]
         if reads_ahead:
             # Block RAM answers a cycle late, so ask for the next cycle's head, which may be the word being written.
             read = ring.read_port(transparent_for=[write])
@@ -116,10 +122,11 @@ class Queue(wiring.Component):
             m.d.comb += read.addr.eq(read_at)
         return Value.cast(read.data)
 
-    def _successor(self, pointer: Signal) -> Value:
-        if self.depth == 1 << len(pointer):
+    @staticmethod
+    def _successor(pointer: Signal, words: int) -> Value:
+        if words == 1 << len(pointer):
             return (pointer + 1)[: len(pointer)]
-        last = self.depth - 1
+        last = words - 1
         return Mux((pointer & last) == last, 0, pointer + 1)
 
 

@@ -10,7 +10,7 @@ from amaranth import Cat, EnableInserter, Module, Mux, Signal, Value
 from stallscope.design.errors import StallscopeError
 from stallscope.design.types import byte_size
 from stallscope.gateware.axi_memory.external import ExternalMemory
-from stallscope.gateware.bank_ram import ArrayRam, BankRam, initial_image
+from stallscope.gateware.bank_ram import ArrayRam, BankRam, ResultRam, initial_image
 from stallscope.gateware.block import or_lately
 from stallscope.gateware.core import Core, Launcher
 from stallscope.gateware.operations import check_width
@@ -139,6 +139,8 @@ class System:
                 return shared
         more = [rules.ports[number].writes for (number,) in rules.memory_ports[1:]]
         kind = BankRam if more else self._ram
+        if kind is BankRam and not more and not any(port.reads for port in rules.ports):
+            kind = ResultRam
         m.submodules[f"ram{bank}"] = ram = kind(window, self._memory.row_bytes, image=image, more_write=more)
         m.d.comb += ram.enable.eq(enable)
         # A small bank's rows have fewer bits than the design's, so the two signatures may differ.

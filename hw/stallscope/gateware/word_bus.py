@@ -72,8 +72,8 @@ class Request:
         columns = [*split(row), *[Const(0)] * words][:words]
         column = self.word[: (words - 1).bit_length()]
         column = delayed(m, column, 1, name="column", reset_less=True) if len(column) else column
-        # A block RAM's output comes so late that only one small choice fits into the rest of its cycle.
-        word = select_in_two_steps(m, column, columns, when=delayed(m, self.read, 1, name="shown"), first_bits=2)
+        # A block RAM's output comes so late that only a choice between two fits into the rest of its cycle.
+        word = select_in_two_steps(m, column, columns, when=delayed(m, self.read, 1, name="shown"), first_bits=1)
         m.d.comb += [
             bus.read_data.eq(Mux(delayed(m, self.read, ANSWER_CLOCKS - 1, name="answering"), word, 0)),
             bus.accepted.eq(delayed(m, accepted, ANSWER_CLOCKS - 1, name="accepted")),

@@ -105,7 +105,8 @@ class Build:
             platform.add_file(name, text)
         # Some platforms fail on any override, so our options go in afterwards.
         files = platform.prepare(self._shell, "top").files
-        files["top.ys"] = files["top.ys"].replace(" -top top", f" {target.die.synth_options} -top top")
+        script = files["top.ys"].replace(" -top top", f" {target.die.synth_options} -top top")
+        files["top.ys"] = f"{target.die.family.settings}\n{script}"
         if any(kernel.block for kernel in self._schedule.network.kernels):
             # Unless deferred, each module is also built with its default parameters, which need not work.
             options = "-defer -sv" if is_system_verilog(verilog) else "-defer"

@@ -31,10 +31,16 @@ class Family:
     has_lut_ram: bool
     compact: bool
     """Its devices are small, so they get a `BoardTop` with narrow bank RAM and short counters."""
+    settings: str = ""
+    """Yosys's commands before synthesis."""
 
+
+# ABC's usual script first rewrites for area, which chains gates, and takes a wire for a third of what an ECP5's are.
+# This one balances the logic for delay instead, and comes to about as many LUTs.
+_FOR_DELAY = f'scratchpad -set abc9.script "+&scorr;&sweep;{"&st;&if -g -K 6;" * 4}&dch -f;&if -W 900"'
 
 ICE40 = Family("ice40", "icepack", "pcf", "bin", 4096, has_lut_ram=False, compact=True)
-ECP5 = Family("ecp5", "ecppack", "lpf", "bit", 18432, has_lut_ram=True, compact=False)
+ECP5 = Family("ecp5", "ecppack", "lpf", "bit", 18432, has_lut_ram=True, compact=False, settings=_FOR_DELAY)
 
 
 @dataclass(frozen=True, slots=True)
