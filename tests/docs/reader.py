@@ -1,6 +1,6 @@
 """Follows a page as its reader would, in an empty folder: saves its files, runs its code and compares its output.
 
-python -m tests.docs.reader docs/tutorial.md
+python -m tests.docs.reader docs/guide/vitis.md
 
 That also runs the commands that are marked as too slow. docs/architecture.md lists the marks.
 """
@@ -26,6 +26,8 @@ from tests.docs.pages import CHECKOUT, blocks, commands
 FILES = Path(__file__).with_name("files")
 """What pages speak of without showing it whole."""
 EXCUSES = ("too slow", "needs hardware", "needs a cluster")
+_PROGRAMS = ("cat", "cc", "patch")
+"""The other programs that are run. The rest install, build or test the checkout."""
 _BAD_INPUT = 2
 
 
@@ -33,6 +35,7 @@ class Reader:
     def __init__(self, *, patient=False):
         self._patient = patient
         self._names = {}
+        self._status = None
         shutil.copytree(FILES, ".", dirs_exist_ok=True)
         Path("examples").symlink_to(CHECKOUT / "examples")
 
@@ -57,10 +60,12 @@ class Reader:
                 assert "def design(" not in block.text, "save this design as a file, and give a command that runs it"
                 if block.mark:
                     self._execute(block.subject)
-                # Kernels are compiled from their source, so it has to be in a file.
-                path = Path(re.sub(r"\W", "_", block.where) + ".py")
-                path.write_text(block.text, encoding="utf-8")
-                self._execute(path)
+                self._execute_block(block)
+            case "not run", "python":
+                assert block.subject == "too slow"
+                compile(block.text, block.where, "exec")
+                if self._patient:
+                    self._execute_block(block)
             case "not run", "" | "console" | "sh":
                 assert block.subject in EXCUSES
                 for line, quoted in commands(block):
@@ -83,28 +88,45 @@ class Reader:
         path = Path(path).absolute()
         exec(compile(path.read_bytes(), path, "exec"), self._names)
 
+    def _execute_block(self, block):
+        # Kernels are compiled from their source, so it has to be in a file.
+        path = Path(re.sub(r"\W", "_", block.where) + ".py")
+        path.write_text(block.text, encoding="utf-8")
+        self._execute(path)
+
     def _type(self, line, quoted, *, runs):
         program, *words = shlex.split(line, comments=True)
-        if program == "cc" and runs:
-            subprocess.run([program, *words], check=True)
-        if Path(program).name != "stallscope":
-            return
-        _check_options(words)
+        is_stallscope = Path(program).name == "stallscope"
+        if is_stallscope:
+            _check_options(words)
         if not runs:
             return
-        with contextlib.redirect_stdout(io.StringIO()) as printed, contextlib.redirect_stderr(printed):
-            try:
-                status = main(words)
-            except SystemExit as end:
-                status = end.code
-        output = printed.getvalue().replace(f"{CHECKOUT}/", "")
-        assert (status == _BAD_INPUT) == ("error:" in quoted), f"`{line}` gave status {status}:\n{output}"
+        if is_stallscope:
+            self._status, output = _stallscope(words)
+            is_refused = self._status == _BAD_INPUT
+            assert is_refused == ("error:" in quoted), f"`{line}` gave status {self._status}:\n{output}"
+        elif line == "echo $?":
+            output = f"{self._status}\n"
+        elif program in _PROGRAMS:
+            output = subprocess.run(line, shell=True, check=True, stdout=subprocess.PIPE, text=True).stdout
+        else:
+            return
         flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
         assert not quoted or doctest.OutputChecker().check_output(quoted, output, flags), f"`{line}` prints:\n{output}"
 
 
+def _stallscope(words):
+    with contextlib.redirect_stdout(io.StringIO()) as printed, contextlib.redirect_stderr(printed):
+        try:
+            status = main(words)
+        except SystemExit as end:
+            status = end.code
+    return status, printed.getvalue().replace(f"{CHECKOUT}/", "")
+
+
 def _is_command(line):
-    return re.match(r"\S*(stallscope|make|pip|python|pytest|verilator|fusesoc|dask|openFPGALoader)\b", line)
+    others = r"\S*(stallscope|make|pip|python|pytest|verilator|fusesoc|dask|openFPGALoader)\b"
+    return line.split()[0] in _PROGRAMS or re.match(others, line)
 
 
 def _is_complete(words):

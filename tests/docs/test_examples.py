@@ -43,6 +43,9 @@ def test_the_design_that_the_host_page_quotes(reader):
         ("diff", "-absent\n+present\n", "edits", "bursts.py"),
         ("c", "kernel void unsaved() {}\n"),
         ("inline", "stallscope walk link"),
+        ("console", "$ stallscope examples\n$ echo $?\n1\n"),
+        ("console", "$ cat bursts.py\nanother text\n"),
+        ("python", "pass\n", "not run", "it fails"),
     ],
 )
 def test_a_wrong_example_is_caught(block, reader):

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.docs.pages import CHECKOUT, PAGES, anchors, blocks, commands, links
+from tests.docs.pages import CHECKOUT, PAGES, anchors, blocks, commands, links, rows
 
 _PATH = re.compile(r"(?<![\w./-])(?:benchmarks|constraints|examples|formal|hw|sim|tests|tools)/[\w./-]*")
 
@@ -37,3 +37,11 @@ def test_paths_and_make_targets(page):
 
 def test_the_readme_lists_every_page():
     assert {urlsplit(target).path for _, target in links("README.md")} >= set(PAGES[1:])
+
+
+def test_the_readme_quotes_the_figures_of_the_accuracy_page():
+    def figures(text):
+        return set(re.findall(r"\d+ of \d+|[-+]?\d+(?:\.\d+)?%?", text))
+
+    quoted = figures(" ".join(row[1] for row in rows("README.md") if row[-1] in ("fitted", "predicted")))
+    assert quoted and quoted <= figures((CHECKOUT / "docs/accuracy.md").read_text(encoding="utf-8"))
