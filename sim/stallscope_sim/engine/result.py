@@ -11,6 +11,7 @@ from stallscope.design.errors import Notice, Source, StallscopeError
 from stallscope.design.network import Kernel
 
 from .sampling import FillHistory
+from .windows import Window
 
 Verdict: TypeAlias = Literal["finished", "deadlock", "livelock", "limit"]
 Cause: TypeAlias = Literal["host", "not-launched", "count", "depth", "cycle"]
@@ -291,6 +292,12 @@ class Result:
     """The launched kernels that had no exit."""
     _steps: tuple[tuple[int, ...], ...] = field(default=(), repr=False, compare=False, metadata={"json": False})
     """See `Counters.steps`."""
+    _windows: Sequence[Window] = field(default=(), repr=False, compare=False, metadata={"json": False})
+    """The model's record, until the run has been analysed."""
+    _arguments: Mapping[int, Sequence[int]] = field(
+        default_factory=dict, repr=False, compare=False, metadata={"json": False}
+    )
+    """Those of each kernel's last launch, by the kernel's position."""
     _error: StallscopeError | None = field(default=None, repr=False, compare=False, metadata={"json": False})
     """The fault that stopped the run. Such a result comes only with that error."""
 

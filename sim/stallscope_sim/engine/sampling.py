@@ -1,6 +1,7 @@
 """Looks at an engine while it runs: for its progress, and for the channels' fill over time."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,6 +64,8 @@ class ObservedEngine:
         self._engine, self._sampler = engine, sampler
         self._stride = _FIRST_STRIDE if in_slices else None
         self._cycle = 0
+        self.arguments: dict[int, Sequence[int]] = {}
+        """Those of each kernel's last launch."""
         self.disturbed_watch = False
         """Slicing may have changed the result: an `advance` that looked for a livelock was cut, and then found one or
         reached its limit. Uncut, it might have proved the livelock in another cycle. Slices change nothing else."""
@@ -76,9 +79,13 @@ class ObservedEngine:
 
     def start_over(self, engine: Engine) -> None:
         """The same for an engine of another design, in cycle 0."""
-        self._engine, self._cycle = engine, 0
+        self._engine, self._cycle, self.arguments = engine, 0, {}
         if self._sampler:
             self._sampler.clear()
+
+    def start(self, kernel: int, arguments: Sequence[int], groups: tuple[int, int, int]) -> None:
+        self.arguments[kernel] = arguments
+        self._engine.start(kernel, arguments, groups)
 
     def cycle(self) -> int:
         """Safe on another thread. The model tells its cycle at any time, and other engines where they stop."""

@@ -12,6 +12,7 @@ from stallscope.design.types import byte_size
 from stallscope.schedule.plan import Placement, Schedule
 from stallscope_sim.engine.protocol import Counters, Stop
 from stallscope_sim.engine.records import PortRecords
+from stallscope_sim.engine.windows import Window
 
 from .budget import PROBE_COST
 from .channel_words import channel_words
@@ -20,6 +21,7 @@ from .emit.numbers import FURTHEST, NEVER
 from .emit.state import State, zeros
 from .livelock import LivelockWatcher
 from .readout import Readout
+from .record import Recorder
 from .routines import bind_routines
 from .stepper import Stepper
 
@@ -130,6 +132,13 @@ class Model:
         """Nor can any other do this."""
         self._state[self._program.parts.channels[channel].capacity] = slots
         self._wake(channel)
+
+    def keep_windows(self, first_events: int) -> None:
+        """Before the run. See `Recorder`."""
+        self._stepper.recorder = Recorder(self._schedule, self._program, self._state, first_events)
+
+    def windows(self) -> list[Window]:
+        return self._stepper.recorder.windows() if self._stepper.recorder else []
 
     def recorded(self, channel: int, first: int = 0) -> Words:
         return self._words[channel].recorded(first)

@@ -52,10 +52,11 @@ class LivelockWatcher:
     def run(self, until: int, most_cycles: int) -> int:
         """Returns the cycles stepped through. It sets `has_found` if a whole period has just ended."""
         if not self.is_on:
-            return self._stepper.run(until, most_cycles)
+            return self._stepper.run(until, most_cycles, records=True)
         if self._look:
             return self._watch(self._look, until, most_cycles)
-        stepped = self._stepper.run(until, min(most_cycles, self._next_look - self._stepped), stop_when_quiet=True)
+        most_cycles = min(most_cycles, self._next_look - self._stepped)
+        stepped = self._stepper.run(until, most_cycles, stop_when_quiet=True, records=True)
         self._stepped += stepped
         if self._stepped >= self._next_look:
             self._look = self._new_look()

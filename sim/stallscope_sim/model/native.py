@@ -8,6 +8,7 @@ import time
 import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import llvmlite
@@ -48,11 +49,13 @@ class Native:
             code = kept.read() or kept.write(compiler.object_code(assembly, optimized=self.is_optimized))
         self._load(code)
 
-    def call(self, entry: str, *arguments: int) -> int:
+    def call(self, entry: str, *arguments: int, through: Callable[..., int] | None = None) -> int:
+        """`through` makes the call instead. It gets the entry's function before the arguments."""
+        function = partial(through, self._functions[entry]) if through else self._functions[entry]
         if self.is_optimized:
-            return self._functions[entry](*arguments)
+            return function(*arguments)
         began = time.perf_counter()
-        stepped = self._functions[entry](*arguments)
+        stepped = function(*arguments)
         self._seconds_left -= time.perf_counter() - began
         if self._seconds_left <= 0:
             self._optimizer = self._optimizer or _Optimizer(self._assembly)

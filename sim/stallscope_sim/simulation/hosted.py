@@ -77,7 +77,7 @@ class HostedSimulation(Simulation):
         self.prepare_reruns()
         return super()._trial(*arguments)
 
-    def _new_script(self) -> Script:
+    def _new_script(self, engine: str) -> Script:
         return self._recording
 
     def _with_history(self, model: Callable[[], Engine], keep_data: bool) -> Result:

@@ -44,7 +44,7 @@ from .results import compared_with, history_of, result_of
 from .stand_ins import with_stand_ins
 
 if TYPE_CHECKING:
-    from stallscope_sim.model import ModelCode
+    from stallscope_sim.model import Model, ModelCode
     from stallscope_sim.model.deepening import Shortage
 
 ENGINES = ("model", "verilator", "cocotb-icarus", "cocotb-verilator")
@@ -197,6 +197,28 @@ class Simulation:
         seed = self._seed if seed is None and not strict else seed
         return _under_seed(self._trial(schedule, partial(self._model, schedule, strict, seed), max_cycles), seed)
 
+    def rerun_recorded(
+        self, depths: Mapping[str, int] | None = None, *, seed: int | None = None, first_events: int = 0
+    ) -> Result:
+        """A trial whose result has the model's record. So many events from its start are recorded without a gap."""
+        schedule = self._schedule_with(depths or {}, strict=False)
+        return self._trial(schedule, partial(self._model, schedule, False, seed), None, first_events)
+
+    def replay_recorded(self, max_cycles: int | None) -> Result | None:
+        """The user's run again on the model, if another engine made it. None as for `replay_strictly`."""
+        if replay := self._replay():
+            replay.max_cycles = max_cycles
+        return replay.rerun_recorded() if replay else None
+
+    def _replay(self) -> "Simulation | None":
+        script = self._script
+        if self.program.hosts and not (script and script.is_whole):
+            return None
+        replay = copy.copy(self)
+        replay.values, replay._defers_values, replay.max_cycles = False, False, None
+        replay.program = dataclasses.replace(self.program, hosts=script.hosts() if script else ())
+        return replay
+
     def rerun_deepening(
         self, depths: Mapping[str, int], ceiling: dict[str, int], note: Callable[["Shortage"], object]
     ) -> Result:
@@ -240,12 +262,8 @@ class Simulation:
         """
         from stallscope_sim.model import Model, ModelCode
 
-        script = self._script
-        if self.program.hosts and not (script and script.is_whole):
+        if not (replay := self._replay()):
             return None
-        replay = copy.copy(self)
-        replay.values, replay._defers_values, replay.max_cycles = False, False, None
-        replay.program = dataclasses.replace(self.program, hosts=script.hosts() if script else ())
         with _few_collections():
             schedule = build_schedule(self.program.network, depths=self.depths, strict=True)
             code = interruptibly(partial(ModelCode, schedule, values=False))
@@ -304,8 +322,8 @@ class Simulation:
     def _sampled(self, model: Callable[[], Engine], keep_data: bool) -> Result:
         return self._execute(self.schedule, model, "model", self.max_cycles, keep_data, _MOST_SAMPLES)
 
-    def _new_script(self) -> Script | None:
-        if self.has_blocks or not (self.program.hosts and can_overtake(self.schedule)):
+    def _new_script(self, engine: str) -> Script | None:
+        if self.has_blocks or not (self.program.hosts and (engine != "model" or can_overtake(self.schedule))):
             return None
         from stallscope_sim.model.parts.steering import Wanted
 
@@ -336,10 +354,12 @@ class Simulation:
             raise Interrupted(sampled) from None
         return dataclasses.replace(result, _history=sampled._history)
 
-    def _trial(self, schedule: Schedule, model: Callable[[], Engine], max_cycles: int | None) -> Result:
+    def _trial(
+        self, schedule: Schedule, model: Callable[[], Engine], max_cycles: int | None, events: int | None = None
+    ) -> Result:
         limit = min(filter(None, (max_cycles and min(max_cycles, LAST_CYCLE), self.max_cycles)), default=None)
         with _output_dropped():
-            return self._execute(schedule, model, "model", limit, keep_data=False, is_trial=True)
+            return self._execute(schedule, model, "model", limit, keep_data=False, is_trial=True, events=events)
 
     def _model(self, schedule: Schedule, strict: bool, seed: int | None, *, defers: bool = False) -> Engine:
         from stallscope_sim.model import Model
@@ -368,10 +388,15 @@ class Simulation:
         in_slices: bool = False,
         ended: _End | None = None,
         is_trial: bool = False,
+        events: int | None = 0,
     ) -> Result:
-        """With `samples`, the result has a history of at most so many. A model's `open_engine` takes `defers`."""
+        """With `samples`, the result has a history of at most so many. A model's `open_engine` takes `defers`.
+
+        Unless `events` is None, the model keeps a record, with no gap in so many.
+        """
+        events = events if engine == "model" else None
         sampler, hosts = FillSampler(samples) if samples else None, self.program.hosts
-        script = None if is_trial else self._new_script()
+        script = None if is_trial else self._new_script(engine)
         patience = MODEL_PATIENCE if engine == "model" else RTL_PATIENCE
         try:
             with _few_collections(), ExitStack() as engines, ExitStack() as stack:
@@ -379,6 +404,8 @@ class Simulation:
                 def open_one(**options: bool) -> Engine:
                     one = engines.enter_context(closing(open_engine(**options)))
                     one.records.are_wanted = keep_data
+                    if events is not None:
+                        cast("Model", one).keep_windows(events)
                     return one
 
                 def open_with_values() -> Engine:
@@ -424,10 +451,13 @@ class Simulation:
                             samples,
                             ended=ended,
                             is_trial=is_trial,
+                            events=events,
                         )
                 with nullcontext() if execution.cancelled else cancelled_by_interrupt(execution):
                     counters = opened.counters()
                     result = result_of(execution, counters, verdict, engine, self._notices)
+                    windows = () if events is None else observed.windows()
+                    result = dataclasses.replace(result, _windows=windows, _arguments=observed.arguments)
                     if self.program.known_results is not None and not is_trial:
                         result = dataclasses.replace(result, calls=calls_of(result.commands, result.clock_mhz))
                     if sampler:

@@ -7,12 +7,17 @@ import random
 import sys
 
 import stallscope as ss
-import stallscope_sim
+from stallscope.builder import finalize
+from stallscope_sim.analysis.bottleneck import find_bottleneck
+from stallscope_sim.analysis.bottleneck.finding import Limitation
+from stallscope_sim.analysis.bottleneck.relieved_designs import design_without
+from stallscope_sim.simulation import Simulation
 
 ITEMS = 4096
 
 
-def network(seed):
+def network(seed, quickened=()):
+    """The kernels that are `quickened` have no II, latency or pause."""
     rng = random.Random(seed)
     has_memory, has_host = rng.random() < 0.5, rng.random() < 0.3
     d = ss.Design(board="bittware-385a" if has_memory else None, compiler="native")
@@ -39,7 +44,10 @@ def network(seed):
         )
         joins, forks = len(inputs) > 1, len(outputs) > 1
 
-        @d.kernel(name=f"k{next(names)}")
+        if (name := f"k{next(names)}") in quickened:
+            ii, latency, burst, pause = 1, 0, ITEMS, 0
+
+        @d.kernel(name=name)
         def kernel():
             for _ in range(ITEMS // burst):
                 for _ in ss.loop(burst, ii=ii, latency=latency):
@@ -94,15 +102,19 @@ def network(seed):
 
 
 def wrong_blame(seed):
-    """None if relieving what is named gains 1%, or if nothing that could be relieved is named."""
-    result = stallscope_sim.run(network(seed), explain=True, timing_only=True)
+    """None if relieving all that is named gains 1%, or if nothing is named and the run is near its full rate."""
+    simulation = Simulation(finalize(network(seed)), values=False)
+    result = simulation.run()
     assert result.verdict == "finished"
-    named = result.bottleneck
-    if named and named.relief.cycles is not None and named.relief.cycles > 0.99 * result.cycles:
-        return (
-            f"{named.kind} {named.name}: {named.reason} {result.cycles} -> {named.relief.cycles}, {named.relief.next}"
-        )
-    return None
+    if not (finding := find_bottleneck(simulation, result)):
+        return None if result.cycles < 1.12 * result.sites[-1].transfers else "nothing is named"
+    kernels = [each for each in finding.suspects if each.limitation in (Limitation.KERNEL_PACE, Limitation.STEP_COUNT)]
+    simulation = Simulation(finalize(network(seed, [each.name for each in kernels])), values=False)
+    relieved = design_without([each for each in finding.suspects if each not in kernels], simulation)
+    if isinstance(relieved, str):
+        return f"{finding.bottleneck}: {relieved}"
+    cycles = Simulation(relieved.program, depths=relieved.depths, values=False).rerun().cycles
+    return f"{finding.bottleneck}: {result.cycles} -> {cycles}" if cycles > 0.99 * result.cycles else None
 
 
 if __name__ == "__main__":

@@ -163,7 +163,7 @@ def test_ctrl_c_in_a_rerun_keeps_the_users_own_result(monkeypatch):
     def interrupted(self, **_):
         raise Interrupted(dataclasses.replace(self.run(), verdict="limit"))
 
-    monkeypatch.setattr(Simulation, "rerun", interrupted)
+    monkeypatch.setattr(Simulation, "rerun_recorded", interrupted)
     with pytest.raises(Interrupted) as caught:
         explained(designs.chain(middle=4))
     assert (caught.value.result.verdict, caught.value.result.bottleneck.name) == ("finished", "middle")

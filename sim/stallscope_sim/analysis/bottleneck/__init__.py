@@ -1,8 +1,8 @@
-"""Names the one thing that limits a run, and measures what relieving it gains. `docs/bottlenecks.md` gives the method.
+"""Names what limits a run, and measures what relieving it gains. `docs/bottlenecks.md` gives the method.
 
-Start at `search.py`. It follows the host's `critical_path.py` to the kernels on it, and asks `device.py` what limits
-each. That compares the `loads.py` of kernels, links and banks, and looks for `wait_cycles.py`. For `--explain`,
-`relief.py` runs one of the `relieved_designs.py`.
+Start at `search.py`. It follows the critical path through the host (`host_path.py`) and the device (`device_path.py`).
+`suspects.py` finds whose waits on it would gain most, and `evidence.py` words them. For `--explain`, `relief.py` runs
+one of the `relieved_designs.py`.
 """
 
 from .relief import measure_relief

@@ -3,6 +3,7 @@
 import enum
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from stallscope_sim.engine.result import Bottleneck, Result
 from stallscope_sim.engine.wording import counted
@@ -18,11 +19,8 @@ class Limitation(enum.Enum):
     LINK_LATENCY = enum.auto()
     DEPTH = enum.auto()
     KERNEL_PACE = enum.auto()
-    KERNEL_LATENCY = enum.auto()
     STEP_COUNT = enum.auto()
     """The kernel already takes a step in every cycle."""
-    TURNS = enum.auto()
-    """The kernel takes a step in every cycle of its turn, but kernels work one after the other."""
     BANK = enum.auto()
     DMA = enum.auto()
     HOST_COMPUTE = enum.auto()
@@ -30,12 +28,16 @@ class Limitation(enum.Enum):
     LAUNCH_COST = enum.auto()
 
 
+class Suspect(NamedTuple):
+    limitation: Limitation
+    name: str
+
+
 @dataclass(frozen=True, slots=True)
 class Finding:
     bottleneck: Bottleneck
-    limitation: Limitation
-    equals: tuple[str, ...] = ()
-    """Things of the same kind that are as slow or as shallow, so that relieving one alone may gain nothing."""
+    suspects: tuple[Suspect, ...]
+    """The one named, and those that are as slow or as shallow, so that relieving one alone may gain nothing."""
 
 
 def share_of_run(cycles: float, result: Result) -> str:

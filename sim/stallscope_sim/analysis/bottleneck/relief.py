@@ -13,7 +13,7 @@ from .search import find_bottleneck
 def measure_relief(simulation: Simulation, result: Result, finding: Finding, seed: int | None = None) -> Relief:
     if result.verdict != "finished":
         return Relief("the run did not finish, so there is no time to compare with")
-    changed = design_without(finding.limitation, (finding.bottleneck.name, *finding.equals), simulation)
+    changed = design_without(finding.suspects, simulation)
     if isinstance(changed, str):
         return Relief(changed)
     try:
@@ -26,7 +26,7 @@ def measure_relief(simulation: Simulation, result: Result, finding: Finding, see
             values=simulation.values and bool(changed.program.hosts),
             activity=simulation.activity,
         )
-        after = relieved.rerun(seed=seed)
+        after = relieved.rerun_recorded(seed=seed)
     except StallscopeError as error:
         return Relief(f"with {changed.change}, the re-run fails: {error}" if changed.keeps_values else NEEDS_REWRITE)
     if not changed.keeps_values and (
@@ -38,7 +38,7 @@ def measure_relief(simulation: Simulation, result: Result, finding: Finding, see
         return Relief(f"with {changed.change}, the re-run {outcome}")
 
     change = changed.change
-    if finding.limitation is Limitation.DEPTH:
+    if finding.suspects[0].limitation is Limitation.DEPTH:
         fill = max(channel.max_fill for channel in after.channels if channel.name in changed.depths)
         change += f" (the fill reaches {fill:,}; `stallscope size --goal rate` finds the least depth)"
     following = find_bottleneck(relieved, after)

@@ -1,6 +1,6 @@
 """For each limitation, the design without it. It is removed altogether, to show the most that can be gained."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from stallscope.builder import Program
@@ -9,12 +9,10 @@ from stallscope.design.reported import LoopFigures
 from stallscope.design.statements import Load, Loop, Statement, Store, inputs_of, walk
 from stallscope.design.values import Value, reachable
 from stallscope.schedule import UNBOUNDED
-from stallscope.schedule.actions import GlobalAccess
 from stallscope_sim.simulation import Simulation
 
-from .finding import Limitation, listed
-from .kernel_pace import longest_dependence
-from .loads import bank_name, buffers_behind
+from .evidence import longest_dependence
+from .finding import Limitation, Suspect, listed
 from .program_edits import with_banks, with_links, with_statements, without_host_computing
 
 NEEDS_REWRITE = "only a change to the kernel's code would make it faster"
@@ -31,12 +29,24 @@ class RelievedDesign:
     keeps_values: bool = True
 
 
-def design_without(limitation: Limitation, names: Collection[str], simulation: Simulation) -> RelievedDesign | str:
-    """The design with the limitation of the things named removed, or else the reason why that cannot be done."""
-    program, named = replace(simulation.program, runtime=simulation.runtime), listed(list(names))
-    runtime = program.runtime
+def design_without(suspects: Sequence[Suspect], simulation: Simulation) -> RelievedDesign | str:
+    """The design with the suspects' limitations removed, or else the reason why that cannot be done."""
+    whole = RelievedDesign("", replace(simulation.program, runtime=simulation.runtime))
+    for limitation in dict.fromkeys(each.limitation for each in suspects):
+        names = [each.name for each in suspects if each.limitation is limitation]
+        if isinstance(part := _without(limitation, names, whole.program, simulation), str):
+            return f"{listed(names)} is just as slow, and {part}" if whole.change else part
+        change, depths = " and ".join(filter(None, (whole.change, part.change))), {**whole.depths, **part.depths}
+        whole = RelievedDesign(change, part.program, depths, whole.keeps_values and part.keeps_values)
+    return whole
+
+
+def _without(
+    limitation: Limitation, names: list[str], program: Program, simulation: Simulation
+) -> RelievedDesign | str:
+    named, runtime = listed(names), program.runtime
     plans = [plan for plan in simulation.schedule.channels if plan.channel.name in names]
-    links = {plan.channel: plan.channel.link for plan in plans if plan.channel.link}
+    links = {each: each.link for each in program.network.channels if each.name in names and each.link}
 
     match limitation:
         case Limitation.LINK_RATE:
@@ -53,12 +63,10 @@ def design_without(limitation: Limitation, names: Collection[str], simulation: S
             deepened = list(dict.fromkeys(groups.get(name, name) for name in names))
             depths = {name: UNBOUNDED for name, group in groups.items() if group in deepened}
             return RelievedDesign(f"{listed(deepened)} as deep as needed", program, depths)
-        case Limitation.KERNEL_PACE | Limitation.KERNEL_LATENCY:
+        case Limitation.KERNEL_PACE:
             return _faster_kernels(program, names, simulation)
         case Limitation.STEP_COUNT:
             return "it already takes a step every cycle, and fewer steps would change the results"
-        case Limitation.TURNS:
-            return "only a change to the kernels' code would let them overlap"
         case Limitation.BANK:
             return _faster_banks(program, names, simulation)
         case Limitation.DMA:
@@ -76,12 +84,8 @@ def design_without(limitation: Limitation, names: Collection[str], simulation: S
 def _faster_banks(program: Program, names: Collection[str], simulation: Simulation) -> RelievedDesign | str:
     """No bank moves more than a word a cycle, so beyond that its buffers are spread over more banks."""
     schedule, network = simulation.schedule, program.network
-    sites = [site for site in schedule.sites if isinstance(site.site, GlobalAccess)]
-    found = {
-        buffer for site in sites if bank_name(schedule, site) in names for buffer in buffers_behind(schedule, site)
-    }
     homes = {buffer: place.bank for buffer, place in schedule.memory.placements.items()}
-    limiting = {homes[buffer] for buffer in found}
+    limiting = {number for number, bank in enumerate(schedule.memory.banks) if bank.name in names}
     crowded = [buffer for buffer in network.buffers if homes[buffer] in limiting]
     timings = [schedule.memory.banks[bank].timing for bank in limiting]
     is_slower = any(each.word_cycles > 1 or each.row_cycles or any(each.switch_cycles.values()) for each in timings)

@@ -1,4 +1,4 @@
-"""Names the one thing to which most of a run's time is due."""
+"""Names the thing whose relief would shorten a run most."""
 
 from collections import Counter
 from dataclasses import replace
@@ -9,13 +9,12 @@ from stallscope_sim.engine.result import Bottleneck, Result, Thing
 from stallscope_sim.host.threads import COMPUTING, ENQUEUEING
 from stallscope_sim.simulation import Simulation
 
-from .critical_path import LAUNCHING, TRANSFERRING, critical_path
-from .device import AT_FULL_RATE, DeviceProfile
-from .finding import Finding, Limitation, listed, share_of_run
+from .device import Device
+from .evidence import AT_FULL_RATE
+from .finding import Finding, Limitation, Suspect, listed, share_of_run
+from .host_path import LAUNCHING, TRANSFERRING, host_path
 
-# Examining a kernel walks the whole design, so only those with the most time on the critical path are.
-_MOST_EXAMINED = 16
-_NEARLY_ALL, _WORTH_NAMING, _LEAST_GAIN = 0.9, 0.05, 0.01
+_NEARLY_ALL, _WORTH_NAMING = 0.9, 0.05
 _LOSSES = {
     Limitation.LAUNCH_COST: "starting kernels",
     Limitation.DMA: "transfers",
@@ -32,48 +31,56 @@ _ON_HOST = {
 
 def find_bottleneck(simulation: Simulation, result: Result) -> Finding | None:
     """None for a hang, and where several kernels all take a step every cycle."""
-    finding = _found(simulation, result, may_blame_depth=True)
-    if finding and finding.limitation is Limitation.DEPTH and not _depth_may_gain(simulation, result):
-        return _found(simulation, result, may_blame_depth=False)
-    return finding
-
-
-def _depth_may_gain(simulation: Simulation, result: Result) -> bool:
-    """Other depths need no compiling, so a second run tells, unless that would call the user's host again."""
-    if result.verdict != "finished" or result.engine != "model" or simulation.program.has_users_host:
-        return True
-    from stallscope_sim.analysis.sizing.space import space_of  # Most runs can do without the sizer.
-
-    simulation.announce("Trying deeper channels")
-    try:
-        deep = simulation.rerun(space_of(simulation.schedule, {}).ceiling, max_cycles=result.cycles)
-    except StallscopeError:
-        return True
-    return deep.cycles < (1 - _LEAST_GAIN) * result.cycles
-
-
-def _found(simulation: Simulation, result: Result, *, may_blame_depth: bool) -> Finding | None:
     if result.verdict not in ("finished", "limit") or not result.cycles:
         return None
     if any(notice.code == "reprogrammed" for notice in result.warnings):
-        return None  # The counters cover only the last program.
-    device = DeviceProfile(simulation.schedule, result, may_blame_depth=may_blame_depth)
-    shares = _along_critical_path(device, result)
-    if not shares and (kernel := device.last_to_end()) and not simulation.program.hosts:
-        shares = [(device.limit_of(kernel), float(result.cycles))]
+        return None  # The record covers only the last program.
+    if not (recorded := result if result._windows else _replayed(simulation, result)):
+        return None
+    device = Device(simulation.schedule, recorded)
+    shares = _on_host(device, recorded)
+    if not recorded.commands and not simulation.program.hosts:
+        device.follow_to_end()
+    shares += filter(None, [device.limit()])
     if not shares:
         return None
     finding, cycles = max(shares, key=lambda share: share[1])
-    if finding.limitation is Limitation.STEP_COUNT and finding.equals and cycles >= _NEARLY_ALL * result.cycles:
+    all_at_full_rate = len(finding.suspects) > 1 and finding.suspects[0].limitation is Limitation.STEP_COUNT
+    if all_at_full_rate and cycles >= _NEARLY_ALL * recorded.cycles:
         return None
-    return _noting_the_hosts_part(finding, [share for share in shares if share[0] is not finding], simulation, result)
+    others = [share for share in shares if share[0] is not finding]
+    return _noting_the_hosts_part(_noting_no_overlap(finding, recorded), others, simulation, recorded)
+
+
+def _replayed(simulation: Simulation, result: Result) -> Result | None:
+    """Only the model keeps a record."""
+    simulation.announce("Finding the bottleneck")
+    try:
+        return simulation.replay_recorded(result.cycles if result.verdict == "limit" else None)
+    except StallscopeError:
+        return None
+
+
+def _on_host(device: Device, result: Result) -> list[tuple[Finding, float]]:
+    """Each suspect outside the device, with the cycles of the path that are due to it."""
+    spent: dict[tuple[Thing, str], Counter[Source]] = {}
+    for part in host_path(result, device.follow):
+        cycles = round((part.end_us - part.start_us) * result.clock_mhz)
+        spent.setdefault((part.of, part.doing), Counter())[part.where] += cycles
+    shares: list[tuple[Finding, float]] = []
+    for (thing, doing), lines in spent.items():
+        limitation, what = _ON_HOST[doing]
+        reason = f"The run's critical path waits for {what} for {share_of_run(lines.total(), result)}."
+        named = Bottleneck(thing.kind, thing.name, reason=reason, where=lines.most_common(1)[0][0])
+        shares.append((Finding(named, (Suspect(limitation, thing.name),)), lines.total()))
+    return [share for share in shares if share[1]]
 
 
 def _noting_the_hosts_part(
     finding: Finding, others: list[tuple[Finding, float]], simulation: Simulation, result: Result
 ) -> Finding:
     """A kernel at full rate is not all that could be improved if time also goes on the host or its driver."""
-    lost = {what: sum(n for each, n in others if each.limitation is kind) for kind, what in _LOSSES.items()}
+    lost = {what: sum(n for each, n in others if each.suspects[0].limitation is kind) for kind, what in _LOSSES.items()}
     held = (sum(us for why, us in each.idle_us.items() if _is_quirks(why)) for each in result.timeline.usage)
     lost["commands that a quirk holds back"] = max(held, default=0) * result.clock_mhz
     parts = [f"{what} ({share_of_run(n, result)})" for what, n in lost.items() if n >= _WORTH_NAMING * result.cycles]
@@ -88,28 +95,6 @@ def _noting_the_hosts_part(
 
 def _is_quirks(reason: str) -> bool:
     return reason.endswith(("by a quirk", "not flushed"))
-
-
-def _along_critical_path(device: DeviceProfile, result: Result) -> list[tuple[Finding, float]]:
-    """Each suspect, with the cycles of the path that are due to it."""
-    spent: dict[tuple[Thing, str], Counter[Source]] = {}
-    for part in critical_path(result, device.awaited_by):
-        cycles = round((part.end_us - part.start_us) * result.clock_mhz)
-        spent.setdefault((part.of, part.doing), Counter())[part.where] += cycles
-
-    shares: dict[tuple[str, str, Limitation], tuple[Finding, float]] = {}
-    for (thing, doing), lines in sorted(spent.items(), key=lambda item: -item[1].total())[:_MOST_EXAMINED]:
-        if thing.kind == "kernel":
-            finding = device.limit_of(thing.name)
-        else:
-            limitation, what = _ON_HOST[doing]
-            reason = f"The run's critical path waits for {what} for {share_of_run(lines.total(), result)}."
-            named = Bottleneck(thing.kind, thing.name, reason=reason, where=lines.most_common(1)[0][0])
-            finding = Finding(named, limitation)
-        key = finding.bottleneck.kind, finding.bottleneck.name, finding.limitation
-        first, so_far = shares.get(key, (finding, 0))
-        shares[key] = first, so_far + lines.total()
-    return [(_noting_no_overlap(finding, result), cycles) for finding, cycles in shares.values()]
 
 
 def _noting_no_overlap(finding: Finding, result: Result) -> Finding:

@@ -41,9 +41,10 @@ class Skipper:
             watcher.has_found = True
             return
         if until - stepper.now > jump.cost or until == jump.ends:
+            stepper.sample(until)
             jump.travel(run, until)
         else:
-            stepper.run(until, NEVER)
+            stepper.run(until, NEVER, records=True)
         if stepper.now == jump.ends:
             self._jump = None
             if isinstance(jump, RouteJump):

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from stallscope.design.resources import Buffer, Channel
 from stallscope.schedule.actions import GlobalAccess
 from stallscope.schedule.plan import Schedule
-from stallscope_sim.analysis.bottleneck.loads import bank_name
+from stallscope_sim.analysis.bottleneck.banks import bank_name
 from stallscope_sim.engine.result import Result, SiteProfile, Thing
 from stallscope_sim.engine.wording import unit_name
 from stallscope_sim.report.marks import marked_things
@@ -94,7 +94,7 @@ class _Builder:
         accesses = defaultdict(list)
         for plan, site in zip(self._schedule.sites, self._result.sites, strict=True):
             if isinstance(plan.site, GlobalAccess):
-                bank, is_buffer = bank_name(self._schedule, plan), isinstance(plan.site.memory, Buffer)
+                bank, is_buffer = bank_name(self._schedule, self._result, plan), isinstance(plan.site.memory, Buffer)
                 accesses[self._memory(site, bank, is_buffer=is_buffer), self._units[plan.unit], site.op].append(site)
         for (memory, unit, op), sites in accesses.items():
             worst = max(sites, key=lambda site: site.stall_pct)

@@ -23,29 +23,26 @@ class PathPart:
     command: CommandRecord | None = None
 
 
-def critical_path(result: Result, awaited_by: Callable[[str], tuple[set[str], float]]) -> Iterator[PathPart]:
-    """From last to first. `awaited_by` gives the kernels that one waits for, and for how much of its time."""
+def host_path(result: Result, follow: Callable[[str, float], tuple[str, float] | None]) -> Iterator[PathPart]:
+    """From last to first, without the kernels' running. For that `follow` takes a kernel and when it ended, and gives
+    the kernel with whose launch that part of the path began, and a time in that launch."""
     parts = sorted(_parts(result), key=lambda part: part.end_us)
     ends = [part.end_us for part in parts]
-    launches = sorted((each for each in parts if each.of.kind == "kernel"), key=lambda each: each.start_us)
-    starts = [launch.start_us for launch in launches]
-    awaited_by = functools.cache(awaited_by)
-
-    def late_partner(launch: PathPart) -> PathPart | None:
-        """A kernel that started later, and for which this one may have spent that time waiting."""
-        partners, waiting = awaited_by(launch.of.name)
-        latest = launch.start_us + min(2 * waiting, 1) * (launch.end_us - launch.start_us)
-        positions = range(bisect_right(starts, launch.start_us), bisect_left(starts, latest)) if partners else range(0)
-        return next((launches[at] for at in reversed(positions) if launches[at].of.name in partners), None)
+    launches: dict[str, list[PathPart]] = {}
+    for part in (each for each in parts if each.doing == RUNNING):
+        launches.setdefault(part.of.name, []).append(part)
 
     now, waiter = result.timeline.end_us, None
     while before := bisect_right(ends, now):
         ended_together = parts[bisect_left(ends, ends[before - 1]) : before]
         part = max(ended_together, key=functools.partial(_is_awaited_by, waiter))
-        if part.of.kind == "kernel":
-            first = late_partner(part) or part
+        if part.doing == RUNNING:
+            if not (start := follow(part.of.name, part.end_us)):
+                return
+            own = launches.get(start[0], [])
+            at = bisect_left(own, min(start[1], part.end_us), key=lambda each: each.start_us)
+            first = own[at - 1] if at else part
             running = min(first.start_us + (first.command._setup_us if first.command else 0), part.end_us)
-            yield PathPart(part.of, RUNNING, running, part.end_us, part.where)
             part = PathPart(_DRIVER, LAUNCHING, first.start_us, running, first.where, first.command)
         yield part
         now, waiter = part.start_us, part.command

@@ -1,0 +1,200 @@
+"""The critical path within the device, and how much shorter it would be if some waits were."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stallscope.schedule.graphs import cycle_labels
+from stallscope_sim.analysis.events.events import NONE
+from stallscope_sim.analysis.events.observed import Observed
+from stallscope_sim.analysis.events.paths import Nodes, Times, last_edges, lengthen, trace
+
+_MOST_FOLLOWED, _MOST_PASSES = 256, 64
+_ENDS_TOGETHER = 0.01
+
+
+@dataclass
+class _Piece:
+    """A part of the path, within one window."""
+
+    ends: Sequence[int]
+    """The node at which it ends, and those that would have to come sooner too."""
+    spare: Sequence[int]
+    """By how much each of them already does."""
+    weight: float = 0
+    """How often it counts, as it may stand for cycles that were not recorded."""
+
+
+class DevicePath:
+    def __init__(self, observed: Observed, launched: Callable[[int, int], int], awaited: NDArray[np.bool_]) -> None:
+        """`launched` gives a unit's last launch before a cycle, or -1. The run waits for the `awaited` rows."""
+        self._observed, self._events, self._launched, self._awaited = observed, observed.events, launched, awaited
+        self._pieces: dict[tuple[int, ...], _Piece] = {}
+        self._scratch = np.empty(self._events.nodes, np.int32)
+        self._root, self._last = cache(self._find_root), cache(self._find_last)
+        self.as_run = Timing(self, observed.edges.weights)
+        self._followed = 0
+
+    def follow(self, unit: int, end: int, rivals: Sequence[tuple[int, int]]) -> tuple[int, int] | None:
+        """Adds the path that leads to a unit's end, and gives the unit and the cycle of the launch that it starts with.
+
+        `rivals` are the other units that end by then, with their cycles.
+        """
+        events, now, row = self._events, end, NONE
+        span = end - max(self._launched(unit, end), 0)
+        apart = [other for other, cycle in rivals if end - cycle <= _ENDS_TOGETHER * span]
+        others = tuple(
+            {self._islands[each]: each for each in apart if self._islands[each] != self._islands[unit]}.values()
+        )
+        self._followed += 1
+        while now > 0:
+            number = int(events.window_at(np.array([now - 1]))[0])
+            window, began = events.windows[number], self._launched(unit, now)
+            if began >= window.end or (began >= window.start and self._followed > _MOST_FOLLOWED):
+                return self._like_an_earlier_launch(number, unit, now, others)
+            if now > window.end:
+                unit, row = self._repeat(number, unit, row, window.end, now - window.end, others)
+                now = window.end
+            if now == end and (node := self._last_of(number, unit, NONE, now, self._awaited)) != NONE:
+                nodes = [node, *(self._last_of(number, other, NONE, now, self._awaited) for other, _ in rivals)]
+                nodes = [each for each in nodes if each != NONE]
+                piece = _Piece(nodes, events.cycles[node] - events.cycles[nodes])
+                self._pieces.setdefault((node,), piece).weight += 1
+            elif (node := self._last(number, unit, row, now)) != NONE:
+                self._add(number, node, others, 1)
+            elif began >= window.start:
+                return unit, began
+            if node != NONE:
+                row = int(events.rows[root := self._root(node)])
+                unit = int(events.units_of_rows[row])
+                if row >= events.first_launch_row:
+                    return unit, int(events.cycles[root])
+            now = window.start
+        return None
+
+    def _like_an_earlier_launch(self, number: int, unit: int, now: int, others: tuple[int, ...]) -> tuple[int, int]:
+        """The last whole launch in a window stands for this one."""
+        events, began = self._events, self._launched(unit, now)
+        for earlier in (*range(number, -1, -1), *range(number + 1, len(events.windows))):
+            end = events.windows[earlier].end
+            for until in (self._launched(unit, end), end):
+                if (node := self._last(earlier, unit, NONE, until, 0)) != NONE:
+                    first = int(events.units_of_rows[events.rows[self._root(node)]])
+                    if self._launched(first, now) > began:
+                        unit, began = first, self._launched(first, now)
+                    self._repeat(earlier, unit, int(events.rows[node]), until, now - began, others)
+                    return unit, began
+        return unit, began
+
+    def _repeat(
+        self, number: int, unit: int, row: int, until: int, cycles: float, others: tuple[int, ...]
+    ) -> tuple[int, int]:
+        """Takes a window for so many more cycles. Each pass through it goes on from where the last came out."""
+        events, seen = self._events, set[int]()
+        while cycles > 0 and (node := self._last(number, unit, row, until)) != NONE:
+            root = self._root(node)
+            length = max(int(events.cycles[node] - events.cycles[root]), 1)
+            is_last = node in seen or len(seen) == _MOST_PASSES or events.rows[root] >= events.first_launch_row
+            self._add(number, node, others, cycles / length if is_last else min(cycles / length, 1))
+            if is_last:
+                break
+            seen.add(node)
+            cycles, row = cycles - length, int(events.rows[root])
+            unit = int(events.units_of_rows[row])
+        return unit, row
+
+    def _add(self, number: int, node: int, others: tuple[int, ...], weight: float) -> None:
+        end = self._events.windows[number].end
+        nodes = [node, *(found for unit in others if (found := self._last(number, unit, NONE, end)) != NONE)]
+        self._pieces.setdefault(tuple(nodes), _Piece(nodes, [0] * len(nodes))).weight += weight
+
+    def _find_last(self, number: int, unit: int, row: int, until: int, reach: int | None = None) -> int:
+        """The last event of a row, or of its unit, or of the nearest unit: the first that is busy late in a window."""
+        events, fallback = self._events, NONE
+        middle = (events.windows[number].start + until) / 2
+        is_event = np.arange(len(events.units_of_rows)) < events.first_launch_row
+        units = [unit]
+        for at, each in enumerate(units):
+            for node in (
+                self._last_of(number, each, own, until, is_event) for own in dict.fromkeys((NONE if at else row, NONE))
+            ):
+                if node != NONE and events.cycles[node] >= middle:
+                    return node
+                fallback = node if fallback == NONE else fallback
+            if reach is None and len(units) < _MOST_FOLLOWED:
+                units += [other for other in self._neighbours[each] if other not in units]
+        return fallback
+
+    def _last_of(self, number: int, unit: int, row: int, until: int, among: NDArray[np.bool_]) -> int:
+        events = self._events
+        rows = self._rows[unit][among[self._rows[unit]]] if row == NONE else np.array([row], np.int32)
+        nodes = events.latest(rows, events.ticks_before(np.array([until])))
+        nodes = nodes[nodes != NONE]
+        nodes = nodes[events.window_numbers[nodes] == number]
+        return int(nodes[events.cycles[nodes].argmax()]) if len(nodes) else NONE
+
+    def _find_root(self, node: int) -> int:
+        path = self.as_run.trace(node)
+        root = self._observed.edges.sources[path[-1]] if len(path) else node
+        return int(self._events.without_offers(np.array(root)))
+
+    @cached_property
+    def _rows(self) -> list[Nodes]:
+        units = self._events.units_of_rows
+        return np.split(np.argsort(units, kind="stable").astype(np.int32), np.cumsum(np.bincount(units))[:-1])
+
+    @cached_property
+    def _neighbours(self) -> dict[int, list[int]]:
+        found = defaultdict(list)
+        for plan in self._events.schedule.channels:
+            if plan.reader is not None and plan.writer is not None:
+                found[plan.reader].append(plan.writer)
+                found[plan.writer].append(plan.reader)
+        return found
+
+    @cached_property
+    def _islands(self) -> list[int]:
+        pairs = [(unit, other) for unit, others in self._neighbours.items() for other in others]
+        return cycle_labels(len(self._events.schedule.units), pairs)
+
+
+class Timing:
+    """The events' cycles under some weights."""
+
+    def __init__(self, path: DevicePath, weights: Times) -> None:
+        self._path, self._edges, self.weights = path, path._observed.edges, weights
+        self._cycles = path._observed.given.copy()
+        lengthen(self._cycles, self._edges.sources, self._edges.targets, weights)
+
+    def trace(self, node: int) -> Nodes:
+        return trace(node, self._last_edges, self._edges.sources, self._path._scratch)
+
+    @cached_property
+    def gain(self) -> float:
+        """The cycles by which the run would be shorter."""
+        return sum(piece.weight * int(self._gains(piece).min()) for piece in self._path._pieces.values())
+
+    @cached_property
+    def uses(self) -> tuple[Nodes, NDArray[np.float64]]:
+        """The edges of the critical path, and how often each counts."""
+        pieces = self._path._pieces.values()
+        paths = [self.trace(piece.ends[int(self._gains(piece).argmin())]).copy() for piece in pieces]
+        weights = np.repeat([piece.weight for piece in pieces], [len(each) for each in paths])
+        return np.concatenate([np.empty(0, np.int32), *paths]), weights
+
+    @cached_property
+    def tight(self) -> NDArray[np.float64]:
+        """1 for each edge that sets the cycle of an event, and 0 for the others."""
+        cycles, edges = self._cycles, self._edges
+        return np.where(cycles[edges.sources] + self.weights == cycles[edges.targets], 1.0, 0.0)
+
+    def _gains(self, piece: _Piece) -> Times:
+        return np.asarray(self._path.as_run._cycles[piece.ends] - self._cycles[piece.ends] + piece.spare)
+
+    @cached_property
+    def _last_edges(self) -> Nodes:
+        return last_edges(self._cycles, self._edges.sources, self._edges.targets, self.weights, self._edges.reasons)
