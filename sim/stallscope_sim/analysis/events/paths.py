@@ -11,6 +11,7 @@ from stallscope_sim.model.emit.numbers import Number
 
 Nodes = NDArray[np.int32]
 Times = NDArray[np.int64]
+Integers = NDArray[np.signedinteger]
 UNREACHED = -(1 << 61)
 """As a time, or as the weight of an edge that is left out. Two of them add up without overflow."""
 
@@ -22,9 +23,14 @@ def edge_order(nodes: int, sources: Nodes, targets: Nodes) -> Nodes:
     return order[: _order(nodes, len(sources), sources, targets, links, firsts, waiting, ready, order)]
 
 
-def lengthen(times: Times, sources: Nodes, targets: Nodes, weights: Times) -> None:
+def lengthen(times: Integers, sources: Nodes, targets: Nodes, weights: Integers) -> None:
     """Raises the times until they keep to all the edges, which are in order."""
-    _lengthen(len(sources), sources, targets, weights, times)
+    _lengthen(len(sources), 0, 1, sources, targets, weights, times)
+
+
+def lengthen_back(times: Integers, sources: Nodes, targets: Nodes, weights: Integers) -> None:
+    """The same for times that are counted back from the end."""
+    _lengthen(len(sources), len(sources) - 1, -1, targets, sources, weights, times)
 
 
 def last_edges(times: Times, sources: Nodes, targets: Nodes, weights: Times, ranks: NDArray[np.int8]) -> Nodes:
@@ -64,8 +70,10 @@ def _order(code: Code, nodes: Number, count: Number, *arrays: Any) -> Number:
 
 
 @array_loop
-def _lengthen(code: Code, count: Number, sources: Items, targets: Items, weights: Items, times: Items) -> Number:
-    with each_below(code, count) as edge:
+def _lengthen(code: Code, count: Number, first: Number, stride: Number, *arrays: Items) -> Number:
+    sources, targets, weights, times = arrays
+    with each_below(code, count) as turn:
+        edge = first + turn * stride
         target, time = targets[edge], times[sources[edge]] + weights[edge]
         times[target] = (time > times[target]).choose(time, times[target])
     return count

@@ -101,7 +101,10 @@ def within_channels(events: Events) -> Iterator[Waits]:
     """As if all were unbounded."""
     plans, (writes, reads) = events.schedule.channels, events.words
     for end in (writes, reads):
-        yield waits(Reason.WORD, end.before(1), end.nodes, 1, events.stops_of_rows[events.rows[end.nodes]])
+        # A site's own words are a step apart anyway.
+        previous, stops = end.before(1), events.stops_of_rows[events.rows[end.nodes]]
+        previous[(previous == end.nodes - 1) & (events.rows[previous] == events.rows[end.nodes]) & (stops != NONE)] = NONE
+        yield waits(Reason.WORD, previous, end.nodes, 1, stops)
     latencies = _figures(max(plan.latency, plan.is_registered) for plan in plans)
     yield waits(Reason.DATA, reads.before(0, of=writes), reads.nodes, latencies[reads.groups], reads.groups)
     for span in _CREDIT_SPANS if any(plan.rate < 1 for plan in plans) else ():
