@@ -102,6 +102,7 @@ def run_and_analyse(
             result = replace(result, warnings=(*result.warnings, warning))
     except KeyboardInterrupt:
         interrupted = True  # It may carry a re-run's result, which must not pass for the user's.
+    result = replace(result, _windows=())
     if interrupted:
         raise Interrupted(result)
     if result.hang is None:

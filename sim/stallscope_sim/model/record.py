@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from numpy.typing import NDArray
 
 from stallscope.schedule.actions import is_blocking
 from stallscope.schedule.plan import Schedule
@@ -22,7 +23,7 @@ from .emit.places import Cell
 from .emit.state import State
 from .whole.program import Program
 
-_MOST_EVENTS, _WINDOW_EVENTS, _WINDOW_EVENTS_A_ROW, _FEWEST_WINDOWS = 1 << 19, 1 << 15, 32, 4
+_MOST_EVENTS, _WINDOW_EVENTS, _WINDOW_EVENTS_A_ROW, _FEWEST_WINDOWS = 1 << 19, 1 << 15, 20, 8
 _USED, _END, _CYCLE, _WANTS_PYTHON, _ROOM, _ROWS = range(6)
 """The items of a window's header."""
 
@@ -37,10 +38,14 @@ class Recorder:
         self._most_windows = max(_MOST_EVENTS // self._window_events, _FEWEST_WINDOWS)
         self._windows: list[Window] = []
         self._is_open = False
-        self._open(max(_MOST_EVENTS, self._window_events, first_events))
+        self._open(max(_MOST_EVENTS, first_events))
 
     def windows(self) -> list[Window]:
+        """Once the run is over. The last ends with it, if need be as an empty one."""
         self._close()
+        if self._header[_END] < self._state[self._program.cycle]:
+            self._open(0)
+            self._close()
         return self._windows
 
     def wants(self, cycle: int) -> bool:
@@ -84,7 +89,7 @@ class Recorder:
             del self._windows[1 + int(spans.argmin())]
         self._seen, rows = words[self._counts], len(self._counts)
         positions = self._program.cycle.offset // 8, code.wants_python.offset // 8
-        self._header = np.array([0, now, *positions, events, rows], np.int64)
+        self._header: NDArray[np.int64] = np.array([0, now, *positions, events, rows], np.int64)
         log = np.empty((events + rows, 3), np.int64)
         self._windows.append(Window(now, now, self._seen.copy(), words[self._waits], log))
         self._is_open = True
@@ -116,7 +121,8 @@ def _step_and_record(code: Code, entry: Number, *arguments: Any) -> Number:
 
     def goes_on() -> Number:
         in_time = (words[header[_CYCLE]] < until) & (stepped.get() < most_cycles)
-        return (used.get() <= header[_ROOM]) & in_time & words[header[_WANTS_PYTHON]].equals(0)
+        goes: Number = in_time & words[header[_WANTS_PYTHON]].equals(0)
+        return goes & (used.get() <= header[_ROOM])
 
     with code.repeat(goes_on):
         cycle = words[header[_CYCLE]]

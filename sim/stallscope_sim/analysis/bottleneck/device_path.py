@@ -1,5 +1,6 @@
 """The critical path within the device, and how much shorter it would be if some waits were."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,9 +13,11 @@ from stallscope.schedule.graphs import cycle_labels
 from stallscope_sim.analysis.events.events import NONE
 from stallscope_sim.analysis.events.observed import Observed
 from stallscope_sim.analysis.events.paths import Nodes, Times, last_edges, lengthen, trace
+from stallscope_sim.analysis.events.waits import Reason
 
 _MOST_FOLLOWED, _MOST_PASSES = 256, 64
-_ENDS_TOGETHER = 0.01
+_ENDS_TOGETHER, _UNEVEN = 0.01, 1.25
+_PACES = Reason.II, Reason.OLDER_STEP, Reason.RATE, Reason.BANK
 
 
 @dataclass
@@ -94,18 +97,39 @@ class DevicePath:
         self, number: int, unit: int, row: int, until: int, cycles: float, others: tuple[int, ...]
     ) -> tuple[int, int]:
         """Takes a window for so many more cycles. Each pass through it goes on from where the last came out."""
-        events, seen = self._events, set[int]()
+        events, seen, tried = self._events, set[int](), NONE
         while cycles > 0 and (node := self._last(number, unit, row, until)) != NONE:
             root = self._root(node)
             length = max(int(events.cycles[node] - events.cycles[root]), 1)
-            is_last = node in seen or len(seen) == _MOST_PASSES or events.rows[root] >= events.first_launch_row
-            self._add(number, node, others, cycles / length if is_last else min(cycles / length, 1))
-            if is_last:
+            is_last = node in seen or len(seen) >= _MOST_PASSES or events.rows[root] >= events.first_launch_row
+            weight = min(cycles / length, self._most_repeats(number, node) if is_last else 1)
+            self._add(number, node, others, weight)
+            cycles -= weight * length
+            if is_last and (cycles < length or (slowest := self._slowest_row(number, unit)) in (NONE, tried)):
                 break
             seen.add(node)
-            cycles, row = cycles - length, int(events.rows[root])
+            # If its row did not keep that up, the design was filling or draining, and the window shows no way on.
+            row, tried = (slowest, slowest) if is_last else (int(events.rows[root]), tried)
             unit = int(events.units_of_rows[row])
         return unit, row
+
+    def _slowest_row(self, number: int, unit: int) -> int:
+        """Of those that are joined to a unit, the one that waits longest in a window for its own pace."""
+        events, edges = self._events, self._observed.edges
+        own = np.flatnonzero(np.isin(edges.reasons, _PACES) & (self.as_run.tight > 0))
+        nodes = events.without_offers(edges.targets[own])
+        rows = events.rows[nodes]
+        is_near = np.array(self._islands)[events.units_of_rows[rows]] == self._islands[unit]
+        cycles = np.bincount(rows, edges.weights[own] * (is_near & (events.window_numbers[nodes] == number)), 1)
+        return int(cycles.argmax()) if cycles.any() else NONE
+
+    def _most_repeats(self, number: int, node: int) -> float:
+        """About how often an event's row did again, up to the next window, what it had done in this one."""
+        events, row = self._events, self._events.rows[node]
+        if number + 1 == len(events.windows) or self._followed > 1:  # Launches share a window in unknown parts.
+            return math.inf
+        within = np.count_nonzero(events.window_numbers[events.firsts[row] : events.firsts[row + 1]] == number)
+        return float(_UNEVEN * (events.windows[number + 1].counts[row] - events.windows[number].counts[row]) / within)
 
     def _add(self, number: int, node: int, others: tuple[int, ...], weight: float) -> None:
         end = self._events.windows[number].end

@@ -254,7 +254,7 @@ class Evidence:
         is_handed_on = any(reason in (Reason.DATA, Reason.ROOM) for reason, _ in self._times)
         if (
             is_handed_on
-            and steps[kernel] < MOSTLY * steps.total()
+            and (1 - MOSTLY) * self._result.cycles < steps[kernel] < MOSTLY * steps.total()
             and max(map(sum, self._result._steps)) < MOSTLY * steps.total()
         ):
             return "The rest goes on waiting, as the kernels work one after the other. Let them overlap."

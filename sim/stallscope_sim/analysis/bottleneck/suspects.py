@@ -85,7 +85,7 @@ class Suspects:
                 )
                 if (own := found.gain / math.sqrt(len(found.suspects))) > score:
                     best, score = found, own
-        if steps.any() and (not best or (best.gain < _CLEAR_GAIN * self.cycles and steps.max() > 5 * best.gain)):
+        if steps.any() and (not best or (best.gain < _CLEAR_GAIN * self.cycles and steps.max() > self.cycles / 4)):
             first = steps.argmax()
             return self._with_ties(first, _CLEAR_GAIN * steps[first], self._are(Limitation.STEP_COUNT))
         return best

@@ -191,4 +191,4 @@ class Events:
 
 
 def keys(groups: NDArray[Any], within: NDArray[Any]) -> Times:
-    return (groups.astype(np.int64) << 32) + within
+    return np.asarray((groups.astype(np.int64) << 32) + within)

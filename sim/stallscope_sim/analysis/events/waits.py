@@ -103,7 +103,9 @@ def within_channels(events: Events) -> Iterator[Waits]:
     for end in (writes, reads):
         # A site's own words are a step apart anyway.
         previous, stops = end.before(1), events.stops_of_rows[events.rows[end.nodes]]
-        previous[(previous == end.nodes - 1) & (events.rows[previous] == events.rows[end.nodes]) & (stops != NONE)] = NONE
+        previous[(previous == end.nodes - 1) & (events.rows[previous] == events.rows[end.nodes]) & (stops != NONE)] = (
+            NONE
+        )
         yield waits(Reason.WORD, previous, end.nodes, 1, stops)
     latencies = _figures(max(plan.latency, plan.is_registered) for plan in plans)
     yield waits(Reason.DATA, reads.before(0, of=writes), reads.nodes, latencies[reads.groups], reads.groups)

@@ -109,11 +109,14 @@ class Region:
         writes, reads = (end.nodes[slice(*np.searchsorted(end.groups, bounds))] for end in events.words)
         offers = reads if plan.reader is None else events.offers(events.steps_of_nodes[reads])
         writes, self._reads, self._offers = (
-            np.where(each == NONE, self._nowhere, graph.numbers[each] - self.nodes.start) for each in (writes, reads, offers)
+            np.where(each == NONE, self._nowhere, graph.numbers[each] - self.nodes.start)
+            for each in (writes, reads, offers)
         )
         self._count = len(writes)
         self.ample_depth = max(len(writes) * plan.channel.lanes, least_depth)
-        edges = _joined([Edges(self._freeing(least_depth), writes, np.full(len(writes), plan.is_registered, np.int32)), edges])
+        edges = _joined(
+            [Edges(self._freeing(least_depth), writes, np.full(len(writes), plan.is_registered, np.int32)), edges]
+        )
         # What is in order for one depth is so for any greater one, as the reads come one after the other.
         order = edge_order(self._nowhere + 1, edges.sources, edges.targets)
         self._edges, self._room = edges.at(order), np.flatnonzero(order < len(writes))
@@ -152,7 +155,9 @@ def levels_of(graph: Graph, channel: int) -> tuple[int, int]:
 
 def _levels(schedule: Schedule) -> NDArray[np.unsignedinteger]:
     count = len(schedule.units)
-    pairs = [(each.writer, each.reader) for each in schedule.channels if each.writer is not None and each.reader is not None]
+    pairs = [
+        (each.writer, each.reader) for each in schedule.channels if each.writer is not None and each.reader is not None
+    ]
     labels = cycle_labels(count, pairs)
     order = finishing_order(count, [(labels[reader], labels[writer]) for writer, reader in pairs])
     levels: NDArray[np.unsignedinteger] = np.argsort(order)[labels].astype(np.min_scalar_type(count))

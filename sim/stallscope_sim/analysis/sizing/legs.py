@@ -121,7 +121,9 @@ class _Legs:
         for each in members:
             middle = (each.least + each.most) // 2
             delays = np.array([each.region.delays(row, middle) for row in table])[..., None]
-            saved += each.bits * np.minimum((each.most - middle) * (shares + 0.5) / (delays + 0.5), each.most - each.least)
+            saved += each.bits * np.minimum(
+                (each.most - middle) * (shares + 0.5) / (delays + 0.5), each.most - each.least
+            )
         return np.where([[paths.length < 0 for paths in row] for row in table], math.inf, saved.max(2))
 
 

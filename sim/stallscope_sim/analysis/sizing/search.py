@@ -7,6 +7,7 @@ from functools import partial
 from .bounds import Bounds
 from .candidates import Candidates
 from .descent import descend, grow, least_depth_near, settle
+from .recorded import Solved, solved
 from .space import Depths
 from .trials import SAFE, Condition, Goal, Met, Missed, Trials
 from .widening import trimmed, widened
@@ -14,8 +15,8 @@ from .widening import trimmed, widened
 # The problem is NP-hard, so each attempt to improve on the first answer has a budget of effort. It is worth some
 # seconds, or a tenth of the effort so far if that is more.
 _BUDGET, _BUDGET_SHARE, _MOST_COMPARISONS = 250_000_000, 10, 2_000_000
-_FULL_SEARCH = 8
-"""It is made if a run for each channel costs less than so many budgets."""
+_FULL_SEARCH, _NEAR_ENOUGH = 8, 1.05
+"""It is made if a run for each channel costs less than so many budgets, unless a record brings depths so near."""
 
 
 @dataclass(frozen=True)
@@ -62,16 +63,20 @@ def _quick_answer(trials: Trials, goal: Goal, ample: Depths, lowest: Depths) -> 
         return None
     if in_time is None:
         return Answer(*settle(trials, goal, lowest), space.bits(lowest)) if list(goal) == [SAFE] else None
-    if len(lowest) * trials.effort_of_run(in_time.within or 0) < _FULL_SEARCH * _BUDGET:
+    effort = len(lowest) * trials.effort_of_run(in_time.within or 0)
+    if effort < _BUDGET:
         return None
-    if (wide := widened(trials, in_time, lowest, ample)) is None:
-        return None
-    depths = trimmed(trials, in_time, lowest, wide)
+    found = solved(trials, in_time, lowest) or Solved(lowest, False, lowest, space.bits(lowest))
+    depths = found.depths
+    if not (found.is_in_time and space.bits(depths) <= _NEAR_ENOUGH * found.least_bits):
+        if effort < _FULL_SEARCH * _BUDGET or (wide := widened(trials, in_time, depths, ample)) is None:
+            return None
+        depths = trimmed(trials, in_time, found.lowest, depths if found.is_in_time else wide)
     if isinstance(trials.attempt(goal, depths), Missed):
         return None
     held = (name for name, depth in depths.items() if depth == lowest[name] > space.floor[name])
     misses = {name: Missed(SAFE, "deadlock", {name: depths[name] - 1}) for name in held}
-    return Answer(depths, misses, space.bits(lowest), is_settled=False)
+    return Answer(depths, misses, found.least_bits, is_settled=False)
 
 
 def _from_below(trials: Trials, goal: Goal, lowest: Depths) -> Depths | None:
