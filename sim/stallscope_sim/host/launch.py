@@ -99,7 +99,8 @@ class Binder:
         if not isinstance(kernel, Kernel):
             raise StallscopeError(f"launch takes a kernel from @d.kernel, or its name, not {_describe(handle)}")
         position = self._positions.get(kernel.name)
-        if position is None or self._schedule.kernels[position].kernel is not kernel:
+        # Merging channel calls makes a copy of a kernel, which shares the original's place.
+        if position is None or self._schedule.kernels[position].kernel.where is not kernel.where:
             raise StallscopeError(f"kernel {kernel.name!r} is not part of this design; define it in design()")
         return position
 

@@ -121,8 +121,8 @@ def _step_and_record(code: Code, entry: Number, *arguments: Any) -> Number:
 
     def goes_on() -> Number:
         in_time = (words[header[_CYCLE]] < until) & (stepped.get() < most_cycles)
-        goes: Number = in_time & words[header[_WANTS_PYTHON]].equals(0)
-        return goes & (used.get() <= header[_ROOM])
+        goes: Number = in_time & words[header[_WANTS_PYTHON]].equals(0) & (used.get() <= header[_ROOM])
+        return goes
 
     with code.repeat(goes_on):
         cycle = words[header[_CYCLE]]

@@ -8,6 +8,7 @@ import numpy as np
 
 from stallscope.design.errors import Source
 from stallscope.design.processes import Internal, channels_of
+from stallscope.schedule.actions import GlobalLoad
 from stallscope.schedule.pipeline import Interlock, Limit, Pipeline
 from stallscope.schedule.plan import ChannelPlan
 from stallscope_sim.analysis.events.events import Stop
@@ -235,7 +236,17 @@ class Evidence:
                 pipeline.where,
             )
         why = f", as {cause}."
+        if not limit and (load := self._slow_load(keys)):
+            why, where = f"{why} Most of that is the latency of the load of {load.memory.name}.", load.where
         return why + (f" Its II is {pipeline.ii}: {pipeline.limit.reason}." if pipeline.limit else ""), where
+
+    def _slow_load(self, keys: Sequence[tuple[Reason, int]]) -> GlobalLoad | None:
+        """It need not be in the loop whose pipeline it has become a part of."""
+        reason, row = max(keys, key=self._cycles.__getitem__)
+        stop = self._stops[row]
+        sites = stop.pipeline.stations[stop.number - 1].sites if reason is Reason.LATENCY and stop.number else ()
+        is_most = 2 * self._schedule.memory.latency > stop.pipeline.latency
+        return next((site for site in sites if isinstance(site, GlobalLoad) and is_most), None)
 
     def _explained(self, reason: Reason, row: int) -> Limit | None:
         stop = self._stops[row]

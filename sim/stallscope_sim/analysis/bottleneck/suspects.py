@@ -65,7 +65,8 @@ class Suspects:
         self._steps = np.zeros(len(numbers), np.int32)
         self._steps[paces] = steps
         is_free = observed.into_idle_steps | (reasons > Reason.NEEDS)
-        self._least = np.where(reasons == Reason.ROOM, UNREACHED, np.where(is_free, 0, np.minimum(weights, 1)))
+        is_for_room = (reasons == Reason.ROOM) | (reasons == Reason.FULL_STRETCH)
+        self._least = np.where(is_for_room, UNREACHED, np.where(is_free, 0, np.minimum(weights, 1)))
         self._is_depth = self._are(Limitation.DEPTH)
         edges, counts = path.as_run.uses
         self.cycles = float(weights[edges] @ counts)
@@ -113,13 +114,13 @@ class Suspects:
                 break
             shares = np.where(among, self._shares(timing), 0)
             shares[chosen] = 0
-            if not shares.any():
-                break
             fresh = [int(shares.argmax())]
+            if not shares.any() or fresh[0] in self._steps[chosen]:
+                break
             if turn >= _ROUNDS_ONE_BY_ONE:  # Where hundreds tie, they are taken by their loads.
                 loads = self._totals(np.arange(len(self._owners)), self._path.as_run.tight, self._edges.weights)
-                is_alike = (loads >= _ALIKE * loads[fresh]) & self._are(self._suspect(fresh[0]).limitation)
-                fresh += np.flatnonzero(is_alike | (shares >= shares.max() / 2)).tolist()
+                is_alike = (loads >= _ALIKE * loads[fresh]) | (shares >= shares.max() / 2)
+                fresh += np.flatnonzero(is_alike & self._are(self._suspect(fresh[0]).limitation)).tolist()
             timing = self._relieved(chosen := list(dict.fromkeys(chosen + fresh)))
         for each in chosen[:-1] if len(chosen) <= _MOST_PRUNED and timing.gain >= enough else ():
             if (
@@ -133,7 +134,8 @@ class Suspects:
         is_chosen[list(chosen)] = True
         weights = np.where(is_chosen[self._owners], self._least, self._edges.weights)
         if is_chosen[self._steps].any():
-            weights[is_chosen[self._steps][self._owners]] = 0
+            freed = is_chosen[self._steps][self._owners]
+            weights[freed] = np.minimum(self._least[freed], 0)
         return Timing(self._path, weights)
 
     def _shares(self, timing: Timing) -> NDArray[np.float64]:

@@ -25,6 +25,7 @@ class Reason(enum.IntEnum):
     """A station offers one step a cycle."""
     II = enum.auto()
     LATENCY = enum.auto()
+    FULL_STRETCH = enum.auto()
     OLDER_STEP = enum.auto()
     """An interlock, or whatever else holds a step back within its pipeline."""
     OTHER_PROCESS = enum.auto()
@@ -73,7 +74,8 @@ def within_pipelines(events: Events) -> Iterator[Waits]:
     lengths = _figures(stop.pipeline.stations[stop.number - 1].length if stop.number else NONE for stop in stops)
     yield waits(Reason.LATENCY, steps.before(0, step=-1), offers, lengths[rows], rows)
     capacities = _figures(stop.station.capacity for stop in stops)
-    yield waits(Reason.LATENCY, steps.before(capacities, step=1), offers, np.where(capacities, 1, NONE)[rows], rows)
+    leaving = steps.before(capacities, step=1)
+    yield waits(Reason.FULL_STRETCH, leaving, offers, np.where(capacities, 1, NONE)[rows], rows)
 
     own, homes = events.steps_of_nodes[events.transfers], events.stops_of_rows[events.rows[events.transfers]]
     yield waits(Reason.NEEDS, events.offers(own), events.transfers, 0, homes)

@@ -29,7 +29,7 @@ from .widening import between
 
 # Jitter cannot skip ahead, so it is left to `check` where all seeds together would take more than some seconds.
 _MOST_JITTER_EFFORT = 1_000_000_000
-_SHARES = (0.75, 0.5, 0)
+_SHARES, _MOST_TRADE_OFF_EFFORT = (0.75, 0.5, 0), 50_000_000
 
 
 @checks_arguments
@@ -222,8 +222,9 @@ class Sizer:
         points = {
             self._space.bits(depths): depths for depths in (between(safe, answer.depths, each) for each in _SHARES)
         }
+        worth_running = Condition(strict=False, within=max(2 * fastest, _MOST_TRADE_OFF_EFFORT // trials.effort_of(1)))
         for bits, depths in points.items():
-            outcome = trials.attempt([FINISHES], depths)
+            outcome = trials.attempt([worth_running], depths)
             if isinstance(outcome, Met) and outcome.cycles and outcome.cycles > fastest:
                 yield TradeOff(bits, memories_of(schedule, depths), outcome.cycles, depths)
 
