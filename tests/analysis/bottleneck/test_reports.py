@@ -80,7 +80,7 @@ def test_kernels_at_ii_1_that_take_turns_are_told_to_overlap():
 
 def test_channels_that_only_gain_together_are_named_and_deepened_together():
     result = explained(designs.uneven_workers())
-    assert result.bottleneck.name == "jobs[0]" and "together with results" in result.bottleneck.reason
+    assert result.bottleneck.name == "results[0]" and "together with jobs" in result.bottleneck.reason
     assert result.bottleneck.relief.cycles == stallscope_sim.run(designs.uneven_workers(designs.N)).cycles
     assert result.bottleneck.relief.cycles < 0.7 * result.cycles
 
