@@ -13,7 +13,7 @@ COMMAND = [sys.executable, "-c", "import sys; from stallscope_sim.cli import mai
 KEYS = {
     "sites": "id kernel unit op target file line transfers stall_cycles stall_pct occupancy_pct activity_pct idle_pct "
     "mb_per_s first_cycle last_cycle",
-    "channels": "name kind depth max_fill mean_fill leftover",
+    "channels": "name kind depth max_fill mean_fill leftover dropped",
     "kernels": "name unit launches busy_cycles pipelines index",
     "commands": "queue kind name queued_us start_us end_us waited_for runs_on file line",
 }

@@ -194,12 +194,20 @@ class Evidence:
         pipeline, steps = stop.pipeline, self._steps(stop)
         if pipeline.limit and pipeline.ii > 1:
             return f", at II {pipeline.ii}: {pipeline.limit.reason}.", pipeline.limit.where, False
+        sites = zip(self._schedule.sites, self._result.sites, strict=True)
+        own = [
+            (site, each.transfers // site.words)
+            for site, each in sites
+            if site.unit == stop.unit and site.site in pipeline.times
+        ]
         if shared := pipeline.interleaving:
+            # It takes a step for a free slot too.
+            if own and max(count for _, count in own) < MOSTLY * steps and (limit := _shortage(stop)):
+                return f", as {limit.reason}.", limit.where, False
             return f", at II {shared.ii}, which up to {shared.runs} runs share: {shared.reason}.", shared.where, False
         moved = Counter[tuple[str, str]]()
-        for site, profile in zip(self._schedule.sites, self._result.sites, strict=True):
-            if site.unit == stop.unit and site.op in ("read", "write") and site.site in pipeline.times:
-                moved[site.op, site.target] += profile.transfers // site.words
+        for site, count in own:
+            moved[site.op, site.target] += count if site.op in ("read", "write") else 0
         for (op, channel), count in moved.most_common(1):
             if MOSTLY * count > steps:
                 return (
@@ -252,10 +260,7 @@ class Evidence:
         stop = self._stops[row]
         if reason is Reason.OLDER_STEP:
             return longest_dependence(stop.pipeline, stop.number)
-        sites = (site for site in stop.station.sites if isinstance(site, Internal) and reason is Reason.OTHER_PROCESS)
-        return next(
-            (Limit(each.reason, site.where) for site in sites for each in channels_of(site) if each.reason), None
-        )
+        return _shortage(stop) if reason is Reason.OTHER_PROCESS else None
 
     def _beyond_full_rate(self, kernel: str) -> str:
         steps, units = Counter[str](), self._schedule.units
@@ -270,6 +275,12 @@ class Evidence:
         ):
             return "The rest goes on waiting, as the kernels work one after the other. Let them overlap."
         return AT_FULL_RATE
+
+
+def _shortage(stop: Stop) -> Limit | None:
+    """What an internal channel says of those who wait for it: one at this station, or else in its pipeline."""
+    sites = (site for site in (*stop.station.sites, *stop.pipeline.sites) if isinstance(site, Internal))
+    return next((Limit(each.reason, site.where) for site in sites for each in channels_of(site) if each.reason), None)
 
 
 def longest_dependence(pipeline: Pipeline, station: int | None = None) -> Limit | None:
