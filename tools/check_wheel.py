@@ -30,6 +30,18 @@ ROUTES = ("wheel", "git")
 PATIENCE_SECONDS = 900
 
 KERNEL = "__kernel void fill(__global int *out, int n) { for (int i = 0; i < n; i++) out[i] = i; }\n"
+BENCH = """#include <ap_int.h>
+#include <hls_stream.h>
+#include <cstdio>
+void store_and_forward(hls::stream<ap_uint<64>> &out);
+int main() {
+    hls::stream<ap_uint<64>> out;
+    store_and_forward(out);
+    int words = 0;
+    for (; !out.empty(); words++) out.read();
+    std::printf("%d words came out\\n", words);
+}
+"""
 
 
 class Failure(Exception):
@@ -52,6 +64,7 @@ CASES_WITHOUT_EXTRAS = (
     Case("doctor", r"MISSING +pyserial"),
     Case("examples link", "link.py", ("link.py",)),
     Case("run link.py --json r.json --html r.html --trace t.json", "Stall%", ("r.json", "r.html", "t.json")),
+    Case("compare r.json r.json --html c.html", "cycles", ("c.html",)),
     Case("run link -D n=8 --save data", "Stall%", ("data/received.npy",)),
     Case("run producer_consumer -D queues=1", "handoff", status=1),
     Case("run producer_consumer --engine verilator --json -", r'"verdict": "finished"'),
@@ -113,6 +126,7 @@ class Installation:
         self._venv, self._work, self._port = root / "venv", root / "my work", port
         self._work.mkdir(parents=True)
         (self._work / "fill.cl").write_text(KERNEL)
+        (self._work / "bench.cpp").write_text(BENCH)
         # The venv is not activated, and no other may lend it a program.
         folders = [each for each in os.get_exec_path() if not Path(each).parent.joinpath("pyvenv.cfg").exists()]
         self._environment = {
@@ -129,6 +143,9 @@ class Installation:
         pinned = ("--constraint", CHECKOUT / "requirements.lock")
         python = self._venv / "bin" / "python"
         call(python, "-m", "pip", action, *pinned, *arguments, cwd=self._work, env=self._environment)
+
+    def build_host(self, source: str) -> None:
+        call("cc", "-g", source, "-o", "host", "-lOpenCL", cwd=self._work)
 
     def check(self, case: Case) -> str:
         """Counts a failure and goes on, so that one run shows them all. Returns the output."""
@@ -185,6 +202,11 @@ def check_commands(installation: Installation, *, bitstream: bool) -> None:
         copy = f"copies/{example}{'.py' if (CHECKOUT / 'examples' / f'{example}.py').exists() else '.cfg'}"
         installation.check(Case(f"examples {example} -o copies", "Wrote", (copy,)))
         installation.check(Case(f"run {copy} --json -", r'"verdict": "finished"'))
+    installation.build_host("copies/producer_consumer.c")
+    installation.check(Case("run copies/producer_consumer.cl -- ./host", "Finished in"))
+    installation.check(
+        Case("run copies/store_and_forward.cpp --top store_and_forward --testbench bench.cpp", "43200 words came out")
+    )
     # As `doctor` advises: pip keeps the installed copy, and adds what its extras need.
     installation.pip("install", "--no-compile", "stallscope[board,synth]")
     for case in [*CASES_WITH_EXTRAS, *[BITSTREAM] * bitstream]:

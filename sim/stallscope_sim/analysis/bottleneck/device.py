@@ -14,9 +14,10 @@ from stallscope_sim.engine.result import Result
 
 from .banks import bank_name
 from .device_path import DevicePath
-from .evidence import Evidence
+from .evidence import finding_of
 from .finding import Finding, Limitation
 from .suspects import Suspects
+from .totals import PathTotals
 
 _LATE, _MOST_RIVALS = 0.25, 64
 """A kernel that ends in this last share of another's run may keep that run's relief from gaining."""
@@ -78,7 +79,7 @@ class Device:
             return None
         first = blame.suspects[0]
         cycles = suspects.steps if first.limitation is Limitation.STEP_COUNT else blame.gain
-        return Evidence(self._observed, self._path, self._result, banks).finding(blame), cycles
+        return finding_of(blame.suspects, PathTotals(self._observed, self._path, self._result), banks), cycles
 
     def _cycle(self, us: float) -> int:
         return round(us * self._result.clock_mhz)

@@ -11,8 +11,8 @@ from stallscope.design.values import Value, reachable
 from stallscope.schedule import UNBOUNDED
 from stallscope_sim.simulation import Simulation
 
-from .evidence import longest_dependence
 from .finding import Limitation, Suspect, listed
+from .kernel_evidence import longest_dependence
 from .program_edits import with_banks, with_links, with_statements, without_host_computing
 
 NEEDS_REWRITE = "only a change to the kernel's code would make it faster"

@@ -10,9 +10,9 @@ from stallscope_sim.host.threads import COMPUTING, ENQUEUEING
 from stallscope_sim.simulation import Simulation
 
 from .device import Device
-from .evidence import AT_FULL_RATE
 from .finding import Finding, Limitation, Suspect, listed, share_of_run
 from .host_path import LAUNCHING, TRANSFERRING, host_path
+from .kernel_evidence import AT_FULL_RATE
 
 _NEARLY_ALL, _WORTH_NAMING = 0.9, 0.05
 _LOSSES = {

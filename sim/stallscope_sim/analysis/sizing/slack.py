@@ -28,10 +28,6 @@ class Delayer:
     most: int
     """The depth with which it delays nothing."""
 
-    @property
-    def saving(self) -> int:
-        return (self.most - self.least) * self.bits
-
 
 class Slack:
     def __init__(self, graph: Graph, space: Space, lowest: Depths, within: int) -> None:
