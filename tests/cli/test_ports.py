@@ -143,3 +143,19 @@ def test_the_packet_filter_passes_the_packets_that_are_not_blocked():
     kept = np.unpackbits(sent["keep"].copy().view(np.uint8), bitorder="little").astype(bool)
     assert (sent["data"].ravel()[kept] == np.concatenate(passed)).all()
     assert stallscope_sim.run(packet_filter.design(depth=0), engine="model").channels[0].dropped
+
+
+@pytest.mark.parametrize(
+    ("options", "port", "words"),
+    [("--arrivals rx=4/100", "rx", "words to arrive"), ("--ready tx=100000000", "tx", "sink to be ready")],
+)
+def test_a_slow_neighbour_is_the_bottleneck(options, port, words, run_json, files):
+    result = run_json("io.cl", "--arg", "rx=12", "--explain", *options.split())
+    found = result["bottleneck"]
+    assert (found["kind"], found["name"]) == ("link", port) and words in found["reason"]
+    assert found["relief"]["cycles"] < result["cycles"] / 4
+
+
+def test_a_jitter_says_that_it_loses_nothing(run_json, design_file):
+    result = run_json(design_file(MAC), "--seed", "1")
+    assert not result["channels"][0]["dropped"] and [each["code"] for each in result["warnings"]] == ["not-modelled"]

@@ -126,6 +126,9 @@ class Simulation:
             raise StallscopeError(no_such("engine", str(engine), ENGINES))
         if seed is not None:
             seed = whole_number(seed, "seed", least=0)
+            for port in (plan.channel for plan in self.schedule.channels if plan.is_lossy):
+                message = f"under a jitter, the source of {port.name!r} waits: for its losses, run without a seed"
+                self._notices.append(Notice("not-modelled", message, port.where))
         self._defers_values &= not keep_data
 
         def model(*, defers: bool = False) -> Engine:

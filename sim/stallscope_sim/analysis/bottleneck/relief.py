@@ -3,6 +3,7 @@
 from stallscope.design.errors import StallscopeError
 from stallscope.schedule.plan import Schedule
 from stallscope_sim.engine.result import Relief, Result, Thing
+from stallscope_sim.engine.wording import counted
 from stallscope_sim.simulation import Simulation
 
 from .finding import Finding, Limitation
@@ -41,6 +42,8 @@ def measure_relief(simulation: Simulation, result: Result, finding: Finding, see
     if finding.suspects[0].limitation is Limitation.DEPTH:
         fill = max(channel.max_fill for channel in after.channels if channel.name in changed.depths)
         change += f" (the fill reaches {fill:,}; `stallscope size --goal rate` finds the least depth)"
+    if any(channel.dropped for channel in (*result.channels, *after.channels)):
+        change += f" (which loses {counted(sum(channel.dropped for channel in after.channels), 'word')})"
     following = find_bottleneck(relieved, after)
     named = following.bottleneck if following else None
     return Relief(change, after.cycles, Thing(named.kind, named.name, named.unit) if named else None)

@@ -50,7 +50,9 @@ def _without(
 
     match limitation:
         case Limitation.LINK_RATE:
-            unlimited = {channel: replace(link, gbit_per_s=None) for channel, link in links.items()}
+            unlimited = {
+                channel: replace(link, gbit_per_s=None, arrivals=None, ready=None) for channel, link in links.items()
+            }
             return RelievedDesign(f"{named} at a word every cycle", with_links(program, unlimited))
         case Limitation.LINK_LATENCY:
             instant = {channel: replace(link, latency_ns=0) for channel, link in links.items()}

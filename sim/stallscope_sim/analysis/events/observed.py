@@ -61,6 +61,10 @@ class Observed:
         self._is_open[events.firsts[events.first_launch_row] : events.count] = True
         self.given = np.where(self._is_open, self.cycles, UNREACHED)
         """The cycles of launches, and of events that waited for something before their window."""
+        # A port's word may wait for nothing but room. With that relieved, the words after it must still be reached.
+        ports = events.transfers[events.stops_of_rows[events.rows[events.transfers]] == NONE]
+        starts = np.array([each.start for each in events.windows])[events.window_numbers[ports]]
+        self.given[ports] = np.maximum(self.given[ports], starts)
         is_idle, is_vain = self._steps_without_transfers()
         own = self.edges.reasons < Reason.DATA
         self.edges.weights[is_vain[self.edges.targets] & own] = 0
@@ -100,7 +104,9 @@ class Observed:
         """A link's credit has run out, or what is outside a port is not ready."""
         events, ends = self.events, self.events.ends_of_rows
         is_port = (ends != NONE) & (events.stops_of_rows == NONE)
-        is_slow = np.array([*(plan.rate < 1 for plan in events.schedule.channels), False])[ends // 2]
+        is_slow = np.array([*(plan.rate < 1 or bool(plan.ready) for plan in events.schedule.channels), False])[
+            ends // 2
+        ]
         nodes = self._open_transfers(is_port | (is_slow & (ends % 2 == 0)))
         nodes = nodes[is_port[events.rows[nodes]] | (self._stalls[nodes] > 0)]
         rows = events.rows[nodes]
