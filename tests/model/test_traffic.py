@@ -5,6 +5,7 @@ import random
 import pytest
 
 import stallscope as ss
+from stallscope_sim.model import Model
 from stallscope_sim.model.emit.numbers import NEVER
 from tests.model.skipping.comparing import eager, never, watch
 from tests.support.observing import on_both, on_gateware, on_model, schedule_of
@@ -54,6 +55,15 @@ def test_a_source_waits_in_strict_order_and_under_jitter():
 def test_a_poller_that_waits_for_a_late_word_is_no_livelock():
     seen = on_model(relay(2, arrivals=[0, 300_000], polls=True), most_cycles=300_010)
     assert seen.outputs["tx"] == [0, 1]
+
+
+def test_draining_a_slow_sink_leaves_the_record_of_the_run_alone():
+    model = Model(relay(9, ready=[0, 0, 1]))
+    model.keep_windows(0)
+    model.advance(5, stop_when_quiet=False)
+    windows = model.windows()
+    model.advance(40, stop_when_quiet=False)
+    assert [(each.start, each.end) for each in windows] == [(0, 5)]
 
 
 def agrees_with_gateware(seed):

@@ -46,7 +46,8 @@ class Recorder:
         if self._header[_END] < self._state[self._program.cycle]:
             self._open(0)
             self._close()
-        return self._windows
+        # The model may run on to drain its ports, and so open a window that is no part of the run.
+        return list(self._windows)
 
     def wants(self, cycle: int) -> bool:
         """Whether a window should start by this cycle. They are spaced by a share of the run so far."""
