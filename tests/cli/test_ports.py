@@ -9,6 +9,9 @@ import pytest
 
 import stallscope_sim
 from examples import packet_filter
+from stallscope.builder import finalize
+from stallscope_sim.analysis.blocks.bottleneck import bottleneck_of
+from stallscope_sim.simulation import Simulation
 
 MAC = """
 def design(depth=0):
@@ -159,3 +162,8 @@ def test_a_slow_neighbour_is_the_bottleneck(options, port, words, run_json, file
 def test_a_jitter_says_that_it_loses_nothing(run_json, design_file):
     result = run_json(design_file(MAC), "--seed", "1")
     assert not result["channels"][0]["dropped"] and [each["code"] for each in result["warnings"]] == ["not-modelled"]
+
+
+def test_the_search_among_blocks_blames_no_sink_while_the_source_is_at_its_full_rate():
+    simulation = Simulation(finalize(packet_filter.design()), values=False)
+    assert bottleneck_of(simulation.schedule, simulation.rerun(), has_host=False).name == "rx"

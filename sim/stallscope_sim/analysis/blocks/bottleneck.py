@@ -79,7 +79,9 @@ class _Walk:
             plan = self._plans[site.target]
             other = plan.writer if site.op == "read" else plan.reader
             if other is None or self._is_saturated(plan, site):
-                return self._link(plan, site)
+                # A sink's pauses cost no time if a link has run at its full rate all the same.
+                full = next((each for each in (site, *self.moved) if self._is_saturated_at(each)), site)
+                return self._link(self._plans[full.target], full)
             if other in path:
                 return self._round_trip(list(path.values())[list(path).index(other) :])
             unit = other
@@ -116,6 +118,9 @@ class _Walk:
     def _is_saturated(self, plan: ChannelPlan, site: SiteProfile) -> bool:
         words = sum(each.transfers for each in self._ends[site.op, site.target])
         return bool(plan.channel.link) and plan.rate < 1 and words >= _SATURATED * plan.rate * self.cycles
+
+    def _is_saturated_at(self, site: SiteProfile) -> bool:
+        return site.op in _OPS and self._is_saturated(self._plans[site.target], site)
 
     def _name(self, unit: int) -> str:
         return unit_name(self._schedule.units[unit].kernel, self._schedule.units[unit].number)
