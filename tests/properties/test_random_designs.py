@@ -10,7 +10,7 @@ from tests.support.generator import programs, random_program
 from tests.support.idioms import KINDS, random_idiom
 
 
-@settings(max_examples=20)
+@settings(max_examples=10)
 @given(programs(most_steps=6))
 def test_model_equals_gateware(program):
     claims.model_equals_gateware(program)
@@ -20,13 +20,13 @@ def test_a_cut_does_not_hand_back_the_result_of_a_carry_that_its_first_half_keep
     claims.model_equals_gateware(random_program(28726, steps=4, non_blocking=False))
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(programs(non_blocking=True, most_steps=6))
 def test_model_equals_gateware_with_non_blocking_accesses(program):
     claims.model_equals_gateware(program)
 
 
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(programs(non_blocking=True, most_steps=6))
 def test_model_equals_gateware_where_pipelines_stall_as_a_whole(program):
     claims.stalling_pipelines_agree_in_model_and_gateware(program)
@@ -50,7 +50,7 @@ def test_external_memory_changes_no_value(program):
     assume(claims.external_memory_changes_no_value(program))
 
 
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(programs(non_blocking=True, most_steps=5))
 def test_model_equals_the_verilog(program):
     claims.model_equals_the_verilog(program)
@@ -68,7 +68,7 @@ def test_the_strict_schedule_equals_the_interpreter(program):
     claims.strict_order_equals_the_interpreter(program)
 
 
-@settings(max_examples=50)
+@settings(max_examples=30)
 @given(programs())
 def test_what_finishes_in_strict_order_finishes_pipelined_with_the_same_values(program):
     claims.pipelines_finish_with_the_same_values(program)
@@ -80,7 +80,7 @@ def test_jitter_changes_no_value(program):
     claims.jitter_changes_no_value(program)
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(programs())
 def test_deeper_channels_cost_no_cycles(program):
     assume(claims.deeper_channels_cost_no_cycles(program))

@@ -14,7 +14,7 @@ from .finding import Finding, Limitation, Suspect, listed, share_of_run
 from .host_path import LAUNCHING, TRANSFERRING, host_path
 from .kernel_evidence import AT_FULL_RATE
 
-_NEARLY_ALL, _WORTH_NAMING = 0.9, 0.05
+_MOST, _SLIGHT, _WORTH_NAMING = 0.7, 0.1, 0.05
 _LOSSES = {
     Limitation.LAUNCH_COST: "starting kernels",
     Limitation.DMA: "transfers",
@@ -46,9 +46,10 @@ def find_bottleneck(simulation: Simulation, result: Result) -> Finding | None:
         return None
     finding, cycles = max(shares, key=lambda share: share[1])
     all_at_full_rate = len(finding.suspects) > 1 and finding.suspects[0].limitation is Limitation.STEP_COUNT
-    if all_at_full_rate and cycles >= _NEARLY_ALL * recorded.cycles:
-        return None
     others = [share for share in shares if share[0] is not finding]
+    on_host = sum(share for _, share in others)
+    if all_at_full_rate and cycles >= _MOST * recorded.cycles and on_host < _SLIGHT * recorded.cycles:
+        return None
     return _noting_the_hosts_part(_noting_no_overlap(finding, recorded), others, simulation, recorded)
 
 
@@ -81,12 +82,14 @@ def _noting_the_hosts_part(
 ) -> Finding:
     """A kernel at full rate is not all that could be improved if time also goes on the host or its driver."""
     lost = {what: sum(n for each, n in others if each.suspects[0].limitation is kind) for kind, what in _LOSSES.items()}
-    held = (sum(us for why, us in each.idle_us.items() if _is_quirks(why)) for each in result.timeline.usage)
-    lost["commands that a quirk holds back"] = max(held, default=0) * result.clock_mhz
     parts = [f"{what} ({share_of_run(n, result)})" for what, n in lost.items() if n >= _WORTH_NAMING * result.cycles]
     reason = finding.bottleneck.reason
     if parts:
         reason = f"{reason.removesuffix(' ' + AT_FULL_RATE)} Time also goes on {listed(parts)}."
+    idle = (sum(us for why, us in each.idle_us.items() if _is_quirks(why)) for each in result.timeline.usage)
+    if (held := max(idle, default=0) * result.clock_mhz) >= _WORTH_NAMING * result.cycles:
+        share = share_of_run(held, result)
+        reason = f"{reason.removesuffix(' ' + AT_FULL_RATE)} Meanwhile a quirk holds back commands for {share}."
     has_maps = any(command.kind == "map" for command in result.commands)
     if has_maps and Quirk.MAP_WHOLE_BUFFER in simulation.runtime.quirks and "transfers" in reason:
         reason += " Each map and unmap moves its whole buffer (map-whole-buffer): read or write just the part."
