@@ -6,7 +6,7 @@ import pytest
 import stallscope as ss
 import stallscope_sim
 from stallscope_sim.cli import main
-from stallscope_sim.simulation import runner
+from stallscope_sim.simulation import executor
 
 TRIPLES = [3 * i for i in range(20)]
 
@@ -115,7 +115,7 @@ def test_max_cycles_holds_while_it_works():
 
 
 def test_work_that_is_cut_off_is_warned_of(monkeypatch):
-    monkeypatch.setattr(runner, "MODEL_PATIENCE", 100)
+    monkeypatch.setattr(executor, "MODEL_PATIENCE", 100)
     assert "unsettled" in [each.code for each in stallscope_sim.run(service(delay=1000)).warnings]
 
 

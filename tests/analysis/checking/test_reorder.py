@@ -82,6 +82,11 @@ def test_a_swap_that_is_harmless_gets_no_warning():
     assert not reorders(exchange())
 
 
+def test_a_swap_whose_run_is_given_up_is_warned_of(monkeypatch):
+    monkeypatch.setattr(reorder, "_MOST_SLOWDOWN", 0.002)
+    assert {notice.code for notice in reorders(exchange())} == {"reorder-untried"}
+
+
 def test_a_dependence_through_an_array_orders_two_accesses(monkeypatch):
     monkeypatch.setattr(reorder, "MOST_SWAPS", 0)
     assert not reorders(exchange(through_array=True))

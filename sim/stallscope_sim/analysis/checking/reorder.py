@@ -7,6 +7,7 @@ from itertools import product
 
 from stallscope.design.errors import Notice, StallscopeError
 from stallscope.design.network import Kernel
+from stallscope_sim.engine.result import Verdict
 from stallscope_sim.simulation import Simulation
 from stallscope_sim.simulation.overtaking import channels_on_cycles, channels_on_rings
 
@@ -14,7 +15,7 @@ from .swaps import SourceAccess, swapped, unfenced_runs
 
 # Each swap compiles the model anew.
 MOST_SWAPS = 32
-# A swap that neither finishes nor hangs in so many times the cycles of the unswapped run is given up, with no warning.
+# A swap that neither finishes nor hangs in so many times the cycles of the unswapped run is given up.
 _MOST_SLOWDOWN = 64
 
 
@@ -37,7 +38,10 @@ def reorder_warnings(simulation: Simulation, strict_cycles: int) -> Iterator[Not
                     yield _untried(kernel, second)
                     return
                 tried += 1
-                if _hangs(simulation, changed, _MOST_SLOWDOWN * (strict_cycles + 1000)):
+                verdict = _verdict(simulation, changed, round(_MOST_SLOWDOWN * (strict_cycles + 1000)))
+                if verdict == "limit":
+                    yield _undecided(kernel, first, second)
+                elif verdict != "finished":
                     fenced[kernel].add(second)
                     yield _warning(kernel, first, second)
 
@@ -51,13 +55,13 @@ def _pairs(run: tuple[SourceAccess, ...], fenced: set[SourceAccess]) -> Iterator
             yield run[earlier], second
 
 
-def _hangs(simulation: Simulation, changed: Kernel, max_cycles: int) -> bool:
+def _verdict(simulation: Simulation, changed: Kernel, max_cycles: int) -> Verdict:
     network = simulation.program.network
     kernels = tuple(changed if kernel.name == changed.name else kernel for kernel in network.kernels)
     try:
-        return simulation.rerun_rearranged(replace(network, kernels=kernels), max_cycles=max_cycles).hang is not None
+        return simulation.rerun_rearranged(replace(network, kernels=kernels), max_cycles=max_cycles).verdict
     except StallscopeError:
-        return False  # Non-blocking accesses may give other values in this order, which is no hang.
+        return "finished"  # Non-blocking accesses may give other values in this order, which is no hang.
 
 
 def _warning(kernel: Kernel, first: SourceAccess, second: SourceAccess) -> Notice:
@@ -72,6 +76,14 @@ def _warning(kernel: Kernel, first: SourceAccess, second: SourceAccess) -> Notic
         f"and the design then hangs in strict order; put {kernel.language.channel_fence} {place}"
     )
     return Notice("reorder", message, second.where)
+
+
+def _undecided(kernel: Kernel, first: SourceAccess, second: SourceAccess) -> Notice:
+    message = (
+        f"with this {second.op} of {second.name} swapped with the {first.op} of {first.name}, a run reached its limit "
+        f"on cycles with no verdict; put {kernel.language.channel_fence} between them if their order matters"
+    )
+    return Notice("reorder-untried", message, second.where)
 
 
 def _untried(kernel: Kernel, access: SourceAccess) -> Notice:
