@@ -56,7 +56,26 @@ def test_a_histogram_in_global_memory_waits_for_each_store():
 
     (pipeline,), seen = run(d)
     assert seen.buffers["bins"] == [4, 2, 1, 3]
-    assert pipeline.ii == LATENCY + 2 and "'bins'" in pipeline.limit.reason
+    assert pipeline.ii == LATENCY + 2
+    assert pipeline.limit.reason == "a load may need what the step before stored to 'bins'"
+
+
+def test_a_dependence_between_two_lines_names_the_one_that_waits():
+    d, rx, tx = with_ports(KEYS)
+    bins = d.buffer("bins", ss.i32, 4)
+
+    @d.kernel
+    def k():
+        for _ in range(10):
+            key = rx.read()
+            before = bins[key]
+            bins[key] = before + 1
+        tx.write(0)
+
+    (pipeline,), _ = run(d)
+    load, store = pipeline.where.line + 2, pipeline.where.line + 3
+    assert pipeline.limit.where.line == store
+    assert pipeline.limit.reason == f"line {load} may need what the step before stored to 'bins'"
 
 
 @pytest.mark.parametrize(("offset", "waits"), [(0, False), (1, False), (-1, True), (-3, True)])

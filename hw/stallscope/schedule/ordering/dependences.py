@@ -58,8 +58,10 @@ def memory_dependence(step: Step, holder: Effect, older: Placed, younger: Placed
     memory, other = older.access.statement.memory, younger.access.statement.memory
     which = "the step before" if overlap.distance == 1 else f"the step {overlap.distance} before"
     verb = "loaded from" if isinstance(older.statement, Load) else "stored to"
-    need = "need" if isinstance(younger.statement, Load) else "overwrite"
-    reason = f"line {younger.action.where.line} may {need} what {which} {verb} '{memory.name}'"
+    access, need = ("a load", "need") if isinstance(younger.statement, Load) else ("a store", "overwrite")
+    # Reports put the limit's own line before the reason.
+    subject = access if younger.action.where == older.action.where else f"line {younger.action.where.line}"
+    reason = f"{subject} may {need} what {which} {verb} '{memory.name}'"
     if other is not memory:
         reason += f", which may be the same buffer as '{other.name}' unless both are `restrict`"
     every_step_waits = younger.inner and not overlap.between_runs
