@@ -1,7 +1,7 @@
 """A whole design as plain, immutable data."""
 
 import enum
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from .blocks import Block, VerilogModule
@@ -85,7 +85,7 @@ class Kernel:
     """Beyond so many, a launch's sizes must be 1."""
     sees_groups: bool = True
     """It could tell how its work-items are grouped."""
-    language: Language = Language()
+    language: Language = field(default=Language(), metadata={"printed": False})
     compiler: Compiler = NATIVE
     pipe_positions: tuple[int, ...] = ()
     """Where its source lists pipes among the parameters. They are channels, so `parameters` leaves them out."""
@@ -123,7 +123,7 @@ class Network:
     buffers: tuple[Buffer, ...]
     kernels: tuple[Kernel, ...]
     notices: tuple[Notice, ...] = ()
-    starts: tuple[Start, ...] | None = None
+    starts: tuple[Start, ...] | None = field(default=None, metadata={"printed": False})
     """With None and no host, every kernel that is not autorun starts."""
 
     @property

@@ -43,7 +43,7 @@ class Channel:
     depth: int
     where: Source
     link: Link | None = None
-    data: Words | None = None
+    data: Words | None = field(default=None, metadata={"printed": False})
     """What an input port offers in a run."""
     array: str | None = None
     """The name of the channel array that this is a member of."""
@@ -78,7 +78,7 @@ class Buffer:
     bank: int | str | None
     """A number, the name of a memory beside the board's default one, or None to leave it to the schedule."""
     where: Source
-    data: Words | None = None
+    data: Words | None = field(default=None, metadata={"printed": False})
     is_pool: bool = False
     """A host program's buffers are allocated in it, from its start on. Most of it may never be used."""
     is_on_chip: bool = False

@@ -7,7 +7,7 @@ from .errors import Source, StallscopeError
 from .padding import is_padding
 from .resources import Sideband
 from .spelling import no_such
-from .types import Int, Struct, Type, member_offset
+from .types import Int, Struct, Type, byte_size, member_offset
 
 SIDEBANDS = ("tlast", "tkeep", "tstrb", "tuser", "tid", "tdest")
 _BIT_FOR_EACH_BYTE = ("tkeep", "tstrb")
@@ -26,7 +26,7 @@ class StreamSignal:
 
     @property
     def size(self) -> int:
-        return -(-self.type.bits // 8)
+        return byte_size(self.type)
 
 
 def stream_signals(type: Type, sideband: Sideband) -> tuple[StreamSignal, ...]:

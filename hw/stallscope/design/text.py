@@ -6,6 +6,7 @@
 
 The printer goes by the fields of dataclasses, and prints each that is not at its default. So it needs no change
 for a new statement or field, and equal texts stand for equal hardware. docs/loops.md explains the notation.
+A field that is no part of the hardware, such as the data of a run, is left out by `metadata={"printed": False}`.
 """
 
 import enum
@@ -15,7 +16,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import MISSING, fields, is_dataclass
+from dataclasses import MISSING, fields
 from functools import cache
 from itertools import takewhile
 from numbers import Number
@@ -25,15 +26,13 @@ import numpy as np
 
 from .compiler import Compiler
 from .errors import Source
-from .network import Kernel, Network
-from .resources import Buffer, Channel
+from .folding import number_of
 from .statements import RESULTS, Effect, Loop, outputs_of
+from .structure import field_names
 from .types import Float, Type
 from .values import Op, Value, reachable
 
 _PLAIN_NAME = re.compile(r"[\w.\[\]-]+", re.ASCII)
-_LEFT_OUT = {Network: "starts", Buffer: "data", Channel: "data", Kernel: "language"}
-"""What a run is given and how messages are worded, which are no part of the hardware."""
 _Fields = dict[str, Any]
 
 
@@ -230,12 +229,7 @@ class Printer:
 
 
 def _is_node(item: Any) -> bool:
-    return _is_node_class(item.__class__)
-
-
-@cache
-def _is_node_class(kind: Any) -> bool:
-    return kind.__eq__ is object.__eq__ and is_dataclass(kind)
+    return field_names(item.__class__) is not None
 
 
 @cache
@@ -254,7 +248,7 @@ def _stated_fields(record: Any) -> _Fields:
             is_implied = content is None or (isinstance(content, tuple | list | dict | frozenset) and not content)
         else:
             is_implied = type(content) is type(field.default) and content == field.default
-        if not is_implied and _LEFT_OUT.get(type(record)) != field.name:
+        if not is_implied:
             stated[field.name] = content
     return stated
 
@@ -262,8 +256,7 @@ def _stated_fields(record: Any) -> _Fields:
 def _number(constant: Value) -> str:
     if not isinstance(constant.type, Float):
         return str(int(constant.detail))
-    size = constant.type.bits // 8
-    number = np.frombuffer(constant.detail.to_bytes(size, "little"), f"<f{size}")[0]
+    number = number_of(constant)
     return f"nan({constant.detail:#x})" if np.isnan(number) else str(number)
 
 
