@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from warnings import warn as _warn
 
 from .builder import Design
-from .builder.design import gateware_network as _gateware_network
+from .builder.program import gateware_network as _gateware_network
 from .builder.runtime import Runtime
 from .builder.verilog import Verilog
 from .design.errors import StallscopeError

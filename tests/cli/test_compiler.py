@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 import stallscope as ss
-from stallscope.builder.design import finalize, gateware_network
+from stallscope.builder.program import finalize, gateware_network
 from stallscope.design.compiler import NATIVE, Operator
 from stallscope_sim.cli import options
 

@@ -50,7 +50,8 @@ def _channels_on_cycles(network: Network) -> set[Channel]:
 def _stretches(body: Statements) -> Iterator[list[Statement]]:
     """The runs of statements that no loop and no fence parts, in this body and not in its loops."""
     for parts, run in groupby(body, lambda each: isinstance(each, Loop) or orders(each, Fenced.CHANNELS)):
-        yield from [] if parts else [list(run)]
+        if not parts:
+            yield list(run)
 
 
 def _blocks(kernel: Kernel) -> Iterator[Statements]:

@@ -3,18 +3,17 @@
 import copy
 import inspect
 import os
-import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from types import FunctionType
 from typing import Any, TypeVar, overload
 
 from stallscope.design import limits
 from stallscope.design.blocks import MOST_QUIET_CYCLES, QUIET_CYCLES
-from stallscope.design.compiler import NATIVE, compiler_named
+from stallscope.design.compiler import compiler_named
 from stallscope.design.errors import Source, StallscopeError
-from stallscope.design.network import Kernel, Network, Start
-from stallscope.design.resources import Banks, Channel, Link, Words
+from stallscope.design.network import Kernel, Start
+from stallscope.design.resources import Banks, Channel, Words
 from stallscope.design.sidebands import checked_sideband
 from stallscope.frontend.python import compile_kernel, ir_type
 from stallscope.frontend.python.caller import blaming, caller, callers_locals
@@ -26,12 +25,12 @@ from stallscope.frontend.reports.sources import covers, uncovered_error
 
 from .blocks import block_kernel, with_stand_in
 from .boards import board_named
-from .compilers import compiling_with, options_in_force
+from .compilers import options_in_force
 from .data import as_words
 from .kernel_files import base_folder, kernel_file_path, read_kernel_file
 from .parts import Parts
 from .runtime import Runtime
-from .traffic import with_traffic
+from .traffic import checked_link, with_traffic
 
 
 class _Unstated(int):
@@ -128,7 +127,7 @@ class Design:
         where, of = caller(), f"of link '{name}'"
         self._parts.check_resource_name(name, "a link", where)
         element = ir_type(type)
-        wire = self._wire(gbit_per_s, latency_ns, pad_to_bits, of, where)
+        wire = checked_link(gbit_per_s, latency_ns, pad_to_bits, self._parts.clock_mhz, of, where)
         wire = with_traffic(wire, lossy, arrivals, ready, of, where)
         if sideband is not None:
             wire = replace(wire, sideband=checked_sideband(element, sideband, f"sideband {of}", where))
@@ -187,7 +186,7 @@ class Design:
         Data in place of `out_io` feeds a port, and None leaves an end open. The options of a port are those of `link`.
         """
         where = caller()
-        wire = self._wire(gbit_per_s, latency_ns, pad_to_bits, "of this connection", where)
+        wire = checked_link(gbit_per_s, latency_ns, pad_to_bits, self._parts.clock_mhz, "of this connection", where)
         wire, fields = with_traffic(wire, lossy, arrivals, ready, "of this connection", where), copy.copy(sideband)
         with blaming(where):
             self._file_step(lambda design: design._parts.io.connect(out_io, in_io, wire, fields, where))
@@ -285,18 +284,6 @@ class Design:
         if self._options.report and not any(self._files.values()):
             raise uncovered_error(self._options.report, self._files)
 
-    def _wire(
-        self, gbit_per_s: float | None, latency_ns: float, pad_to_bits: int | None, of: str, where: Source
-    ) -> Link:
-        if gbit_per_s is not None:
-            gbit_per_s = limits.checked_quantity(gbit_per_s, f"gbit_per_s {of}", where)
-        latency_ns = limits.checked_quantity(latency_ns, f"latency_ns {of}", where, may_be_zero=True)
-        if latency_ns > (most_ns := limits.DEPTH * 1000 / self._parts.clock_mhz):
-            raise StallscopeError(f"latency_ns {of} is {latency_ns}: give at most {int(most_ns):,}", where)
-        if pad_to_bits is not None:
-            pad_to_bits = limits.checked_count(pad_to_bits, f"pad_to_bits {of}", 1, limits.WORD_BITS, where)
-        return Link(gbit_per_s, latency_ns, pad_to_bits)
-
     def _add_channels(self, name: str, channels: list[Channel], where: Source) -> list[ChannelHandle]:
         channels = [replace(channel, compiler=self._options.for_python()) for channel in channels]
         self._parts.add_channels(name, channels, where)
@@ -323,70 +310,3 @@ class Design:
 
 def _depth(name: str, depth: int, where: Source) -> int:
     return limits.checked_count(depth, f"the depth of channel '{name}'", 0, limits.DEPTH, where)
-
-
-@dataclass(frozen=True)
-class Program:
-    """A design's hardware, and the host that drives it."""
-
-    network: Network
-    runtime: Runtime
-    hosts: tuple[Callable[[Any], object], ...]
-    has_report: bool = False
-    has_preset_runtime: bool = False
-    has_host_program: bool = False
-    """Its hosts stand for a process, which allocates its own buffers."""
-    known_results: Mapping[str, Words] | None = None
-    """Its host repeats the calls of a test bench, which has been given these contents of ports and buffers."""
-
-    @property
-    def has_users_host(self) -> bool:
-        """A host of the user's own, and not the replay of a test bench."""
-        return bool(self.hosts) and self.known_results is None
-
-
-def finalize(design: Design) -> Program:
-    """Checks the design as it stands. It can still be added to, and finalized again."""
-    if not isinstance(design, Design):
-        raise StallscopeError(f"{design!r} is not an ss.Design: make one, and end design() with `return d`")
-    if design._unapplied:
-        raise StallscopeError("d.kernel(...) is not applied to a function: put `@` before it", design._unapplied[0])
-    with blaming(design._where):
-        if design._files or not design._has_host_program:
-            design._check_report_is_used()
-        network = design._parts.network(design._starts)
-        if not network.kernels and not design._hosts:
-            raise StallscopeError("the design has no kernel: add a function marked @d.kernel")
-    is_preset = design._preset is not None and design._runtime is design._preset.runtime
-    return Program(
-        network,
-        design._runtime,
-        tuple(design._hosts),
-        design._options.report is not None,
-        is_preset,
-        design._has_host_program,
-        design._known_results,
-    )
-
-
-def gateware_network(design: Design) -> Network:
-    """As `CompilerOptions.builds_gateware` would have made it. The OpenCL files are read again if that differs."""
-    network = finalize(design).network
-    if design._options.compiler or design._options.builds_gateware or not design._file_steps:
-        return network
-    with compiling_with(replace(design._options, builds_gateware=True)):
-        files = Design(network.clock_mhz, design._board)
-    for step in design._file_steps:
-        step(files)
-    native = finalize(files).network
-    for notice in native.notices:
-        if notice.code == "native-timing":
-            warnings.warn(f"{notice.where}: {notice.message}", stacklevel=4)
-    # A file's kernels share no channel with those of Python, so they can be exchanged alone.
-    kernels, channels = {each.name: each for each in native.kernels}, {each.name: each for each in native.channels}
-    kept = [each for each in network.channels if each.compiler.name == NATIVE.name or each.name in channels]
-    return replace(
-        network,
-        kernels=tuple(kernels.get(each.name, each) for each in network.kernels),
-        channels=tuple(({each.name: each for each in kept} | channels).values()),
-    )

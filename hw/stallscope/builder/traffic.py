@@ -1,4 +1,4 @@
-"""Checks what a user says of the traffic at a port: whether it can wait, when words arrive, and when they are taken."""
+"""Checks what a user says of a link: its rate and latency and, at a port, when words arrive and are taken."""
 
 from dataclasses import replace
 from typing import Any
@@ -9,6 +9,19 @@ from numpy.typing import NDArray
 from stallscope.design import limits
 from stallscope.design.errors import Source, StallscopeError
 from stallscope.design.resources import Link
+
+
+def checked_link(
+    gbit_per_s: float | None, latency_ns: float, pad_to_bits: int | None, clock_mhz: float, of: str, where: Source
+) -> Link:
+    if gbit_per_s is not None:
+        gbit_per_s = limits.checked_quantity(gbit_per_s, f"gbit_per_s {of}", where)
+    latency_ns = limits.checked_quantity(latency_ns, f"latency_ns {of}", where, may_be_zero=True)
+    if latency_ns > (most_ns := limits.DEPTH * 1000 / clock_mhz):
+        raise StallscopeError(f"latency_ns {of} is {latency_ns}: give at most {int(most_ns):,}", where)
+    if pad_to_bits is not None:
+        pad_to_bits = limits.checked_count(pad_to_bits, f"pad_to_bits {of}", 1, limits.WORD_BITS, where)
+    return Link(gbit_per_s, latency_ns, pad_to_bits)
 
 
 def with_traffic(link: Link, lossy: object, arrivals: object, ready: object, of: str, where: Source | None) -> Link:
