@@ -270,6 +270,10 @@ def walk(body: tuple[Statement, ...]) -> Iterator[Statement]:
             yield from walk(statement.body)
 
 
+def loops_in(body: tuple[Statement, ...]) -> list[Loop]:
+    return [each for each in walk(body) if isinstance(each, Loop)]
+
+
 def orders(statement: Statement, kinds: Fenced) -> bool:
     """Whether it is a fence for all of these kinds."""
     return isinstance(statement, Fence) and kinds in statement.orders

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from stallscope.design.errors import Notice
 from stallscope.design.network import Kernel
-from stallscope.design.statements import Effect, Loop, LoopKind, Read, Statement, Write, walk
+from stallscope.design.statements import Effect, Loop, LoopKind, Read, Statement, Write, loops_in
 
 from .pipeline import Pipeline
 
 
 def approximations(kernel: Kernel, pipelines: Sequence[Pipeline]) -> Iterator[Notice]:
-    loops = [each for body in dict.fromkeys(kernel.units) for each in walk(body) if isinstance(each, Loop)]
+    loops = [loop for body in dict.fromkeys(kernel.units) for loop in loops_in(body)]
     for loop in loops:
         if (contention := loop.contention) and kernel.compiler.arbitrates_ports:
             remedy = "give it more banks, or store to it in fewer places"

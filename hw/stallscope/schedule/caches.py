@@ -18,6 +18,7 @@ from stallscope.design.statements import (
     Statement,
     Store,
     Write,
+    loops_in,
     orders,
     walk,
 )
@@ -50,7 +51,7 @@ def with_caches(body: _Body, kernel: Kernel) -> _Body:
 
 def _may_be_handed_buffers(statements: list[Statement]) -> bool:
     """It has a global fence, and a way to hear from another kernel."""
-    return any(not isinstance(each, Loop) and orders(each, Fenced.GLOBAL) for each in statements) and any(
+    return any(orders(each, Fenced.GLOBAL) for each in statements) and any(
         isinstance(each, Read | Write | Atomic) or (isinstance(each, Load) and each.is_volatile) for each in statements
     )
 
@@ -61,7 +62,7 @@ class _Motions:
     def __init__(self, body: _Body) -> None:
         self._indices = Indices(body)
         self.loads = list(_loads_in(body, ()))
-        loops = [each for each in walk(body) if isinstance(each, Loop)]
+        loops = loops_in(body)
         self._carries = {carry.current: (loop, carry) for loop in loops for carry in loop.carries}
         self._groups = {loop for loop in loops if any(isinstance(each, NextGroup) for each in loop.body)}
         accesses = (each for each in walk(body) if isinstance(each, Load | Store))

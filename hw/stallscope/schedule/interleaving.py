@@ -8,13 +8,13 @@ from itertools import chain
 from stallscope.design.compiler import Compiler
 from stallscope.design.editing import edited_body
 from stallscope.design.errors import Source
-from stallscope.design.statements import Interleaving, Loop, LoopKind, Statement
+from stallscope.design.statements import Interleaving, Loop, LoopKind, Statement, loops_in
 from stallscope.design.values import reachable
 
 from .pipeline import Pipeline
 from .plan import MemoryPlan
 from .processes.divisions import has_threads
-from .processes.handing import defined_in, loops_in
+from .processes.handing import defined_in
 from .speculation import schedule_speculating
 from .units import ScheduledBody
 

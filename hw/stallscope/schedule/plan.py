@@ -14,7 +14,7 @@ from stallscope.design.errors import Notice, Source
 from stallscope.design.network import Kernel, Network
 from stallscope.design.processes import InternalChannel, Receive
 from stallscope.design.resources import Array, Buffer, Channel, Pointer, Words
-from stallscope.design.statements import Check, Load, Loop, Read, Store, Write, walk
+from stallscope.design.statements import Check, Load, Loop, Read, Store, Write, loops_in
 from stallscope.design.types import Type
 
 from .actions import GlobalAccess, Site, Variable
@@ -175,7 +175,7 @@ class UnitPlan:
         """Without the pipelines that only pass trips from one process to the next."""
         if len(self.processes) == 1:
             return self.pipelines
-        loops = (each for each in walk(self.kernel.units[self.number]) if isinstance(each, Loop))
+        loops = loops_in(self.kernel.units[self.number])
         innermost = {loop.where for loop in loops if not any(isinstance(each, Loop) for each in loop.body)}
         return tuple(
             pipeline
@@ -186,7 +186,7 @@ class UnitPlan:
     @cached_property
     def fused(self) -> dict[Source, tuple[Source, ...]]:
         """See `Loop.fused`."""
-        loops = (each for each in walk(self.kernel.units[self.number]) if isinstance(each, Loop))
+        loops = loops_in(self.kernel.units[self.number])
         return {loop.where: loop.fused for loop in loops if loop.fused}
 
     @cached_property
@@ -207,7 +207,7 @@ class UnitPlan:
         is so if it has a cache or an endless loop."""
         if any(load.words > 1 for pipeline in self.pipelines for load in pipeline.loads):
             return True
-        return any(isinstance(each, Loop) and each.again.equals(1) for each in walk(self.kernel.units[self.number]))
+        return any(loop.again.equals(1) for loop in loops_in(self.kernel.units[self.number]))
 
 
 @dataclass(frozen=True, eq=False)

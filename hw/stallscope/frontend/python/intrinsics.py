@@ -1,4 +1,4 @@
-"""Functions that only a kernel can call. The compiler knows them by identity and takes their signatures from here."""
+"""Functions that only a kernel can call. The compiler knows them by identity, and `calls` has what they do."""
 
 from collections.abc import Iterable
 from typing import Any

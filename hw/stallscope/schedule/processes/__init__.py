@@ -7,6 +7,7 @@ cut in two, again and again, and each half keeps the loops around the cut:
         for k: A       ->           for k: A                receive
         for k: B                    send                    for k: B
 
+- `splitting` tries the cuts. Start there.
 - `divisions` lists the places at which a cut gains.
 - `hazards` finds what the two sides share, and so whether the first must wait for the second.
 - `claims` gives each trip in flight a copy of its arrays, and bounds the trips in flight.

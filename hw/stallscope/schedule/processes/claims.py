@@ -9,7 +9,7 @@ from stallscope.design.errors import Source
 from stallscope.design.expressions import Expressions
 from stallscope.design.processes import InternalChannel, Process, Receive, Reserve, Role
 from stallscope.design.resources import Array
-from stallscope.design.statements import Load, Loop, LoopKind, Statement, Store, walk
+from stallscope.design.statements import Load, Loop, LoopKind, Statement, Store, loops_in, walk
 from stallscope.design.types import byte_size
 
 from .divisions import has_threads
@@ -31,7 +31,7 @@ def with_trips_bounded(make: Expressions, body: Process) -> Process:
         taken, release = claim(make, most, reason, loop.where)
         return replace(loop, body=(taken, *loop.body, replace(release, values=results)))
 
-    is_bounded = any(isinstance(each, Loop) and each.most_in_flight for each in walk(body))
+    is_bounded = any(loop.most_in_flight for loop in loops_in(body))
     return edited_body(body, bounded) if is_bounded else body
 
 
@@ -55,7 +55,7 @@ def with_copies(make: Expressions, loop: Loop, arrays: Collection[Array], compil
 def _copies(loop: Loop, arrays: Collection[Array], compiler: Compiler) -> int:
     if stated := [array.copies for array in arrays if array.copies]:
         return min(stated)
-    is_over_groups = any(isinstance(each, Loop) and each.kind is LoopKind.WORK_ITEMS for each in walk(loop.body))
+    is_over_groups = any(each.kind is LoopKind.WORK_ITEMS for each in loops_in(loop.body))
     if not has_threads(loop) or (is_over_groups and not loop.most_in_flight):
         return loop.most_in_flight or compiler.private_copies
     size = sum(array.count * byte_size(array.type) for array in arrays)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from stallscope.design.compiler import Compiler
 from stallscope.design.processes import Process, Receive
-from stallscope.design.statements import Atomic, Load, Loop, LoopKind, Statement, definitions_of, walk
+from stallscope.design.statements import Atomic, Load, Loop, LoopKind, Statement, definitions_of, loops_in, walk
 from stallscope.design.values import Value
 
-from .handing import behind, defined_in, is_slow, loops_in
+from .handing import behind, defined_in, is_slow
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable
 
 from stallscope.design.compiler import Compiler
 from stallscope.design.expressions import Expressions
-from stallscope.design.statements import Loop, Statement, definitions_of, uses_of, walk
+from stallscope.design.statements import Loop, Statement, definitions_of, loops_in, uses_of, walk
 from stallscope.design.types import Int
 from stallscope.design.values import Op, Value, reachable
 from stallscope.schedule.analysis.integers import Integers
@@ -16,7 +16,7 @@ def used_in(body: Iterable[Statement]) -> list[Value]:
 
 
 def defined_in(body: tuple[Statement, ...]) -> set[Value]:
-    currents = (carry.current for each in walk(body) if isinstance(each, Loop) for carry in each.carries)
+    currents = (carry.current for loop in loops_in(body) for carry in loop.carries)
     return {*currents, *(value for each in walk(body) for value in definitions_of(each))}
 
 
@@ -55,10 +55,6 @@ def behind(roots: Iterable[Value], loops: Iterable[Loop]) -> set[Value]:
         reached = (carries[value] for value in new if value in carries)
         pending = [value for carry in reached for value in (carry.current, carry.initial, carry.next)]
     return found
-
-
-def loops_in(body: tuple[Statement, ...]) -> list[Loop]:
-    return [each for each in walk(body) if isinstance(each, Loop)]
 
 
 def stand_in(make: Expressions, integers: Integers, value: Value) -> tuple[Value, Value]:

@@ -18,6 +18,7 @@ from stallscope.design.statements import (
     Statement,
     Store,
     Write,
+    loops_in,
     orders,
     walk,
 )
@@ -83,7 +84,7 @@ def footprint(body: Iterable[Statement]) -> Footprint:
 def across_trips(loop: Loop) -> Footprint:
     """The loop's, without the arrays that live within one of its trips."""
     found = footprint(loop.body)
-    own = {array for each in walk((loop,)) if isinstance(each, Loop) for array in each.private}
+    own = {array for each in loops_in((loop,)) for array in each.private}
     return replace(found, loads=found.loads - own, stores=found.stores - own)
 
 

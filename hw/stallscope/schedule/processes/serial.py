@@ -9,14 +9,14 @@ from stallscope.design.errors import Source
 from stallscope.design.expressions import Expressions
 from stallscope.design.processes import Process
 from stallscope.design.resources import Array, alias_class
-from stallscope.design.statements import Load, Loop, LoopKind, Statement
+from stallscope.design.statements import Load, Loop, LoopKind, Statement, loops_in
 from stallscope.design.types import Int
 from stallscope.design.values import Value, reachable
 from stallscope.schedule.analysis.indices import Indices
 
 from .claims import claim
 from .divisions import has_threads
-from .handing import behind, defined_in, given_to, loops_in
+from .handing import behind, defined_in, given_to
 from .hazards import across_trips
 from .meetings import meetings
 
