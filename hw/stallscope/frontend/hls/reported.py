@@ -61,9 +61,9 @@ class ReportedLoops:
 
 def as_built(channels: Mapping[Channel, Channel], report: VendorReport | None) -> dict[Channel, Channel]:
     """Takes and gives each stream of the source, with its channel."""
-    built = dict(channels)
+    built, spelled = dict(channels), _by_spelling(channels)
     for name, depth in report.depths.items() if report else ():
-        for stream in _named(name, channels):
+        for stream in _named(name, spelled):
             if not (stream.link or stream.is_fixed):
                 depth = limits.checked_count(depth, f"the reported depth of '{name}'", 1, limits.DEPTH, stream.where)
                 built[stream] = replace(channels[stream], depth=depth)
@@ -80,7 +80,8 @@ def with_stages_named(body: Statements, channels: Mapping[Channel, Channel]) -> 
         for writes, kind in ((False, Read), (True, Write)):
             own = [each.channel for each in loop.body if isinstance(each, Read | Write) and isinstance(each, kind)]
             theirs = sorted((each for each in loop.reported.stages if each.writes == writes), key=lambda each: each[2])
-            offsets = {stream: each.offset for each in reversed(theirs) for stream in _named(each.channel, own)}
+            spelled = _by_spelling(own)
+            offsets = {stream: each.offset for each in reversed(theirs) for stream in _named(each.channel, spelled)}
             for stream in dict.fromkeys(own if theirs else ()):
                 usual = theirs[-1 if writes else 0].offset
                 stages.append(Stage(channels[stream].name, writes, offsets.get(stream, usual)))
@@ -89,16 +90,21 @@ def with_stages_named(body: Statements, channels: Mapping[Channel, Channel]) -> 
     return edited_body(body, named)
 
 
-def _named(name: str, streams: Iterable[Channel]) -> list[Channel]:
-    """Vitis writes `s[1]` as `s_1`, and may add `_V`, `_i` or a number. The longest name that fits is the one."""
+def _by_spelling(streams: Iterable[Channel]) -> dict[str, list[Channel]]:
+    """Vitis writes `s[1]` as `s_1`."""
+    spelled: dict[str, list[Channel]] = {}
+    for stream in dict.fromkeys(streams):
+        spelled.setdefault(stream.name.replace("[", "_").replace("]", ""), []).append(stream)
+    return spelled
+
+
+def _named(name: str, spelled: Mapping[str, list[Channel]]) -> list[Channel]:
+    """Vitis may add `_V`, `_i` or a number. The longest name that fits is the one."""
     name = re.sub(r"[._]V(?![A-Za-z])", "", name).replace(".", "_")
-    spelled = {stream: stream.name.replace("[", "_").replace("]", "") for stream in streams}
-    fitting = {
-        stream: len(own)
-        for stream, own in spelled.items()
-        if name.startswith(own) and re.fullmatch(r"(_i|_?\d+)*", name[len(own) :])
-    }
-    return [stream for stream, length in fitting.items() if length == max(fitting.values())]
+    for end in range(len(name), 0, -1):
+        if name[:end] in spelled and re.fullmatch(r"(_i|_?\d)*", name[end:]):
+            return spelled[name[:end]]
+    return []
 
 
 def _words(name: str) -> set[str]:
