@@ -5,14 +5,14 @@ from collections import Counter
 from dataclasses import replace
 
 from stallscope.design.expressions import Expressions
-from stallscope.design.statements import Carry, Load, Loop, Statement, Store, uses_of, walk
+from stallscope.design.statements import Carry, Load, Loop, Store, uses_of, walk
 from stallscope.design.statements import Counter as LoopCounter
 from stallscope.design.substitution import Substitution
 from stallscope.design.types import I32, Int
 from stallscope.design.values import Op, Value, reachable
 from stallscope.frontend.c.lowering.counters import constant_range
 from stallscope.frontend.c.memory.linear import Sums
-from stallscope.frontend.c.memory.rewriting import Rewriter, Statements, needs_of
+from stallscope.frontend.c.memory.rewriting import Rewriter, Statements, needed_by
 
 _FEWEST_BALANCED = 4
 
@@ -21,14 +21,10 @@ def with_strides_known(values: Expressions, body: Statements) -> Statements:
     """Unrolled code indexes by `15 * i + 3`, or by a counter that steps by 15. Its copies then reach different
     elements, and a test such as `15 * i + 3 == 389` is false."""
     body, sums, folding = _Counting(values).block(body), Sums(), Rewriter(values)
-    for value in reachable(value for each in walk(body) for value in all_uses(each)):
+    for value in reachable(needed_by(body)):
         if value.op is Op.EQUAL and _never_equal(sums, *value.operands):
             folding.new[value] = values.false
     return folding.block(body)
-
-
-def all_uses(statement: Statement) -> tuple[Value, ...]:
-    return uses_of(statement) if isinstance(statement, Loop) else needs_of(statement)
 
 
 class _Counting(Rewriter):

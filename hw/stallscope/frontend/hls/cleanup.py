@@ -32,9 +32,8 @@ def clean_up(module: Module, function: Function, warn: Warn) -> None:
             if each.opcode == "call" and each.detail.startswith(("llvm.memcpy.", "llvm.memmove.", "llvm.memset.")):
                 each.detail = FILL if "memset" in each.detail else COPY
         block.instructions = kept
-    for block in function.blocks.values() if zeros else ():
-        for each in (*block.phis, *block.instructions):
-            each.operands = tuple(zeros.get(operand, operand) for operand in each.operands)
+    for each in function.instructions() if zeros else ():
+        each.operands = tuple(zeros.get(operand, operand) for operand in each.operands)
 
 
 def _symbol(operand: Operand) -> str:

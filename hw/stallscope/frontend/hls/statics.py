@@ -69,7 +69,7 @@ def _assigned(function: Function) -> set[str]:
     """The variables that a store may reach, and those whose addresses are kept in memory."""
     sources: dict[str, tuple[Operand, ...]] = defaultdict(tuple)
     pending: list[Operand] = []
-    for each in (each for block in function.blocks.values() for each in (*block.phis, *block.instructions)):
+    for each in function.instructions():
         if each.opcode in _PASSING_ON:
             sources[each.name] = each.operands[:1] if each.opcode == "getelementptr" else each.operands
         elif each.opcode in ("store", "ptrtoint"):

@@ -12,10 +12,8 @@ from stallscope.frontend.c.lowering.counters import constant_range
 from stallscope.frontend.c.math.libm import Libm
 from stallscope.frontend.c.math.terms import Term
 from stallscope.frontend.c.memory.bits import from_bytes, to_bytes
-from stallscope.frontend.c.memory.rewriting import Rewriter, Statements, needs_of
+from stallscope.frontend.c.memory.rewriting import Rewriter, Statements, needed_by
 from stallscope.frontend.c.memory.storage import Declare, Fetch, Put, Space, Storage, Touch
-
-from .arithmetic import all_uses
 
 _MOST_OPERATIONS = 2_000_000
 """A larger table is filled while the design runs."""
@@ -31,7 +29,7 @@ class _Tables(Rewriter):
         super().__init__(values)
         statements = list(walk(body))
         self._stores = Counter(each.address.storage for each in statements if isinstance(each, Put))
-        self._needed = set(reachable(value for each in statements for value in all_uses(each)))
+        self._needed = set(reachable(needed_by(body)))
         self._roms: dict[Storage, Storage] = {}
         self.loops: set[Loop] = set()
         at_first, touched = Substitution(values), set[Storage]()
@@ -67,9 +65,7 @@ class _Tables(Rewriter):
 
     def _filled(self, loop: Loop, stores: list[Put]) -> dict[Storage, bytearray] | None:
         trips = len(constant_range(loop) or ())
-        order = reachable(
-            [*(value for each in stores for value in needs_of(each)), *(carry.next for carry in loop.carries)]
-        )
+        order = reachable([*needed_by(stores), *(carry.next for carry in loop.carries)])
         carried = {carry.current: carry.initial for carry in loop.carries}
         is_closed = all(value in carried or value.op not in (Op.DEFINED, Op.ARGUMENT) for value in order)
         if not (

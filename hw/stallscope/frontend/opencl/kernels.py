@@ -132,7 +132,5 @@ class _Compilation:
 
 
 def _calls(function: Function, name: str) -> bool:
-    symbols = {
-        each.detail for block in function.blocks.values() for each in block.instructions if each.opcode == "call"
-    }
+    symbols = {each.detail for each in function.instructions() if each.opcode == "call"}
     return any(symbol != name == plain_name(symbol) for symbol in symbols)

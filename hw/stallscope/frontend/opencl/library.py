@@ -7,9 +7,10 @@ from pathlib import Path
 from stallscope.design.body import Body
 from stallscope.design.errors import Source, StallscopeError
 from stallscope.design.expressions import Expressions
-from stallscope.design.types import BOOL, Struct, Type, Vector, members
+from stallscope.design.types import BOOL, Struct, Type, Vector
 from stallscope.design.values import Op, Value
 from stallscope.frontend.c.c_types import BYTE
+from stallscope.frontend.c.lowering.items import lanes
 
 from .c_model.compiler import CompiledModel, compile_model
 from .c_model.guards import FAILURES
@@ -67,5 +68,4 @@ def _in_memory(type: Type, name: str, where: Source | None) -> Type:
 def _resized(values: Expressions, value: Value, type: Type) -> Value:
     if value.type == type or not isinstance(type, Vector):
         return values.convert(value, type)
-    lanes = [values.extract(value, lane) for lane in range(len(members(value.type)))]
-    return values.pack(type, [*lanes, values.constant(type.element, 0)][: type.lanes])
+    return values.pack(type, [*lanes(values, value), values.constant(type.element, 0)][: type.lanes])

@@ -1,19 +1,19 @@
 """Puts a kernel's code into loops over work-items. A barrier ends one such loop, and starts the next."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from stallscope.design.errors import Source
 from stallscope.design.expressions import Expressions
 from stallscope.design.launches import ItemLoops, WorkItems
 from stallscope.design.ranges import is_equal
-from stallscope.design.statements import Check, Effect, Loop, Statement, outputs_of, walk
+from stallscope.design.statements import Check, Effect, Loop, Statement, walk
 from stallscope.design.substitution import with_carries
 from stallscope.design.types import BOOL, Type, byte_size
 from stallscope.design.values import Op, Value, reachable
 from stallscope.frontend.c.memory.bits import raw
 from stallscope.frontend.c.memory.fills import puts_of
-from stallscope.frontend.c.memory.rewriting import Rewriter, Statements, needs_of
+from stallscope.frontend.c.memory.rewriting import Rewriter, Statements, defined_by, needed_by
 from stallscope.frontend.c.memory.storage import (
     Address,
     Barrier,
@@ -95,7 +95,7 @@ class _Splitter:
         self._varying = varying_values(body, self._ids)
         self._parts = self._cut(body, items.where)
         passes = list(_passes(self._parts))
-        self._defined_in = {value: each for each in passes for value in _defined_by(each.body)}
+        self._defined_in = {value: each for each in passes for value in defined_by(each.body)}
         for each in passes:
             for value in self._taken_by(each):
                 if value not in self._slots:
@@ -153,7 +153,7 @@ class _Splitter:
 
     def _taken_by(self, part: _Pass) -> list[Value]:
         """The values that it needs from other passes."""
-        roots = [*_needed_by(part.body), *(value for _, value in (*part.saved, *part.decided))]
+        roots = [*needed_by(part.body), *(value for _, value in (*part.saved, *part.decided))]
         return [
             value
             for value in reachable(roots)
@@ -249,30 +249,12 @@ def _passes(parts: list[_Pass | _Repeat]) -> Iterator[_Pass]:
         yield from [part] if isinstance(part, _Pass) else _passes(part.parts)
 
 
-def _defined_by(body: Iterable[Statement]) -> Iterator[Value]:
-    for statement in walk(tuple(body)):
-        if isinstance(statement, Loop):
-            yield from (value for carry in statement.carries for value in (carry.current, carry.result))
-        else:
-            yield from outputs_of(statement)
-
-
-def _needed_by(body: Iterable[Statement]) -> Iterator[Value]:
-    for statement in walk(tuple(body)):
-        if isinstance(statement, Loop):
-            yield from (statement.enter, statement.again)
-            yield from (value for carry in statement.carries for value in (carry.initial, carry.next))
-            yield from [statement.counter.stop] if statement.counter and statement.counter.stop else []
-        else:
-            yield from needs_of(statement)
-
-
 def varying_values(body: Statements, ids: list[Value]) -> set[Value]:
     """The defined values that may differ between the work-items of a group."""
     loops = [each for each in walk(body) if isinstance(each, Loop) and has_barrier(each.body)]
     shared = [carry for loop in loops for carry in loop.carries]
     while True:
-        varying = {*ids, *_defined_by(body)} - {value for carry in shared for value in (carry.current, carry.result)}
+        varying = {*ids, *defined_by(body)} - {value for carry in shared for value in (carry.current, carry.result)}
         still = [carry for carry in shared if varying.isdisjoint(reachable([carry.initial, carry.next]))]
         if len(still) == len(shared):
             return varying

@@ -153,6 +153,9 @@ class Function:
     debug: str | None
     blocks: dict[str, Block] = field(default_factory=dict)
 
+    def instructions(self) -> list[Instruction]:
+        return [each for block in self.blocks.values() for each in (*block.phis, *block.instructions)]
+
 
 @dataclass(frozen=True, eq=False)
 class Variable:

@@ -15,7 +15,7 @@ _STORED, LOADED = "storedv", "loadedv"
 
 
 def narrow_variables(function: Function) -> None:
-    instructions = [each for block in function.blocks.values() for each in (*block.phis, *block.instructions)]
+    instructions = function.instructions()
     if not (loads := list(filter(_is_load_cast, instructions))):
         return
     definitions: dict[Operand, Instruction] = {each.name: each for each in instructions}

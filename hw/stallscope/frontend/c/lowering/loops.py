@@ -32,8 +32,7 @@ _TOO_MANY = (
 class Loops:
     def __init__(self, function: Function, reported: Mapping[Region, ReportedLoop]) -> None:
         self._reported = reported
-        instructions = (each for block in function.blocks.values() for each in (*block.phis, *block.instructions))
-        self._definitions = {instruction.name: instruction for instruction in instructions}
+        self._definitions = {instruction.name: instruction for instruction in function.instructions()}
         self._shapes: dict[Region, LoopShape] = {}
         self._unbounded: set[Region] = set()
         self._copies = 1
@@ -132,9 +131,7 @@ class Loops:
     def _as_moves_between_ends(self, entry: LoopEntry, count: Count) -> Pending | None:
         """Copies the first and the last trip, which differ in a shift such as `a[i] = i ? a[i - 1] : x`."""
         walker, shape, unit = entry.walker, entry.shape, entry.walker.unit
-        if not (shape.only_moves and shape.test and len(entry.initials) == 1 and count.stop):
-            return None
-        if not count.is_fixed:
+        if not (shape.only_moves and shape.test and len(entry.initials) == 1 and count.stop and count.is_fixed):
             return None
         numbers = range(count.start.detail, count.stop.detail, count.step)
         if not numbers[unit.file.compiler.fewest_moved + 2 :]:

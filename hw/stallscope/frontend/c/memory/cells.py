@@ -8,7 +8,6 @@ from dataclasses import replace
 from itertools import pairwise
 
 from stallscope.design.expressions import Expressions
-from stallscope.design.resources import alias_class
 from stallscope.design.statements import Carry, Fence, Loop, Read, Statement, Write, outputs_of
 from stallscope.design.values import Value, reachable
 
@@ -71,7 +70,7 @@ class _Keeping:
         groups: dict[Hashable, list[Touch]] = {}
         for each in loop.body:
             if isinstance(each, Touch) and not (talks and _is_off_chip(each.address.storage)):
-                groups.setdefault(_group(each.address.storage), []).append(each)
+                groups.setdefault(each.address.storage.alias_class, []).append(each)
         changing = {carry.current for carry in loop.carries}
         changing.update(value for each in loop.body if not isinstance(each, Loop) for value in outputs_of(each))
         return [cell for touches in groups.values() for cell in self._cells_among(touches, changing)]
@@ -104,7 +103,3 @@ class _Keeping:
 
 def _is_off_chip(storage: Storage) -> bool:
     return storage.pointer is not None and not storage.pointer.is_on_chip
-
-
-def _group(storage: Storage) -> Hashable:
-    return alias_class(storage.pointer) if storage.pointer else storage

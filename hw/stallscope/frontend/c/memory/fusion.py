@@ -1,14 +1,12 @@
 """Fuses adjacent loops into one, whose trip makes a trip of each."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, fields, replace
 
 from stallscope.design.body import Counting, OpenLoop
 from stallscope.design.errors import Source
 from stallscope.design.expressions import Expressions
-from stallscope.design.resources import alias_class
 from stallscope.design.statements import (
-    Carry,
     Counter,
     Effect,
     Fence,
@@ -16,8 +14,6 @@ from stallscope.design.statements import (
     Print,
     Read,
     Write,
-    outputs_of,
-    uses_of,
     walk,
 )
 from stallscope.design.substitution import with_carries
@@ -26,8 +22,8 @@ from stallscope.design.types import I32, I64
 from stallscope.design.values import Op, Value, reachable
 
 from .linear import Sums
-from .rewriting import Rewriter, Statements, idling, needs_of
-from .storage import Barrier, Declare, Fetch, Fill, Promise, Put, Storage, Touch
+from .rewriting import Rewriter, Statements, defined_by, idling, needed_by
+from .storage import Barrier, Declare, Fetch, Fill, Promise, Put, Touch
 
 _STRUCTURE = ("enter", "carries", "body", "again", "where", "counter", "fused")
 """A loop's other fields come from its pragmas."""
@@ -119,7 +115,7 @@ class _Fusion:
 
     def _streams(self, loop: Loop, accesses: list[Fetch | Put | Fill]) -> list["_Stream"]:
         assert loop.counter
-        changing, counted, streams = _defined_in(loop), loop.counter.carry, []
+        changing, counted, streams = set(defined_by([loop])), loop.counter.carry, []
         for access in accesses:
             address = self._sums.of_address(access.address)
             factor = address.terms.get(counted.current, 0)
@@ -209,22 +205,7 @@ def _must_stay_apart(first: Loop, second: Loop) -> bool:
         {each.channel for each in walk(loop.body) if isinstance(each, Read | Write)} for loop in (first, second)
     )
     results = {carry.result for carry in first.carries}
-    return bool(ours & theirs) or not results.isdisjoint(reachable(_needed_by(second)))
-
-
-def _needed_by(loop: Loop) -> Iterator[Value]:
-    for each in walk((loop,)):
-        yield from uses_of(each) if isinstance(each, Loop) else needs_of(each)
-
-
-def _defined_in(loop: Loop) -> set[Value]:
-    carries: list[Carry] = [carry for each in walk((loop,)) if isinstance(each, Loop) for carry in each.carries]
-    given = {value for each in walk(loop.body) if isinstance(each, Effect) for value in outputs_of(each)}
-    return given | {value for carry in carries for value in (carry.current, carry.result)}
-
-
-def _group(storage: Storage) -> Hashable:
-    return alias_class(storage.pointer) if storage.pointer else storage
+    return bool(ours & theirs) or not results.isdisjoint(reachable(needed_by([second])))
 
 
 def _accesses(loop: Loop) -> dict[Hashable, list[Fetch | Put | Fill]]:
@@ -232,7 +213,7 @@ def _accesses(loop: Loop) -> dict[Hashable, list[Fetch | Put | Fill]]:
     found: dict[Hashable, list[Fetch | Put | Fill]] = {}
     for each in walk(loop.body):
         if isinstance(each, Fetch | Put | Fill):
-            found.setdefault(_group(each.address.storage), []).append(each)
+            found.setdefault(each.address.storage.alias_class, []).append(each)
     return found
 
 
@@ -245,6 +226,6 @@ def _with_own_promises(loop: Loop, other: Loop) -> Loop:
         for promise in loop.body
         if isinstance(promise, Promise)
         for storage in used
-        if promise.storage in (None, storage) and _group(storage) not in shared
+        if promise.storage in (None, storage) and storage.alias_class not in shared
     ]
     return replace(loop, body=(*promises, *(each for each in loop.body if not isinstance(each, Promise))))

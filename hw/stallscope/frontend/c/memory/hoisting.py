@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from stallscope.design.expressions import Expressions
 from stallscope.design.resources import alias_class
-from stallscope.design.statements import Fenced, Loop, Read, Statement, orders, outputs_of, walk
+from stallscope.design.statements import Fenced, Loop, Read, Statement, definitions_of, orders, walk
 from stallscope.design.values import Value, reachable
 
 from .rewriting import Statements, needs_of
@@ -41,7 +41,7 @@ def _out_of(values: Expressions, loop: Loop) -> list[Statement]:
                 before.append(replace(statement, predicate=values.all_of(loop.enter, statement.predicate)))
                 continue
         kept.append(statement)
-        changing.update((c.result for c in statement.carries) if isinstance(statement, Loop) else outputs_of(statement))
+        changing.update(definitions_of(statement))
         # What comes through a channel may say that a buffer is ready.
         may_move = may_move and not any(isinstance(each, Read) for each in walk((statement,)))
     return [*before, replace(loop, body=tuple(kept))]

@@ -11,8 +11,9 @@ from dataclasses import dataclass, replace
 
 from stallscope.design.compiler import Compiler
 from stallscope.design.conditions import cases_of
+from stallscope.design.editing import edited_body
 from stallscope.design.resources import ArrayForm
-from stallscope.design.statements import Contention, Loop, walk
+from stallscope.design.statements import Contention, Loop, Statement, walk
 from stallscope.design.substitution import E
 from stallscope.design.sums import Sum
 from stallscope.design.values import Value
@@ -42,9 +43,9 @@ _Demand = dict[bool, Counter[Hashable]]
 def find_contention(body: Statements, compiler: Compiler) -> Statements:
     indexed, sums = Indexed(walk(body)), Sums()
 
-    def marked(loop: Loop) -> Loop:
-        if any(isinstance(each, Loop) for each in loop.body):
-            return replace(loop, body=block(loop.body))
+    def marked(loop: Statement) -> Statement:
+        if not isinstance(loop, Loop) or any(isinstance(each, Loop) for each in loop.body):
+            return loop
         by_storage: dict[Storage, list[Fetch | Put]] = {}
         for each in loop.body:
             if isinstance(each, Fetch | Put) and _is_ram(each, indexed, compiler):
@@ -60,10 +61,7 @@ def find_contention(body: Statements, compiler: Compiler) -> Statements:
                 worst = Contention(cycles, storage.name, touches[0].where)
         return replace(loop, contention=worst) if worst else loop
 
-    def block(statements: Statements) -> Statements:
-        return tuple(marked(each) if isinstance(each, Loop) else each for each in statements)
-
-    return block(body)
+    return edited_body(body, marked)
 
 
 def _number(storage: Storage, attribute: str) -> int | None:
@@ -109,7 +107,7 @@ def _with_free_banks(accesses: list[_Access]) -> _Demand:
         (each.is_store, (each.part, each.place.constant % width if width else each.place.constant), _terms(each))
         for each in accesses
     }
-    return {kind: Counter(bank for is_store, bank, _ in asks if is_store == kind) for kind in (False, True)}
+    return _counted([(kind, bank) for kind, bank, _ in asks])
 
 
 def _with_banks(accesses: list[_Access], width: int, mask: int) -> _Demand:
@@ -132,7 +130,7 @@ def _start(access: _Access) -> tuple[bool, Hashable, int]:
     return access.is_store, _terms(access), access.place.constant
 
 
-def _counted(asks: list[tuple[bool, int]]) -> _Demand:
+def _counted(asks: list[tuple[bool, Hashable]]) -> _Demand:
     return {kind: Counter(bank for is_store, bank in asks if is_store == kind) for kind in (False, True)}
 
 

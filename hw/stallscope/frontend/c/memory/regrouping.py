@@ -55,7 +55,7 @@ def regroup(values: Expressions, body: Statements, *, spares_recurrences: bool) 
         while len(terms) > 1:
             terms = [_joined(values, root, *terms[at : at + 2]) for at in range(0, len(terms), 2)]
         new[root] = _joined(values, root, *([last._replace(value=new(last.value))] if last else []), *terms).value
-    return _rewritten(body, new)
+    return new.block(body)
 
 
 def _needs(statement: Statement) -> tuple[Value, ...]:
@@ -96,9 +96,3 @@ def _joined(values: Expressions, root: Value, left: _Term, right: _Term | None =
         return _Term(values.binary(op, left.value, right.value), left.is_subtracted)
     added, subtracted = (right, left) if left.is_subtracted else (left, right)
     return _Term(values.binary(Op.SUBTRACT, added.value, subtracted.value))
-
-
-def _rewritten(body: Statements, new: Substitution) -> Statements:
-    return tuple(
-        new.loop(each, _rewritten(each.body, new)) if isinstance(each, Loop) else new.effect(each) for each in body
-    )

@@ -1,12 +1,12 @@
 """What the passes over a kernel's statements share."""
 
 import bisect
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from stallscope.design.expressions import Expressions
-from stallscope.design.statements import RESULTS, Carry, Effect, Loop, Statement, inputs_of
+from stallscope.design.statements import RESULTS, Carry, Effect, Loop, Statement, outputs_of, uses_of, walk
 from stallscope.design.substitution import E, Substitution, with_carries
 from stallscope.design.types import BOOL, I64
 from stallscope.design.values import Op, Value
@@ -17,9 +17,22 @@ Statements = tuple[Statement, ...]
 _DEEPEST_CONDITION = 64
 
 
-def needs_of(effect: Effect) -> tuple[Value, ...]:
-    indices = (term for term, _ in effect.address.terms) if isinstance(effect, Touch) else ()
-    return (*inputs_of(effect), *indices)
+def needs_of(statement: Statement) -> tuple[Value, ...]:
+    """`uses_of`, and the indices in an address."""
+    indices = (term for term, _ in statement.address.terms) if isinstance(statement, Touch) else ()
+    return (*uses_of(statement), *indices)
+
+
+def needed_by(body: Iterable[Statement]) -> Iterator[Value]:
+    return (value for statement in walk(tuple(body)) for value in needs_of(statement))
+
+
+def defined_by(body: Iterable[Statement]) -> Iterator[Value]:
+    for statement in walk(tuple(body)):
+        if isinstance(statement, Loop):
+            yield from (value for carry in statement.carries for value in (carry.current, carry.result))
+        else:
+            yield from outputs_of(statement)
 
 
 def implies(fact: Value, condition: Value) -> bool:

@@ -1,11 +1,12 @@
 """Memory as C has it, in bytes, and the statements that stand for its accesses until it has been given a form."""
 
 import enum
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from stallscope.design.errors import Source
 from stallscope.design.expressions import Expressions
-from stallscope.design.resources import Channel, Pointer
+from stallscope.design.resources import Channel, Pointer, alias_class
 from stallscope.design.statements import Effect
 from stallscope.design.types import Type, byte_size
 from stallscope.design.values import Definition, Value
@@ -51,6 +52,11 @@ class Storage:
     """What a static variable holds at reset. It keeps its contents from launch to launch."""
     variable: str | None = field(default=None, metadata={"printed": False})
     """Its node in the debug information."""
+
+    @property
+    def alias_class(self) -> Hashable:
+        """Equal for storages that may be the same."""
+        return alias_class(self.pointer) if self.pointer else self
 
 
 Extent = tuple[int, int]

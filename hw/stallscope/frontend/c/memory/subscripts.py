@@ -7,7 +7,7 @@ fixed before the outermost loop starts. What is computed from outer counters alo
 from dataclasses import replace
 
 from stallscope.design.resources import Array
-from stallscope.design.statements import Carry, Load, Loop, Statement, Store, outputs_of
+from stallscope.design.statements import Carry, Load, Loop, Statement, Store, definitions_of, outputs_of
 from stallscope.design.sums import Sum
 from stallscope.design.values import Op, Value, reachable
 
@@ -66,7 +66,7 @@ class _Nest:
     def _counts(self, carry: Carry, loop: Loop) -> bool:
         """Every trip adds the same to it."""
         step = self._sums.of(carry.next).plus(Sum({carry.current: 1}), -1)
-        own = {value for each in loop.body for value in _results(each)} | {each.current for each in loop.carries}
+        own = {value for each in loop.body for value in definitions_of(each)} | {each.current for each in loop.carries}
         return own.isdisjoint(reachable(step.terms)) and all(map(self._affine, step.terms))
 
     def _from_zero(self, index: Sum) -> list[Value]:
@@ -88,7 +88,3 @@ class _Nest:
             is_followed = is_sum or value not in self._innermost
             self._is_affine[value] = is_followed and all(self._is_affine[operand] for operand in value.operands)
         return self._is_affine[root]
-
-
-def _results(statement: Statement) -> tuple[Value, ...]:
-    return tuple(carry.result for carry in statement.carries) if isinstance(statement, Loop) else outputs_of(statement)

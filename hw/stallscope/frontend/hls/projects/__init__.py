@@ -10,7 +10,6 @@ from .hls4ml import read_hls4ml
 from .tcl import read_script
 
 _READERS = {".cfg": read_config, ".ini": read_config, ".tcl": read_script}
-PROJECT_SUFFIXES = tuple(_READERS)
 
 
 def read_project(path: Path) -> Project:
