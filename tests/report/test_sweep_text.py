@@ -31,3 +31,10 @@ def test_a_best_point_that_only_ties_with_the_highest_is_explained(result):
     assert "Best (*): -D n=1" in (text := text_of(first, second)) and "2 points are within 0.1%" in text
     faster = Point({"n": 3}, dataclasses.replace(result, seconds=0.99 * result.seconds))
     assert "within" not in text_of(first, faster)
+
+
+def test_points_that_lost_words_take_no_part_in_a_tie(result):
+    lossy = dataclasses.replace(result, channels=(dataclasses.replace(result.channels[0], dropped=1),))
+    text = text_of(Point({"n": 1}, lossy), Point({"n": 2}, lossy), Point({"n": 3}, result))
+    assert "Best (*): -D n=3" in text and "within" not in text
+    assert "2 points are within" in text_of(Point({"n": 1}, lossy), Point({"n": 2}, lossy))

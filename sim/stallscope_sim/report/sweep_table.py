@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from stallscope.design.errors import Source
 from stallscope_sim.analysis.sweeps import Point, Sweep
-from stallscope_sim.analysis.sweeps.points import TIE
+from stallscope_sim.analysis.sweeps.points import TIE, tied_for_best
 
 from .drops import loss_text
 from .flags import depth_flags, value_text
@@ -38,6 +38,5 @@ def problem_text(point: Point, position_text: Callable[[Source], str] = str) -> 
 
 
 def tie_note(sweep: Sweep) -> str | None:
-    rates = [point.mb_per_s or 0 for point in sweep.points]
-    tied = sum(rate >= (1 - TIE) * max(rates) for rate in rates if rate)
+    tied = len(tied_for_best(sweep))
     return f"{tied:,} points are within {TIE:.1%} of the most MB/s, so the first is taken." if tied > 1 else None

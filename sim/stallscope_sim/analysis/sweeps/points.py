@@ -45,15 +45,22 @@ class Sweep:
 
         A point that lost words counts only if all did.
         """
-        finished = [(point, run) for point in self.points if (run := point.result) and run.verdict == "finished"]
-        finished = [each for each in finished if not any(port.dropped for port in each[1].channels)] or finished
-        if not finished:
-            return None
-        rates = [point.mb_per_s or 0 for point, _ in finished]
-        if not any(rates):
-            return min(finished, key=lambda pair: pair[1].seconds)[0]
-        enough = (1 - TIE) * max(rates)
-        return next(point for (point, _), rate in zip(finished, rates, strict=True) if rate >= enough)
+        if tied := tied_for_best(self):
+            return tied[0]
+        finished = _contenders(self)
+        return min(finished, key=lambda pair: pair[1].seconds)[0] if finished else None
+
+
+def tied_for_best(sweep: Sweep) -> list[Point]:
+    """Empty if no point that counts moves any data."""
+    rates = [(point, point.mb_per_s or 0) for point, _ in _contenders(sweep)]
+    enough = (1 - TIE) * max((rate for _, rate in rates), default=0)
+    return [point for point, rate in rates if rate and rate >= enough]
+
+
+def _contenders(sweep: Sweep) -> list[tuple[Point, Result]]:
+    finished = [(point, run) for point in sweep.points if (run := point.result) and run.verdict == "finished"]
+    return [each for each in finished if not any(port.dropped for port in each[1].channels)] or finished
 
 
 class SweepInterrupted(KeyboardInterrupt):
