@@ -54,7 +54,15 @@ class ChannelCode:
     """
 
     def __init__(
-        self, code: Code, frame: Frame, plan: ChannelPlan, *, carries_values: bool, is_tested: bool, loses: bool
+        self,
+        code: Code,
+        frame: Frame,
+        plan: ChannelPlan,
+        *,
+        carries_values: bool,
+        is_tested: bool,
+        is_sized: bool,
+        loses: bool,
     ) -> None:
         self.frame = frame
         self._code, self.plan, self.carries_values = code, plan, carries_values
@@ -82,7 +90,7 @@ class ChannelCode:
         self._timers = [part for part in (self._credit, self._flight, self._arrivals, self._sink) if part]
         self._tests = (code.wire(), code.wire()) if is_tested else None
         """Whether a read, and a write, could have completed in this cycle."""
-        self._level = code.wire(32) if is_tested else None
+        self._level = code.wire(32) if is_sized else None
         self.asks = (code.wire(), code.wire()) if is_tested else (self.ready, self.valid)
         """The reader, and the writer, try an access or a test."""
         # A sleeping unit has to see a channel's level, and a registered one's flags, in the cycle after they change.
@@ -137,8 +145,9 @@ class ChannelCode:
         is_offered = valid
         if self._flight:
             ready &= self.read.get() < self._flight.arrived.get()
-        if self._tests and self._level:
+        if self._level:
             self._level.set(self.level(is_exchanged=False))
+        if self._tests:
             has_word, has_room = flags
             if not plan.is_registered:
                 has_word = has_word if self._flight else has_word | valid

@@ -39,9 +39,8 @@ class DesignParts:
         self.prints = PrintLog(code, [pipeline for unit in schedule.units for pipeline in unit.pipelines])
         self.jitter = Jitter(code) if jitters else None
         self.fault, self.ended = FirstFault(code), EndedKernels(code, len(schedule.kernels))
-        self._tested = {
-            site.channel for each in schedule.sites if isinstance(site := each.site, Read | Write) and site.only_tests
-        }
+        tests = [site for each in schedule.sites if isinstance(site := each.site, Read | Write) and site.only_tests]
+        self._tested, self._sized = {site.channel for site in tests}, {site.channel for site in tests if site.level}
         self.shared_arrays = SharedArrays(code, schedule, wanted)
         self.channels = list(map(self._channel, schedule.channels))
         self._channel_parts = {each.plan.channel: each for each in self.channels}
@@ -62,12 +61,20 @@ class DesignParts:
     def _channel(self, plan: ChannelPlan) -> ChannelCode:
         carries_values = plan.channel in self._wanted
         kind = plan.channel.type, carries_values, plan.writer is None, plan.reader is None, plan.rate, plan.latency
-        is_tested = plan.channel in self._tested
+        is_tested, is_sized = plan.channel in self._tested, plan.channel in self._sized
         # A jitter's delays are not the design's, so no source loses words to them.
         loses = plan.is_lossy and not self.jitter
         traffic = loses, plan.arrivals is None, len(plan.ready or b"")
-        with self._code.frame((*kind, *traffic, plan.is_registered, is_tested)) as frame:
-            part = ChannelCode(self._code, frame, plan, carries_values=carries_values, is_tested=is_tested, loses=loses)
+        with self._code.frame((*kind, *traffic, plan.is_registered, is_tested, is_sized)) as frame:
+            part = ChannelCode(
+                self._code,
+                frame,
+                plan,
+                carries_values=carries_values,
+                is_tested=is_tested,
+                is_sized=is_sized,
+                loses=loses,
+            )
         self.frames[part] = frame
         return part
 
