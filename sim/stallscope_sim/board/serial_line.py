@@ -51,7 +51,7 @@ class SerialLine:
         self.port = port
         try:
             self._serial = serial.Serial(
-                port, BAUD, timeout=ANSWER_SECONDS, write_timeout=ANSWER_SECONDS, exclusive=os.name == "posix" or None
+                port, BAUD, timeout=ANSWER_SECONDS, write_timeout=ANSWER_SECONDS, exclusive=True
             )
         except (OSError, ValueError) as error:
             number = getattr(error, "errno", None)

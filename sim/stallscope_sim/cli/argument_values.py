@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from stallscope.builder import as_word, as_words
 from stallscope.builder.members import Member
 from stallscope.design import limits
@@ -63,6 +65,10 @@ class Argument:
         count = self._whole("a count of elements, or a file that ends in .npy")
         return limits.checked_count(count, f"the count of {self}", least, limits.BUFFER_BYTES // byte_size(type), None)
 
+    def port_data(self, type: Type) -> Words:
+        words = self.contents(type, least=0)
+        return np.zeros((words, byte_size(type)), np.uint8) if isinstance(words, int) else words
+
     def _whole(self, wanted: str) -> int:
         number, *others = self._numbers(wanted)
         if others or not isinstance(number, int):
@@ -87,3 +93,8 @@ class Argument:
         if number is None:
             raise StallscopeError(f"{self} has {text!r}, {remedy}")
         return number
+
+
+def arguments_of(texts: Mapping[str, str], settings: Mapping[str, object]) -> dict[str, Argument]:
+    macros = {name: str(value) for name, value in settings.items()}
+    return {name: Argument(name, text, macros) for name, text in texts.items()}

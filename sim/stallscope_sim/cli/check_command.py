@@ -10,13 +10,7 @@ from stallscope_sim.report.json_text import FORMAT, object_text
 from . import outputs
 from .design_file import load_simulation
 from .design_prints import prints_set_apart
-from .options import (
-    add_all_option,
-    add_design_options,
-    add_host_program_options,
-    add_max_cycles_option,
-    add_timing_only_option,
-)
+from .options import add_design_options, add_rerun_options
 from .output_checks import check_outputs
 from .progress import showing_progress
 from .status import STATUS_OF_VERDICT
@@ -32,10 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "Exit status: 0 safe or timing-dependent, 1 fragile or hangs, 2 bad input, 3 stopped by --max-cycles or Ctrl-C."
     )
     add_design_options(parser)
-    add_max_cycles_option(parser, "each run")
-    add_timing_only_option(parser)
-    add_all_option(parser)
-    add_host_program_options(parser)
+    add_rerun_options(parser)
     parser.set_defaults(execute=execute)
 
 

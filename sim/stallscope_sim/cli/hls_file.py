@@ -7,8 +7,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from stallscope.builder import Design
 from stallscope.builder.hls import ProjectDesign
 from stallscope.builder.kernel_files import macro_text
@@ -17,13 +15,12 @@ from stallscope.design.network import Parameter, Start
 from stallscope.design.resources import Channel, Words
 from stallscope.design.spelling import no_such
 from stallscope.design.statements import Read, walk
-from stallscope.design.types import byte_size
 from stallscope.frontend.hls.ports import Port
 from stallscope.frontend.hls.project import SOURCE_SUFFIXES, Project, SourceFile
 from stallscope.frontend.hls.projects import read_project
 from stallscope_sim.design_function import ImpliedDesign
 
-from .argument_values import Argument, placeholder
+from .argument_values import Argument, arguments_of, placeholder
 from .kernel_options import KERNEL_OPTIONS
 from .port_options import PortOption, describe_ports, port_options
 
@@ -70,13 +67,9 @@ class HlsFile(ImpliedDesign):
             launches,
         )
 
-    def function(self) -> "HlsFile":
-        return self
-
     def __call__(self, /, **settings: object) -> Design:
         project = self._project(settings)
-        macros = {name: str(value) for name, value in settings.items()}
-        given = {name: Argument(name, text, macros) for name, text in self.arguments.items()}
+        given = arguments_of(self.arguments, settings)
 
         def contents(port: Port) -> int | Words | None:
             return given[port.name].contents(port.storage.element, least=1) if port.name in given else None
@@ -125,11 +118,7 @@ class HlsFile(ImpliedDesign):
         for port in hardware.ports:
             for channel in (each for each in port.channels if each in read):
                 if argument := given.get(channel.name) or given.get(port.name):
-                    words = argument.contents(channel.type, least=0)
-                    design.feed(
-                        channel,
-                        np.zeros((words, byte_size(channel.type)), np.uint8) if isinstance(words, int) else words,
-                    )
+                    design.feed(channel, argument.port_data(channel.type))
                 elif channel is port.channels[0]:
                     message = f"stream '{port.name}' gets no data: add --arg {port.name}=COUNT, or a test bench"
                     design.warn(Notice("unfed-port", message, hardware.where))

@@ -44,9 +44,6 @@ class HostedFile(ImpliedDesign):
     def varied(self, clock_mhz: float | None, arguments: Mapping[str, str]) -> "HostedFile":
         return replace(self, file=cast(KernelFile, self.file.varied(clock_mhz, arguments)))
 
-    def function(self) -> "HostedFile":
-        return self
-
     def __call__(self, /, **settings: object) -> Design:
         file, given = self.file, options_in_force(None)
         note_read(str(self.path))

@@ -8,8 +8,6 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from stallscope.builder import Design
 from stallscope.builder.bare import BareDesign
 from stallscope.design.errors import StallscopeError
@@ -20,7 +18,7 @@ from stallscope.design.types import byte_size
 from stallscope_sim.design_function import ImpliedDesign
 from stallscope_sim.host.work_sizes import work_sizes
 
-from .argument_values import Argument, placeholder
+from .argument_values import Argument, arguments_of, placeholder
 from .kernel_options import Size
 from .port_options import PortOption, describe_ports, port_options
 
@@ -80,9 +78,6 @@ class KernelFile(ImpliedDesign):
             getattr(options, "builds", True),
         )
 
-    def function(self) -> "KernelFile":
-        return self
-
     def __call__(self, /, **settings: object) -> Design:
         design = BareDesign(self.path, self.clock_mhz, self.board)
         declared, ports = design.read(settings, self.include, self.functions), design.io.inputs()
@@ -93,8 +88,7 @@ class KernelFile(ImpliedDesign):
             raise _missing_options_error(needed, has_several_kernels=len(kernels) > 1)
         incomplete = {each.kernel for each in missing}
 
-        macros = {name: str(value) for name, value in settings.items()}
-        given = {key: Argument(key, text, macros) for key, text in self.arguments.items()}
+        given = arguments_of(self.arguments, settings)
         buffers = self._add_buffers(design, kernels, given)
         _feed_ports(design, ports, given)
         self._describe_ports(design)
@@ -109,8 +103,7 @@ class KernelFile(ImpliedDesign):
         known = dict.fromkeys(name for port, io in ports.items() for name in _names_of(port, io))
         if unknown := [name for name in self.arguments if name not in known]:
             raise StallscopeError(f"--arg beside a host program feeds a port, but {no_such('port', unknown[0], known)}")
-        macros = {name: str(value) for name, value in settings.items()}
-        _feed_ports(design, ports, {key: Argument(key, text, macros) for key, text in self.arguments.items()})
+        _feed_ports(design, ports, arguments_of(self.arguments, settings))
         self._describe_ports(design)
         return design
 
@@ -227,8 +220,7 @@ def _feed_ports(design: BareDesign, ports: Mapping[Channel, str], given: Mapping
                 f"{argument} is one file for several channels of an array: give each its own, "
                 f"as in --arg {shlex.quote(f'{first.name}={argument.file}')}"
             )
-        words = argument.contents(port.type, least=0)
-        design.io.feed(port, np.zeros((words, byte_size(port.type)), np.uint8) if isinstance(words, int) else words)
+        design.io.feed(port, argument.port_data(port.type))
 
 
 def _missing_options_error(missing: Sequence[_Missing], *, has_several_kernels: bool) -> StallscopeError:

@@ -109,6 +109,14 @@ def add_all_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true", help="print every row of a long report")
 
 
+def add_rerun_options(parser: argparse.ArgumentParser) -> None:
+    """For the commands that reach one answer by many runs."""
+    add_max_cycles_option(parser, "each run")
+    add_timing_only_option(parser)
+    add_all_option(parser)
+    add_host_program_options(parser)
+
+
 def settings_of(arguments: argparse.Namespace) -> dict[str, Setting]:
     """The -D options. Their meaning depends on FILE, which may follow them, and on the parameters of its `design()`."""
     read = macro_setting if takes_macros(arguments.file) else Written

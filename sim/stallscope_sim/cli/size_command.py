@@ -15,13 +15,7 @@ from . import outputs
 from .design_file import load_design
 from .design_prints import prints_set_apart
 from .option_values import output_file
-from .options import (
-    add_all_option,
-    add_design_options,
-    add_host_program_options,
-    add_max_cycles_option,
-    add_timing_only_option,
-)
+from .options import add_design_options, add_rerun_options
 from .output_checks import check_outputs
 from .progress import showing_progress
 from .status import STATUS_OF_VERDICT
@@ -48,10 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--slack", type=float, metavar="PERCENT", help="how many more cycles --goal rate may take; 1 by default")
     add("--verify", action="store_true", help="test the declared depths against the goal, and name those too short")
     add("--patch", type=output_file, metavar="PATH", help="write a diff that states the depths in the source")
-    add_max_cycles_option(parser, "each run")
-    add_timing_only_option(parser)
-    add_all_option(parser)
-    add_host_program_options(parser)
+    add_rerun_options(parser)
     parser.set_defaults(execute=execute)
 
 

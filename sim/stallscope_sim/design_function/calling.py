@@ -26,6 +26,10 @@ class ImpliedDesign(abc.ABC):
     @abc.abstractmethod
     def __call__(self, /, **settings: object) -> Design: ...
 
+    def function(self) -> "ImpliedDesign":
+        """Where a design file would be run for its `design`."""
+        return self
+
     def varied(self, clock_mhz: float | None, arguments: Mapping[str, str]) -> "ImpliedDesign":
         """With these in place of `--clock` and of some `--arg`s. It is a dataclass with fields of those names."""
         own: Any = self

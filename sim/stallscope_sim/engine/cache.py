@@ -27,7 +27,7 @@ def cache_folder(kind: str) -> Path:
     return folder
 
 
-def cached(kind: str, inputs: Iterable[str | bytes], build: Callable[[Path], None]) -> Path:
+def cached(kind: str, inputs: Iterable[str | bytes], build: Callable[[Path], object]) -> Path:
     """The folder that `build` filled for these inputs, now or earlier.
 
     `build` puts files in an empty folder that is renamed afterwards, so they must not depend on where they lie. If it

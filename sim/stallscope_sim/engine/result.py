@@ -40,13 +40,14 @@ class Wait:
 
 @dataclass(frozen=True, slots=True)
 class Fix:
+    """It lists only the channels that must grow."""
+
     depths: Mapping[str, int]
     """The least that finish, which take `cycles`."""
     full_rate_depths: Mapping[str, int]
     """Those that also keep the speed."""
     cycles: int
     full_rate_cycles: int
-    """Only of the channels that must grow."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,10 +1,10 @@
 """The wait chain of a hang, and the cause as far as the final state tells it."""
 
+from stallscope_sim.engine.graph import components, reach
 from stallscope_sim.engine.protocol import Counters, Livelock
 from stallscope_sim.engine.result import Cause, Hang, Verdict, Wait
 from stallscope_sim.host.driver import Driver
 
-from .graph import components, reach
 from .kernel_waits import KernelWaits
 from .nodes import ChannelNeed, Edge, Node, UnitNode
 from .waits import Waits

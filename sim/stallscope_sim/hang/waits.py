@@ -6,12 +6,12 @@ from functools import cached_property
 
 from stallscope.builder.runtime import Quirk
 from stallscope.design.errors import Source
+from stallscope_sim.engine.graph import reach
 from stallscope_sim.engine.result import Thing
 from stallscope_sim.host.driver import Driver
 from stallscope_sim.host.state import Command, Lane, Signal
 from stallscope_sim.host.threads import FOR_CALLBACK, ON_THREAD, POLLING, Thread
 
-from .graph import reach
 from .kernel_waits import KernelWaits
 from .nodes import ChannelNeed, Edge, Node, QueueNeed, UnitNode
 

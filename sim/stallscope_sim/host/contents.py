@@ -1,7 +1,6 @@
 """The data that a run leaves in its buffers and output ports, and whether the buffers fit in this machine's memory."""
 
 import math
-import os
 from collections import Counter
 from typing import Any
 
@@ -11,6 +10,7 @@ from stallscope.design.errors import StallscopeError
 from stallscope.design.packing import unpack
 from stallscope.schedule.banks import bank_rules
 from stallscope.schedule.plan import Schedule
+from stallscope_sim.engine.machine import memory_bytes
 from stallscope_sim.engine.protocol import Counters, Engine
 
 from .device import Device
@@ -62,7 +62,7 @@ def _cycle_when_stores_arrive(schedule: Schedule, counters: Counters) -> int:
 
 def check_buffers_fit(schedule: Schedule) -> None:
     """The system allocates pages only on use, so without this a run would be killed part-way rather than refused."""
-    if sum(schedule.memory.bank_bytes) > os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"):
+    if sum(schedule.memory.bank_bytes) > memory_bytes():
         raise out_of_memory(schedule)
 
 

@@ -248,8 +248,9 @@ def has_endless_start(schedule: Schedule) -> bool:
 def check_runs_without_host(schedule: Schedule) -> None:
     """Separate from the run, so that the mistake is reported before an engine is built."""
     if schedule.network.starts is not None:
+        binder = Binder(schedule)
         for start in schedule.network.starts:
-            Binder(schedule).start(start)
+            binder.start(start)
         return
     for kernel in schedule.network.kernels:
         if kernel.parameters or kernel.ndrange:

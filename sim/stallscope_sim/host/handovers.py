@@ -29,6 +29,7 @@ from stallscope.design.statements import (
 )
 from stallscope.design.values import Value, reachable
 from stallscope.schedule.plan import Schedule
+from stallscope_sim.engine.graph import reach
 
 from .launch import Launch
 from .state import Command
@@ -198,11 +199,7 @@ class Handovers:
         for plan in schedule.channels:
             readers.setdefault(plan.writer, []).append(plan.reader)
         start = next(plan for plan in schedule.channels if plan.channel is channel)
-        pending, reached = [start.reader], {None, start.writer}
-        while pending:
-            if (unit := pending.pop()) not in reached:
-                reached.add(unit)
-                pending += readers.get(unit, ())
+        reached = set(reach([start.reader], lambda unit: () if unit in (None, start.writer) else readers.get(unit, ())))
         return {number for number, plan in enumerate(schedule.kernels) if not reached.isdisjoint(plan.units)}
 
 

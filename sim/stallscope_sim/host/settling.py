@@ -1,11 +1,12 @@
 """Lets launched kernels with no exit, and RTL blocks, work off what they were sent, once all else has ended."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection
 from typing import NamedTuple
 
 from stallscope.design.errors import Notice
 from stallscope.schedule.plan import Schedule
+from stallscope_sim.engine.graph import reach
 from stallscope_sim.engine.protocol import Engine, Livelock
 
 from .device import Device
@@ -32,14 +33,14 @@ class Settling:
         for plan in schedule.channels:
             if plan.reader is not None and plan.reader in self._lasting:
                 self._readers[plan.writer if plan.writer in self._lasting else None].append(plan.reader)
-        self._fed = _reached([*self._readers[None], *(self._launched if alone else ())], self._readers)
+        self._fed = set(reach([*self._readers[None], *(self._launched if alone else ())], self._readers.__getitem__))
         finite = {plan.channel.name for plan in schedule.channels if plan.writer not in self._lasting}
         self._inlets = [at for at, site in enumerate(schedule.sites) if site.op == "read" and site.target in finite]
 
     @property
     def has_results(self) -> bool:
         """Whether waiting could bring a store, a word at a port or a printed line."""
-        schedule, units = self._schedule, _reached(self._launched & self._fed, self._readers)
+        schedule, units = self._schedule, set(reach(self._launched & self._fed, self._readers.__getitem__))
         return (
             any(site.op == "store" and site.unit in units for site in schedule.sites)
             or any(plan.reader is None and plan.writer in units for plan in schedule.channels)
@@ -76,12 +77,3 @@ class Settling:
             "read its results"
         )
         return Notice("unsettled", message, kernel.where)
-
-
-def _reached(units: Iterable[int], readers: Mapping[int | None, list[int]]) -> set[int]:
-    reached, pending = set[int](), list(units)
-    while pending:
-        if (unit := pending.pop()) not in reached:
-            reached.add(unit)
-            pending += readers.get(unit, ())
-    return reached

@@ -1,6 +1,5 @@
 """The OpenCL programs that a host program builds, and the schedules under which they go onto the device."""
 
-import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,6 +13,7 @@ from stallscope.design.types import U8
 from stallscope.schedule import build_schedule
 from stallscope.schedule.plan import Schedule
 from stallscope_sim.engine.cache import cached
+from stallscope_sim.engine.machine import memory_bytes
 from stallscope_sim.host.allocation import Allocation
 
 _LEAST_POOL, _LARGEST_NARROW_POOL = 1 << 20, (1 << 32) - (1 << 20)
@@ -95,7 +95,7 @@ class Builds:
         """Reports need a file that outlasts the run. The user's own serves if it has this text."""
         if source.rstrip().splitlines() == self._own_text.rstrip().splitlines():
             return self.host.kernels
-        return cached("programs", [source], lambda folder: _write(folder / "program.cl", source)) / "program.cl"
+        return cached("programs", [source], lambda folder: (folder / "program.cl").write_bytes(source)) / "program.cl"
 
     def build(self, path: Path, options: BuildOptions) -> Build:
         if (path, options) not in self._known:
@@ -138,12 +138,7 @@ class Builds:
         banks += sorted({each.location for each in pointers if each.location and each.location != network.banks.name})
         size = max(_LEAST_POOL, 1 << (2 * needed).bit_length())
         if self._is_model:  # Pages take memory only once they are used.
-            machine = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-            size = min(max(size, _LARGEST_NARROW_POOL), machine // len(banks) // _LEAST_POOL * _LEAST_POOL)
+            size = min(max(size, _LARGEST_NARROW_POOL), memory_bytes() // len(banks) // _LEAST_POOL * _LEAST_POOL)
         where = network.kernels[0].where
         pools = tuple(Buffer(f"memory{at}", U8, size, bank, where, is_pool=True) for at, bank in enumerate(banks))
         return replace(program, network=replace(network, buffers=pools))
-
-
-def _write(path: Path, text: bytes) -> None:
-    path.write_bytes(text)

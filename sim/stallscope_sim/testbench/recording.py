@@ -131,7 +131,7 @@ class _Recorder:
         bench.reply(reply)
 
     def results(self) -> dict[str, Words]:
-        outputs = (each for each in self.streams if each.position is not None and not each.is_input)
+        outputs = (each for each in self.streams if not each.is_input)
         found = {
             each.channel.name: self._model.recorded(each.position) for each in outputs if each.position is not None
         }

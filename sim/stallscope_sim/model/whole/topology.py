@@ -1,10 +1,11 @@
 """Which units meet at which channels, banks and dispatchers, and the islands that this makes of a design."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
 from stallscope.schedule.actions import channel_end
+from stallscope.schedule.graphs import cycle_labels
 from stallscope.schedule.plan import Schedule
 
 from ..emit.numbers import Number
@@ -115,17 +116,8 @@ class Topology:
                 yield from (Contact(unit, position_of[dispatcher]) for unit in kernel.units)
 
 
-def _islands_of(count: int, joined: Iterable[tuple[int, int]]) -> list[int]:
+def _islands_of(count: int, joined: Sequence[tuple[int, int]]) -> list[int]:
     """The island of each of `count` parts, numbered from 0 in the order of their first parts."""
-    leader = list(range(count))
-
-    def find(part: int) -> int:
-        while leader[part] != part:
-            leader[part] = leader[leader[part]]
-            part = leader[part]
-        return part
-
-    for one, other in joined:
-        leader[find(one)] = find(other)
+    labels = cycle_labels(count, [*joined, *((other, one) for one, other in joined)])
     numbers: dict[int, int] = {}
-    return [numbers.setdefault(find(part), len(numbers)) for part in range(count)]
+    return [numbers.setdefault(label, len(numbers)) for label in labels]

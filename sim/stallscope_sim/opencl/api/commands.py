@@ -12,45 +12,12 @@ from .objects import Event, InContext, Mem, Queue
 from .platform import Call
 from .status import Status, require
 
-COMMAND_TYPES = {
-    name: number
-    for number, name in enumerate(
-        [
-            "ndrange",
-            "task",
-            "native",
-            "read",
-            "write",
-            "copy",
-            "read_image",
-            "write_image",
-            "copy_image",
-            "image_to_buffer",
-            "buffer_to_image",
-            "map",
-            "map_image",
-            "unmap",
-            "marker",
-            "acquire_gl",
-            "release_gl",
-            "read_rect",
-            "write_rect",
-            "copy_rect",
-            "user",
-            "barrier",
-            "migrate",
-            "fill",
-            "fill_image",
-            "svm_free",
-            "svm_memcpy",
-            "svm_fill",
-            "svm_map",
-            "svm_unmap",
-            "svm_migrate",
-        ],
-        0x11F0,
-    )
-}
+_COMMANDS = """
+ndrange task native read write copy read_image write_image copy_image image_to_buffer buffer_to_image map map_image
+unmap marker acquire_gl release_gl read_rect write_rect copy_rect user barrier migrate fill fill_image svm_free
+svm_memcpy svm_fill svm_map svm_unmap svm_migrate
+"""
+COMMAND_TYPES = {name: number for number, name in enumerate(_COMMANDS.split(), 0x11F0)}
 _USERS_TO_PRUNE = 64
 
 

@@ -14,7 +14,7 @@ from .objects import Mapping, Mem, Queue
 from .platform import Call
 from .status import Refused, Status, require
 
-_MAP_READ, _MAP_WRITE, _MAP_INVALIDATE = 1, 2, 4
+_MAP_READ, _MAP_INVALIDATE = 1, 4
 _MIGRATE_FLAGS = 3
 
 

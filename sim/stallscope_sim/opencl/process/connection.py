@@ -4,7 +4,7 @@ import socket
 import struct
 from typing import NamedTuple
 
-HELLO, RESULT, SERVE_CALLBACKS, EXITING = range(1000, 1004)
+RESULT, SERVE_CALLBACKS, EXITING = range(1001, 1004)
 _REQUEST, _REPLY = struct.Struct("15QQ96s"), struct.Struct("7Q")
 _CREDENTIALS = struct.Struct("iII")
 _WORD = 2**64 - 1

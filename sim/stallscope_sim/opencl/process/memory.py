@@ -39,9 +39,8 @@ class Memory:
         self._move(_libc.process_vm_readv, ctypes.addressof(data), address, size)
         return data.raw
 
-    def numbers(self, address: int, count: int, code: str = "Q") -> tuple[int, ...]:
-        layout = f"{count}{code}"
-        return struct.unpack(layout, self.read(address, struct.calcsize(layout)))
+    def numbers(self, address: int, count: int) -> tuple[int, ...]:
+        return struct.unpack(f"{count}Q", self.read(address, 8 * count))
 
     def text(self, address: int) -> bytes:
         """Up to a zero byte. The next page may not be there."""

@@ -1,4 +1,4 @@
-"""Walks a wait graph without recursion, since a chain of commands can be as long as the run."""
+"""Walks a graph without recursion, since a chain of commands can be as long as the run."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
