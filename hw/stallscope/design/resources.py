@@ -54,6 +54,8 @@ class Channel:
     """How many of the user's words make one of `type`, where calls were merged. Depths count the user's words."""
     is_fixed: bool = False
     """Its words stand for the copies of an array, so it cannot have another depth."""
+    copies_of: str | None = field(default=None, metadata={"printed": False})
+    """That array, if a pragma can give it more."""
     variable: str | None = None
     """In C++, what a pragma calls it or its array."""
     is_local: bool = False

@@ -1,9 +1,11 @@
+import json
 import linecache
 
 import pytest
 
 import stallscope as ss
 import stallscope_sim
+from stallscope_sim.cli import main
 from stallscope_sim.model import record
 from tests.analysis.bottleneck import designs
 from tests.analysis.bottleneck.random_networks import wrong_blame
@@ -92,8 +94,49 @@ def test_a_pointers_bank_is_that_of_its_buffer():
             target[i] = source[i]
 
     @d.host
-    def main(h):
+    def host(h):
         h.wait([h.queue("q").launch(copy, first, second)])
 
     named = stallscope_sim.run(d).bottleneck
     assert named.name == "bank 1" and "Just as slow" not in named.reason
+
+
+@pytest.mark.parametrize("rounds", [5, 300])
+def test_a_depth_is_not_blamed_for_letting_a_writer_end_before_its_slow_reader(rounds):
+    d = ss.Design(runtime=ss.Runtime(launch_us=1))
+    words = d.channel("words", ss.i32, 2)
+    designs.ends(d, words, words, sink_ii=4, n=500)
+
+    @d.host
+    def host(h):
+        for _ in range(rounds):
+            h.queue("a").launch("source")
+            h.queue("b").launch("sink")
+
+    assert stallscope_sim.run(d).bottleneck.name == "sink"
+
+
+def test_a_tie_down_the_stream_is_named_in_a_long_run():
+    named = stallscope_sim.run(row_of_kernels([3, *[1] * 9, 3], 100_000), timing_only=True).bottleneck
+    assert {named.name, named.reason.removesuffix(".").split("Just as slow is ")[1]} == {"stage0", "stage10"}
+
+
+def test_an_array_with_too_few_copies_is_named(tmp_path, capfd):
+    source = tmp_path / "top.cpp"
+    source.write_text("""
+        #include <hls_stream.h>
+        void load(int a[32], int skip[32]) { for (int i = 0; i < 32; i++) a[i] = skip[i] = i; }
+        void turn(int a[32], int b[32]) { for (int i = 0; i < 32; i++) b[i] = a[31 - i]; }
+        void store(int c[32], int skip[32], hls::stream<int> &out) {
+            for (int i = 0; i < 32; i++) out.write(c[i] + skip[i]);
+        }
+        void top(hls::stream<int> &out) {
+            for (int frame = 0; frame < 20; frame++) {
+        #pragma HLS dataflow
+                int a[32], b[32], c[32], skip[32];
+                load(a, skip); turn(a, b); turn(b, c); store(c, skip, out);
+            }
+        }""")
+    assert main(["run", str(source), "--top", "top", "--json", "-"]) == 0
+    named = json.loads(capfd.readouterr().out)["bottleneck"]
+    assert named["name"] == "skip" and "2 copies" in named["reason"]

@@ -19,8 +19,8 @@ from .finding import Finding, Limitation
 from .suspects import Suspects
 from .totals import PathTotals
 
-_LATE, _MOST_RIVALS = 0.25, 64
-"""A kernel that ends in this last share of another's run may keep that run's relief from gaining."""
+_EARLIER, _LATER, _MOST_RIVALS = 0.25, 0.1, 64
+"""A launch that ends within these shares of another's run, before or after it, may keep that one from gaining."""
 
 
 class Device:
@@ -45,8 +45,9 @@ class Device:
         if not self._path:
             return None
         unit, end = self._busiest(kernel), self._cycle(end_us)
-        soon = end - _LATE * (end - self._launched(unit, end))
-        rivals = self._ends[bisect_left(self._ends, (soon,)) : bisect_left(self._ends, (end + 1,))][-_MOST_RIVALS:]
+        span = end - self._launched(unit, end)
+        first, last = (bisect_left(self._ends, (at,)) for at in (end - _EARLIER * span, end + 1 + _LATER * span))
+        rivals = self._ends[first:last][-_MOST_RIVALS:]
         units = [(each, cycle) for cycle, name in (*rivals, (end, kernel)) for each in self._units[name]]
         if not (start := self._path.follow(unit, end, list(dict(units).items())[-_MOST_RIVALS:])):
             return None

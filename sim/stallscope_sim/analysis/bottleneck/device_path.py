@@ -18,6 +18,8 @@ from stallscope_sim.analysis.events.waits import Reason
 _MOST_FOLLOWED, _MOST_PASSES = 256, 64
 _ENDS_TOGETHER, _UNEVEN = 0.01, 1.25
 _PACES = Reason.II, Reason.OLDER_STEP, Reason.RATE, Reason.BANK
+_Ends = Sequence[tuple[int, int]]
+"""Units, each with a cycle in which it ends."""
 
 
 @dataclass
@@ -28,6 +30,9 @@ class _Piece:
     """The node at which it ends, and those that would have to come sooner too."""
     spare: Sequence[int]
     """By how much each of them already does."""
+    middles: Sequence[int] = ()
+    """For a steady state, an event of each one's row in mid-window. Only the gain since then comes again and again,
+    and not that from filling or emptying a channel once."""
     weight: float = 0
     """How often it counts, as it may stand for cycles that were not recorded."""
 
@@ -42,10 +47,10 @@ class DevicePath:
         self.as_run = Timing(self, observed.edges.weights)
         self._followed = 0
 
-    def follow(self, unit: int, end: int, rivals: Sequence[tuple[int, int]]) -> tuple[int, int] | None:
+    def follow(self, unit: int, end: int, rivals: _Ends) -> tuple[int, int] | None:
         """Adds the path that leads to a unit's end, and gives the unit and the cycle of the launch that it starts with.
 
-        `rivals` are the other units that end by then, with their cycles.
+        `rivals` are the other units that end about then, with their cycles.
         """
         events, now, row = self._events, end, NONE
         span = end - max(self._launched(unit, end), 0)
@@ -58,17 +63,14 @@ class DevicePath:
             number = int(events.window_at(np.array([now - 1]))[0])
             window, began = events.windows[number], self._launched(unit, now)
             if began >= window.end or (began >= window.start and self._followed > _MOST_FOLLOWED):
-                return self._like_an_earlier_launch(number, unit, now, others)
+                return self._like_an_earlier_launch(number, unit, now, rivals if now == end else ())
             if now > window.end:
                 unit, row = self._repeat(number, unit, row, window.end, now - window.end, others)
                 now = window.end
             if now == end and (node := self._last_of(number, unit, NONE, now, self._awaited)) != NONE:
-                nodes = [node, *(self._last_of(number, other, NONE, now, self._awaited) for other, _ in rivals)]
-                nodes = [each for each in nodes if each != NONE]
-                piece = _Piece(nodes, events.cycles[node] - events.cycles[nodes])
-                self._pieces.setdefault((node,), piece).weight += 1
+                self._add_end(node, [(each, max(at, now)) for each, at in rivals], 1)
             elif (node := self._last(number, unit, row, now)) != NONE:
-                self._add(number, node, others, 1)
+                self._add(number, [node], others, 1)
             elif began >= window.start:
                 return unit, began
             if node != NONE:
@@ -79,31 +81,45 @@ class DevicePath:
             now = window.start
         return None
 
-    def _like_an_earlier_launch(self, number: int, unit: int, now: int, others: tuple[int, ...]) -> tuple[int, int]:
+    def _like_an_earlier_launch(self, number: int, unit: int, now: int, rivals: _Ends) -> tuple[int, int]:
         """The last whole launch in a window stands for this one."""
         events, began = self._events, self._launched(unit, now)
         for earlier in (*range(number, -1, -1), *range(number + 1, len(events.windows))):
             end = events.windows[earlier].end
             for until in (self._launched(unit, end), end):
-                if (node := self._last(earlier, unit, NONE, until, 0)) != NONE:
-                    first = int(events.units_of_rows[events.rows[self._root(node)]])
-                    if self._launched(first, now) > began:
-                        unit, began = first, self._launched(first, now)
-                    self._repeat(earlier, unit, int(events.rows[node]), until, now - began, others)
-                    return unit, began
+                if (node := self._last(earlier, unit, NONE, until, 0)) == NONE:
+                    continue
+                root, ended = self._root(node), int(events.cycles[node])
+                if self._launched(first := int(events.units_of_rows[events.rows[root]]), now) > began:
+                    unit, began = first, self._launched(first, now)
+                weight = (now - began) / max(ended - int(events.cycles[root]), 1)
+                self._add_end(node, [(each, ended + 1 + max(at - now, 0)) for each, at in rivals], weight)
+                return unit, began
         return unit, began
+
+    def _add_end(self, node: int, rivals: _Ends, weight: float) -> None:
+        """A piece that ends with a launch, or with the run."""
+        events = self._events
+        if (node,) not in self._pieces:
+            lasts = (self._last_of(events.window_numbers[node], unit, NONE, at, self._awaited) for unit, at in rivals)
+            nodes = [node, *(each for each in lasts if each != NONE)]
+            self._pieces[node,] = _Piece(nodes, np.maximum(events.cycles[node] - events.cycles[nodes], 0).tolist())
+        self._pieces[node,].weight += weight
 
     def _repeat(
         self, number: int, unit: int, row: int, until: int, cycles: float, others: tuple[int, ...]
     ) -> tuple[int, int]:
         """Takes a window for so many more cycles. Each pass through it goes on from where the last came out."""
-        events, seen, tried = self._events, set[int](), NONE
+        events, seen, first, tried = self._events, set[int](), NONE, NONE
         while cycles > 0 and (node := self._last(number, unit, row, until)) != NONE:
             root = self._root(node)
             length = max(int(events.cycles[node] - events.cycles[root]), 1)
             is_last = node in seen or len(seen) >= _MOST_PASSES or events.rows[root] >= events.first_launch_row
             weight = min(cycles / length, self._most_repeats(number, node) if is_last else 1)
-            self._add(number, node, others, weight)
+            # Where the first pass came as far, a tie on its way would hold the run back too.
+            first = node if first == NONE else first
+            is_joined = events.units_of_rows[events.rows[self._root(first)]] == events.units_of_rows[events.rows[root]]
+            self._add(number, list(dict.fromkeys([node, first if is_joined else node])), others, weight)
             cycles -= weight * length
             if is_last and (cycles < length or (slowest := self._slowest_row(number, unit)) in (NONE, tried)):
                 break
@@ -131,10 +147,18 @@ class DevicePath:
         within = np.count_nonzero(events.window_numbers[events.firsts[row] : events.firsts[row + 1]] == number)
         return float(_UNEVEN * (events.windows[number + 1].counts[row] - events.windows[number].counts[row]) / within)
 
-    def _add(self, number: int, node: int, others: tuple[int, ...], weight: float) -> None:
-        end = self._events.windows[number].end
-        nodes = [node, *(found for unit in others if (found := self._last(number, unit, NONE, end)) != NONE)]
-        self._pieces.setdefault(tuple(nodes), _Piece(nodes, [0] * len(nodes))).weight += weight
+    def _add(self, number: int, ends: Sequence[int], others: tuple[int, ...], weight: float) -> None:
+        events, window = self._events, self._events.windows[number]
+        lasts = (self._last(number, unit, NONE, window.end) for unit in others)
+        nodes = [*ends, *(each for each in lasts if each != NONE)]
+        key = (weight > 1, *nodes)
+        if key not in self._pieces:
+            piece = self._pieces[key] = _Piece(nodes, [0] * len(nodes))
+            middles = events.latest(events.rows[nodes], events.ticks_before((events.cycles[nodes] + window.start) // 2))
+            is_steady = (weight > 1 or window.start) and events.rows[self._root(nodes[0])] < events.first_launch_row
+            if is_steady and (middles != NONE).all() and (events.window_numbers[middles] == number).all():
+                piece.middles = middles.tolist()
+        self._pieces[key].weight += weight
 
     def _find_last(self, number: int, unit: int, row: int, until: int, reach: int | None = None) -> int:
         """The last event of a row, or of its unit, or of the nearest unit: the first that is busy late in a window."""
@@ -217,7 +241,11 @@ class Timing:
         return np.where(cycles[edges.sources] + self.weights == cycles[edges.targets], 1.0, 0.0)
 
     def _gains(self, piece: _Piece) -> Times:
-        return np.asarray(self._path.as_run._cycles[piece.ends] - self._cycles[piece.ends] + piece.spare)
+        before = self._path.as_run._cycles
+        gains: Times = before[piece.ends] - self._cycles[piece.ends] + piece.spare
+        if piece.middles:
+            return np.minimum(gains, 2 * (gains - before[piece.middles] + self._cycles[piece.middles]))
+        return gains
 
     @cached_property
     def _last_edges(self) -> Nodes:

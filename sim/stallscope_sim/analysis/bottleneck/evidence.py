@@ -33,6 +33,8 @@ def finding_of(suspects: Sequence[Suspect], path: PathTotals, banks: Sequence[st
     if others := list(dict.fromkeys(each.name for each in ties if each.name != first.name)):
         if first.limitation is Limitation.DEPTH:
             tie = f"Deepen it together with {listed(others)}, which {'fill' if others[1:] else 'fills'} up too."
+        elif all(each.limitation is Limitation.DEPTH for each in ties):
+            tie = f"It would gain only with more room in {listed(others)}."
         else:
             tie = f"Just as slow {'are' if others[1:] else 'is'} {listed(others)}."
         named = replace(named, reason=f"{named.reason} {tie}")
@@ -41,8 +43,15 @@ def finding_of(suspects: Sequence[Suspect], path: PathTotals, banks: Sequence[st
 
 def _of_depth(group: str, path: PathTotals) -> Bottleneck:
     plans, stalls = path.schedule.channels, Counter[tuple[str, str]]()
-    members = (at for at, plan in enumerate(plans) if group in (plan.channel.name, plan.channel.array))
+    channels = (plan.channel for plan in plans)
+    members = (at for at, each in enumerate(channels) if group in (each.name, each.array, each.copies_of))
     plan = plans[max(members, key=lambda at: path.times[Reason.ROOM, at])]
+    if plan.channel.copies_of:
+        reason = (
+            f"The {plan.depth:,} copies of this array are too few: its writer waits for a free one, which holds the "
+            f"processes back. Give it more with `#pragma HLS stream variable={group} type=pipo depth=N`."
+        )
+        return Bottleneck("channel", group, reason=reason, where=plan.channel.where)
     for site, profile in path.sites():
         stalls[site.op, site.target] += profile.stall_cycles
     channel, reason = plan.channel, f"Depth {plan.depth:,} is too shallow."

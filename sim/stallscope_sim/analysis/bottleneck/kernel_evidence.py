@@ -45,7 +45,10 @@ class KernelEvidence:
         if not by_unit.total():
             why = _Why(f"{self._opening}.", plan.kernel.where)
         else:
-            why = self._pace(paces) if 2 * self._cycles(paces) >= by_unit.total() else self._beyond_ii()
+            share = self._cycles(paces) / by_unit.total()
+            why = self._pace(paces) if share >= 0.5 else self._beyond_ii()
+            if why.is_at_full_rate and share < MOSTLY:
+                why = self._beyond_ii()
         sentences = [why.sentence]
         if len(plan.units) > 1:
             steps = [sum(path.result._steps[at]) for at in plan.units if path.result.kernels[at].launches]

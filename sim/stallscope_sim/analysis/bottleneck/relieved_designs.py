@@ -61,6 +61,8 @@ def _without(
             return RelievedDesign(f"no latency on {named}", with_links(program, instant), depths)
         case Limitation.DEPTH:
             channels = program.network.channels
+            if any(each.copies_of in names for each in channels):
+                return "only the source can give an array more copies"
             groups = {each.name: each.array or each.name for each in channels}
             deepened = list(dict.fromkeys(groups.get(name, name) for name in names))
             depths = {name: UNBOUNDED for name, group in groups.items() if group in deepened}

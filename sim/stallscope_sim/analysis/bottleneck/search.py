@@ -45,7 +45,9 @@ def find_bottleneck(simulation: Simulation, result: Result) -> Finding | None:
     if not shares:
         return None
     finding, cycles = max(shares, key=lambda share: share[1])
-    all_at_full_rate = len(finding.suspects) > 1 and finding.suspects[0].limitation is Limitation.STEP_COUNT
+    all_at_full_rate = len(finding.suspects) > 1 and all(
+        each.limitation is Limitation.STEP_COUNT for each in finding.suspects
+    )
     others = [share for share in shares if share[0] is not finding]
     on_host = sum(share for _, share in others)
     if all_at_full_rate and cycles >= _MOST * recorded.cycles and on_host < _SLIGHT * recorded.cycles:

@@ -19,6 +19,8 @@ _LEAST_GAIN, _CLEAR_GAIN = 0.01, 0.05
 _MOST_TRIED, _MOST_ROUNDS, _ROUNDS_ONE_BY_ONE, _MOST_PRUNED = 4, 10, 3, 5
 _DEPTH_IS_CHEAP = 2.5
 """A depth is named unless other work would gain so many times as much."""
+_FEWER_STEPS_ARE_DEAR = 3
+"""A kernel that already moves a word in every cycle is named only if fewer steps would gain so many times as much."""
 _ALIKE = 0.9
 
 
@@ -43,7 +45,9 @@ class Suspects:
             [events.schedule.units[stop.unit].kernel.name for stop in events.stops],
             events.schedule.channels,
         )
-        depths = [None if each.is_fixed else each.array or each.name for each in (plan.channel for plan in plans)]
+        depths = [
+            each.copies_of if each.is_fixed else each.array or each.name for each in (plan.channel for plan in plans)
+        ]
         paces, steps = table(Limitation.KERNEL_PACE, kernels), table(Limitation.STEP_COUNT, kernels)
         tables = {
             Reason.DATA: table(
@@ -64,9 +68,8 @@ class Suspects:
         self._owners = owners[reasons, self._edges.parts]
         self._steps = np.zeros(len(numbers), np.int32)
         self._steps[paces] = steps
-        is_free = observed.into_idle_steps | (reasons > Reason.NEEDS)
-        is_for_room = (reasons == Reason.ROOM) | (reasons == Reason.FULL_STRETCH)
-        self._least = np.where(is_for_room, UNREACHED, np.where(is_free, 0, np.minimum(weights, 1)))
+        is_free = observed.into_idle_steps | (reasons > Reason.NEEDS) | (reasons == Reason.FULL_STRETCH)
+        self._least = np.where(reasons == Reason.ROOM, UNREACHED, np.where(is_free, 0, np.minimum(weights, 1)))
         self._is_depth = self._are(Limitation.DEPTH)
         edges, counts = path.as_run.uses
         self.cycles = float(weights[edges] @ counts)
@@ -81,15 +84,19 @@ class Suspects:
             score = _DEPTH_IS_CHEAP * best.gain
         for first in np.argsort(-others, kind="stable")[:_MOST_TRIED]:
             if others[first] > score:
-                found = self._with_ties(
-                    first, min(others[first] / 2, _CLEAR_GAIN * self.cycles), np.ones_like(self._is_depth)
-                )
+                found = self._with_ties(first, min(others[first] / 2, _CLEAR_GAIN * self.cycles), ~self._is_depth)
                 if (own := found.gain / math.sqrt(len(found.suspects))) > score:
                     best, score = found, own
-        if steps.any() and (not best or (best.gain < _CLEAR_GAIN * self.cycles and steps.max() > self.cycles / 4)):
-            first = steps.argmax()
+        if not steps.any() or (best and steps.max() < self.cycles / 4):
+            return best
+        first = steps.argmax()
+        if not best or best.gain < _CLEAR_GAIN * self.cycles:
             return self._with_ties(first, _CLEAR_GAIN * steps[first], self._are(Limitation.STEP_COUNT))
-        return best
+        # A bank's edges are only the stalls that were seen, so they would not hold back a kernel with fewer steps.
+        if best.suspects[0].limitation is Limitation.BANK or steps[first] <= _FEWER_STEPS_ARE_DEAR * score:
+            return best
+        fewer = self._with_ties(first, _FEWER_STEPS_ARE_DEAR * score, self._is_depth)
+        return fewer if fewer.gain >= _FEWER_STEPS_ARE_DEAR * score and fewer.suspects[0] == self._all[first] else best
 
     @property
     def steps(self) -> float:
@@ -108,7 +115,6 @@ class Suspects:
         """Relieves what each new critical path goes through, until that gains enough. Then drops what did not help."""
         chosen = [int(first)]
         timing = self._relieved(chosen)
-        among = among & (self._is_depth == self._is_depth[first])
         for turn in range(_MOST_ROUNDS):
             if timing.gain >= enough:
                 break
@@ -134,8 +140,7 @@ class Suspects:
         is_chosen[list(chosen)] = True
         weights = np.where(is_chosen[self._owners], self._least, self._edges.weights)
         if is_chosen[self._steps].any():
-            freed = is_chosen[self._steps][self._owners]
-            weights[freed] = np.minimum(self._least[freed], 0)
+            weights[is_chosen[self._steps][self._owners]] = 0
         return Timing(self._path, weights)
 
     def _shares(self, timing: Timing) -> NDArray[np.float64]:

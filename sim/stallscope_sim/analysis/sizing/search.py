@@ -15,8 +15,8 @@ from .widening import trimmed, widened
 # The problem is NP-hard, so each attempt to improve on the first answer has a budget of effort. It is worth some
 # seconds, or a tenth of the effort so far if that is more.
 _BUDGET, _BUDGET_SHARE, _MOST_COMPARISONS = 250_000_000, 10, 2_000_000
-_FULL_SEARCH, _NEAR_ENOUGH = 8, 1.05
-"""It is made if a run for each channel costs less than so many budgets, unless a record brings depths so near."""
+_FULL_SEARCH, _NEAR_ENOUGH = 0.08, 1.05
+"""It is made if a run for each channel costs under this share of a budget, unless a record gives depths so near."""
 
 
 @dataclass(frozen=True)
@@ -63,13 +63,11 @@ def _quick_answer(trials: Trials, goal: Goal, ample: Depths, lowest: Depths) -> 
         return None
     if in_time is None:
         return Answer(*settle(trials, goal, lowest), space.bits(lowest)) if list(goal) == [SAFE] else None
-    effort = len(lowest) * trials.effort_of_run(in_time.within or 0)
-    if effort < _BUDGET:
-        return None
     found = solved(trials, in_time, lowest) or Solved(lowest, False, lowest, space.bits(lowest))
     depths = found.depths
     if not (found.is_in_time and space.bits(depths) <= _NEAR_ENOUGH * found.least_bits):
-        if effort < _FULL_SEARCH * _BUDGET or (wide := widened(trials, in_time, depths, ample)) is None:
+        is_cheap = len(lowest) * trials.effort_of_run(in_time.within or 0) < _FULL_SEARCH * _BUDGET
+        if is_cheap or (wide := widened(trials, in_time, depths, ample)) is None:
             return None
         depths = trimmed(trials, in_time, found.lowest, depths if found.is_in_time else wide)
     if isinstance(trials.attempt(goal, depths), Missed):

@@ -10,7 +10,7 @@ from .delays import Graph, Paths, Region, levels_of
 from .descent import least_depth_near
 from .space import Depths, Space
 
-_MOST_EDGES = 200_000_000
+_MOST_EDGES = 100_000_000
 """In the regions of all the channels together. Those with the largest are left out."""
 _AT_ONCE = 0.15
 """The share of the slack that the first channel may use. Later ones mostly delay other paths."""

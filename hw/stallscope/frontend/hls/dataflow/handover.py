@@ -96,14 +96,15 @@ class Handovers(Stitching):
             return
         (first, opening), *others = users.items()
         copies = (depth or _PING_PONG) if is_new and opening.writes else 1
+        array = storage.name if is_new and opening.writes else None
         where, earlier = storage.where, [(first, opening)]
         for process, use in (each for each in others if each[1].group > opening.group):
-            room = self._channel(f"{storage.name}_room", copies, where)
+            room = self._channel(f"{storage.name}_room", copies, where, array)
             before[opening.group] += self._signal(first, room, opening.accesses[0].where, writes=True)
             for other, own in (
                 each for each in earlier if each[1].group < use.group and (use.writes or each[1].writes)
             ):
-                filled = self._channel(f"{storage.name}_filled", copies, where)
+                filled = self._channel(f"{storage.name}_filled", copies, where, array)
                 after[own.group] += self._signal(other, filled, own.accesses[-1].where, writes=True)
                 before[use.group] += self._signal(process, filled, use.accesses[0].where, writes=False)
             after[use.group] += self._signal(process, room, use.accesses[-1].where, writes=False)
@@ -137,8 +138,9 @@ class Handovers(Stitching):
         idle = (calls[0] for caller, calls in self._calls.items() if caller not in busy and len(calls) == 1)
         return {each for statements, is_repeated in idle if not is_repeated for each in statements}
 
-    def _channel(self, name: str, depth: int, where: Source) -> Channel:
-        return self._environment.streams.add(Channel(name, BOOL, 0, where, is_fixed=True), BOOL, "", depth).channel
+    def _channel(self, name: str, depth: int, where: Source, copies_of: str | None = None) -> Channel:
+        channel = Channel(name, BOOL, 0, where, is_fixed=True, copies_of=copies_of)
+        return self._environment.streams.add(channel, BOOL, "", depth).channel
 
     def _signal(self, process: Process, channel: Channel, where: Source, *, writes: bool) -> list[Statement]:
         """Fences keep it apart from the process's work, and from its other tokens."""
