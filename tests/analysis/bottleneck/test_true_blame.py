@@ -125,18 +125,20 @@ def test_an_array_with_too_few_copies_is_named(tmp_path, capfd):
     source = tmp_path / "top.cpp"
     source.write_text("""
         #include <hls_stream.h>
-        void load(int a[32], int skip[32]) { for (int i = 0; i < 32; i++) a[i] = skip[i] = i; }
+        void load(hls::stream<int> &in, int a[32], int skip[32]) {
+            for (int i = 0; i < 32; i++) a[i] = skip[i] = in.read();
+        }
         void turn(int a[32], int b[32]) { for (int i = 0; i < 32; i++) b[i] = a[31 - i]; }
         void store(int c[32], int skip[32], hls::stream<int> &out) {
             for (int i = 0; i < 32; i++) out.write(c[i] + skip[i]);
         }
-        void top(hls::stream<int> &out) {
+        void top(hls::stream<int> &in, hls::stream<int> &out) {
             for (int frame = 0; frame < 20; frame++) {
         #pragma HLS dataflow
                 int a[32], b[32], c[32], skip[32];
-                load(a, skip); turn(a, b); turn(b, c); store(c, skip, out);
+                load(in, a, skip); turn(a, b); turn(b, c); store(c, skip, out);
             }
         }""")
-    assert main(["run", str(source), "--top", "top", "--json", "-"]) == 0
+    assert main(["run", str(source), "--top", "top", "--arg", "in=640", "--json", "-"]) == 0
     named = json.loads(capfd.readouterr().out)["bottleneck"]
     assert named["name"] == "skip" and "2 copies" in named["reason"]

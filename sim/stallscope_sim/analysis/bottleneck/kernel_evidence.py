@@ -46,9 +46,10 @@ class KernelEvidence:
             why = _Why(f"{self._opening}.", plan.kernel.where)
         else:
             share = self._cycles(paces) / by_unit.total()
-            why = self._pace(paces) if share >= 0.5 else self._beyond_ii()
+            why = self._pace(paces) if share >= 0.5 else self._beyond_ii(self._opening)
             if why.is_at_full_rate and share < MOSTLY:
-                why = self._beyond_ii()
+                rest = path.share(by_unit.total() - self._cycles(paces))
+                why = self._beyond_ii(f"{self._opening}. It takes a step every cycle, but waits for {rest}")
         sentences = [why.sentence]
         if len(plan.units) > 1:
             steps = [sum(path.result._steps[at]) for at in plan.units if path.result.kernels[at].launches]
@@ -98,7 +99,7 @@ class KernelEvidence:
             pace = f"this loop takes {pace}, and its other loops the rest"
         return _Why(f"{opening}: {pace}.", pipeline.where, is_at_full_rate=True)
 
-    def _beyond_ii(self) -> _Why:
+    def _beyond_ii(self, opening: str) -> _Why:
         """The path spends its time in stretches, and the way in which it keeps coming back to them tells why."""
         path, stop = self._path, self._pipelines(self._waits)[0]
         pipeline, plans, where = stop.pipeline, path.schedule.channels, stop.pipeline.where
@@ -119,7 +120,7 @@ class KernelEvidence:
         else:
             drains = f"each of its loops drains before the next starts (latency {pipeline.latency})"
             cause = limit.reason if limit else drains
-        sentence = f"{self._opening}, as {cause}."
+        sentence = f"{opening}, as {cause}."
         if not limit and (load := self._slow_load()):
             sentence, where = f"{sentence} Most of that is the latency of the load of {load.memory.name}.", load.where
         if pipeline.limit:
