@@ -9,6 +9,7 @@ from stallscope.design.editing import channel_accesses, kernel_with_channels, wi
 from stallscope.design.errors import Notice, Source, StallscopeError
 from stallscope.design.expressions import Expressions
 from stallscope.design.launches import restarting
+from stallscope.design.lost_sidebands import how_to_keep
 from stallscope.design.network import Kernel, Network
 from stallscope.design.resources import Buffer, Channel
 from stallscope.design.statements import Caution, Check, Effect, Load, Read, Store, Write, walk
@@ -116,7 +117,7 @@ def _module(verilog: Verilog, joined: _Joined, others: Sequence[_Circuit]) -> _R
     from stallscope.frontend.rtl.axi_stream import Interface
 
     module = read_module(verilog, [file for each in others if isinstance(each, VerilogModule) for file in each.files])
-    interface = Interface(verilog._module, module.ports)
+    interface = Interface(verilog._module or module.name, module.ports)
     streams = [each for port, channels, way in joined for each in interface.streams(port, channels, is_input=way)]
     ports, left = interface.tied(verilog._ties)
     warnings = [
@@ -151,10 +152,9 @@ def _body(name: str, block: Block, channels: Sequence[Channel], where: Source) -
         for breach in block.breaches(stream):
             message = f"block '{name}' broke the handshake of {stream.name} in cycle {{value}}: {breach}"
             yield Check(predicate=values.true, where=where, message=message)
-        for bits, absent in () if stream.is_input else stream.spare:
+        for bits, _ in () if stream.is_input else stream.spare:
             message = (
-                f"block '{name}' gave a word whose {bits.port} was not {absent:#x}, and '{channel.name}' has no field "
-                f"for it, so that was lost: make its type a struct with a field {bits.port.rpartition('_')[2].lower()}"
+                f"block '{name}' uses {bits.port}, but '{channel.name}' has no field for it, so it was lost: "
+                f"{how_to_keep(channel, [bits])}"
             )
-            lost = Notice("lost-sideband", message)
-            yield Caution(predicate=values.true, where=where, message=lost.message, code=lost.code)
+            yield Caution(predicate=values.true, where=where, message=message, code="lost-sideband")

@@ -36,14 +36,17 @@ class Verilog:
         defines: Mapping[str, object] | None = None,
         tie: Mapping[str, int | str] | None = None,
     ) -> None:
-        """`module` is by default named after the first file. `tie` gives inputs a number, "clk", "rst" or "~rst"."""
+        """`module` is by default the one named after the first file, or else the only one.
+
+        `tie` gives inputs a number, "clk", "rst" or "~rst".
+        """
         where = caller()
         base = self._base = base_folder(where)
         with blaming(where):
             self._files = list(dict.fromkeys(existing(each, base, "file").resolve() for each in _listed(files)))
             if not self._files:
                 raise StallscopeError('files is empty: list the module\'s files, such as ["fifo.v"]')
-            self._module = _identifier(self._files[0].stem if module is None else module, "a module")
+            self._module = None if module is None else _identifier(module, "a module")
             self._folders = [existing(each, base, "folder") for each in _listed(include)]
             self._defines = {name: macro_text(name, each) for name, each in _mapping(defines, "defines").items()}
             self._parameters = {
@@ -55,7 +58,7 @@ class Verilog:
             }
 
     def __repr__(self) -> str:
-        return f"<Verilog module '{self._module}'>"
+        return f"<Verilog module '{self._module or self._files[0].stem}'>"
 
 
 def read_module(verilog: Verilog, earlier: Sequence[SourceFile]) -> VerilogModule:
@@ -75,7 +78,8 @@ def read_module(verilog: Verilog, earlier: Sequence[SourceFile]) -> VerilogModul
         }
     clashes = clashing_names(texts.values())
     texts = {path: renamed(text, clashes) for path, text in texts.items()}
-    module = elaborated(renamed(verilog._module, clashes), parameters, texts, sources.paths, earlier)
+    name = renamed(verilog._module or verilog._files[0].stem, clashes)
+    module = elaborated(name, parameters, texts, sources.paths, earlier, is_guess=verilog._module is None)
     return replace(module, tables=tuple(sources.tables.items()))
 
 

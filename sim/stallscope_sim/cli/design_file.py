@@ -24,6 +24,14 @@ from .outputs import array_file
 
 _MODULE = "__design__"
 _SUFFIXES = (".py", ".cl", ".cpp")
+_KEYWORDS = {
+    "--clock": "ss.Design(clock_mhz=...)",
+    "--lossy": "d.link(..., lossy=True)",
+    "--rate": "d.link(..., gbit_per_s=100)",
+    "--arrivals": "d.link(..., arrivals=[0, 1, 10, 11])",
+    "--ready": "d.link(..., ready=[1, 0])",
+    "--sideband": 'd.link(..., sideband={"tlast": "FIELD"})',
+}
 
 
 @dataclass(frozen=True)
@@ -94,9 +102,11 @@ def design_source(arguments: argparse.Namespace, *, launches: bool = True) -> Ca
         path = Path(os.path.abspath(arguments.file)) if os.path.isdir(arguments.file) else _find(arguments.file)
         return HlsFile.from_options(path, arguments, launches=launches).function
     if given := given_options(arguments):
-        raise StallscopeError(
-            f"{given[0]} is for a bare .cl or .cpp file; a design file settles that itself, so leave it out"
+        keyword = _KEYWORDS.get(given[0])
+        remedy = (
+            f"in a design file, write {keyword}" if keyword else "a design file settles that itself, so leave it out"
         )
+        raise StallscopeError(f"{given[0]} is for a bare .cl or .cpp file; {remedy}")
     return DesignFile.named(arguments.file).function
 
 

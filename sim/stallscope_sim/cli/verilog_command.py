@@ -6,6 +6,7 @@ import sys
 from stallscope.builder import finalize
 from stallscope.builder.runtime import quirks_named
 from stallscope.design.errors import Notice
+from stallscope.design.lost_sidebands import lost_in_export
 from stallscope.design.network import Network, Parameter
 from stallscope.schedule.exporting import MEMORIES, export_schedule
 from stallscope.toolchain.export import Export, export, file_names, looks_exported
@@ -66,6 +67,7 @@ def _export(arguments: argparse.Namespace) -> tuple[Export, tuple[Notice, ...]]:
     schedule = export_schedule(program.network, arguments.memory, dict(arguments.depths))
     # What a run would offer at an input port is not exported, so having nothing to offer is no mistake here.
     warnings = [notice for notice in schedule.notices if notice.code != "unfed-port"]
+    warnings += lost_in_export(program.network)
     if quirks_named(arguments.quirks):
         warnings.append(Notice("unused-quirk", "quirks belong to the driver, and change nothing in the Verilog"))
     if options := _launch_options(arguments, program.network):

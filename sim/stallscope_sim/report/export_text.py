@@ -1,7 +1,7 @@
 """What `stallscope verilog` tells a person: the files, and what the hardware expects of its surroundings."""
 
-from collections.abc import Sequence
-from typing import TextIO
+from collections.abc import Mapping, Sequence
+from typing import Any, TextIO
 
 from stallscope.design.errors import Notice
 from stallscope.toolchain.export import Export
@@ -23,7 +23,7 @@ def print_export(exported: Export, folder: str, warnings: Sequence[Notice], stre
     )
     kernels, buffers = described["kernels"], [each for each in described["buffers"] if each["port"] == "s_axil"]
     for title, names in (
-        ("Streams", [f"{port['prefix']} ({8 * port['bytes']} bits)" for port in described["streams"]]),
+        ("Streams", [_stream(port) for port in described["streams"]]),
         ("AXI4 masters", [f"{each['port']} ({counted(each['bytes'], 'byte')})" for each in described["memories"]]),
         ("Running from reset", [kernel["name"] for kernel in kernels if kernel["autorun"]]),
         ("Waiting for a launch", [kernel["name"] for kernel in kernels if not kernel["autorun"]]),
@@ -36,3 +36,8 @@ def print_export(exported: Export, folder: str, warnings: Sequence[Notice], stre
     if buffers:
         size = sum(each["count"] * each["stride"] for each in buffers)
         printer.say(f"The buffers take {counted(size, 'byte')} of on-chip RAM.")
+
+
+def _stream(port: Mapping[str, Any]) -> str:
+    signals = [f"{8 * port['bytes']} bits", *(each["signal"] for each in port["sidebands"])]
+    return f"{port['prefix']} ({' + '.join(signals)})"

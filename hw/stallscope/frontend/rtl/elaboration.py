@@ -20,8 +20,13 @@ def elaborated(
     texts: Mapping[Path, str],
     paths: Mapping[str, Path],
     earlier: Sequence[SourceFile],
+    *,
+    is_guess: bool = False,
 ) -> VerilogModule:
-    """`paths` go by their labels. Every tool reads the `earlier` blocks' files and these `texts` as one text."""
+    """`paths` go by their labels. Every tool reads the `earlier` blocks' files and these `texts` as one text.
+
+    If the name `is_guess` and no module has it, the only module of these `texts` is taken.
+    """
     digests = {path: hashlib.sha256(text.encode(errors="replace")).hexdigest() for path, text in texts.items()}
     new = {path: text for path, text in texts.items() if all(digests[path] != each.digest for each in earlier)}
     question = {
@@ -31,6 +36,9 @@ def elaborated(
         "overrides": ", ".join(f".{name}({verilog_literal(value)})" for name, value in parameters.items()),
     }
     found = _asked(json.dumps(question))
+    if is_guess and module not in found.get("modules", [module]):
+        module = _only_module(texts, found["modules"])
+        found = _asked(json.dumps(question | {"module": module}))
     if module not in found.get("modules", [module]):
         raise StallscopeError(no_such("module", module, found["modules"]))
     for name in (name for name in parameters if name not in found.get("parameters", parameters)):
@@ -49,6 +57,21 @@ def elaborated(
         for path, (text, is_system_verilog) in zip(new, found["files"], strict=True)
     )
     return VerilogModule(module, tuple(parameters.items()), tuple(Port(*each) for each in found["ports"]), files)
+
+
+def _only_module(texts: Mapping[Path, str], defined: Sequence[str]) -> str:
+    """`defined` also has the modules of earlier blocks, so these files are read by themselves."""
+    files = [(text, path.suffix.lower() == ".sv") for path, text in texts.items()]
+    alone = _asked(json.dumps({"earlier": "", "files": files, "module": "", "overrides": ""}))
+    modules, names = alone.get("modules", defined), ", ".join(path.name for path in texts)
+    if not modules:
+        raise StallscopeError(f"there is no module in {names}: add the file that defines it")
+    if len(modules) > 1:
+        raise StallscopeError(
+            f"there are several modules in {names} ({', '.join(modules)}): "
+            f'say which is the block, as in module="{modules[0]}"'
+        )
+    return str(modules[0])
 
 
 @lru_cache(maxsize=32)

@@ -45,7 +45,8 @@ def answer(earlier: str, files: list[tuple[str, bool]], module: str, overrides: 
     options.flags = ast.CompilationFlags.AllowUseBeforeDeclare | ast.CompilationFlags.RelaxEnumConversions
     compilation: Any = ast.Compilation(pyslang.Bag([options]))
     compilation.addSyntaxTree(tree)
-    found["modules"] = [each.name for each in compilation.getDefinitions()]
+    definitions = compilation.getDefinitions()
+    found["modules"] = [each.name for each in definitions if each.definitionKind == ast.DefinitionKind.Module]
     if module not in found["modules"]:
         return found
     probe = f"module {_PROBE}; \\{module} #({overrides}) block(); endmodule"
