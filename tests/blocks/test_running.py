@@ -132,7 +132,7 @@ def test_a_design_of_blocks_alone_hangs_and_gets_a_depth_that_holds_for_the_rtl(
     assert hang.cause == "depth"
     assert {wait.who.name for wait in hang.chain if wait.at_fault} >= {"fork", "bypass", "add", "late", "gather"}
     # Each of the stand-ins `fork` and `add` holds a word, so they need less than the RTL, which holds none.
-    sizing = sim.size(d)
+    sizing = sim.size(d, engine="model")
     assert sizing.depths["bypass"] < 4 and "Stand-ins took the place" in sizing.note
     assert hang.fix is None and "With --depth bypass=5 it finishes on the RTL" in hang.notes[0]
 

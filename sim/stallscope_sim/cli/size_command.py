@@ -42,6 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--slack", type=float, metavar="PERCENT", help="how many more cycles --goal rate may take; 1 by default")
     add("--verify", action="store_true", help="test the declared depths against the goal, and name those too short")
     add("--patch", type=output_file, metavar="PATH", help="write a diff that states the depths in the source")
+    add("--engine", metavar="NAME", help="try the depths of a design with RTL blocks on this one (default: verilator)")
     add_rerun_options(parser)
     parser.set_defaults(execute=execute)
 
@@ -61,6 +62,7 @@ def execute(arguments: argparse.Namespace) -> int:
             timing_only=arguments.timing_only,
             activity=activity,
             verifies=arguments.verify,
+            engine=arguments.engine,
         )
         try:
             sizing = sizer.size()

@@ -19,7 +19,8 @@ def with_stand_ins(program: Program) -> Program:
     for block in (each for each in blocks if not each.stand_in):
         raise StallscopeError(
             f"block '{block.name}' is RTL, which the model cannot run, and `check` and `size` work on the model: "
-            "give d.rtl a Python kernel that stands in for it, as model=",
+            "write a function with the block's timing that stands in for it, such as "
+            "`def stand_in(): results.write(samples.read())`, and give it as in d.rtl(..., model=stand_in)",
             block.where,
         )
     message = (

@@ -23,7 +23,7 @@ _HIDDEN = {
 
 def reasons_for(answer: Answer, schedule: Schedule, space: Space) -> dict[str, str]:
     reasons, dropping = {}, {site.target for site in dropping_sites(schedule)}
-    for plan in schedule.channels:
+    for plan in (each for each in schedule.channels if not each.channel.is_fixed):
         name = plan.channel.name
         if name in answer.misses:
             unit = None if plan.writer is None else schedule.units[plan.writer]

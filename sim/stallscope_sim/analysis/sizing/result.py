@@ -9,6 +9,8 @@ from stallscope_sim.engine.result import Verdict
 from .memories import Memories
 
 GoalName: TypeAlias = Literal["safe", "rate"]
+STAND_INS = "Stand-ins took the place of the RTL blocks"
+"""Starts the last part of the note, for a design with blocks."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import get_args
 
 import numpy as np
@@ -13,15 +14,17 @@ from stallscope.design.errors import StallscopeError
 from stallscope.design.spelling import no_such
 from stallscope.frontend.python.signatures import checks_arguments
 from stallscope.schedule import Schedule
+from stallscope.toolchain.tools import find_verilator
 from stallscope_sim.engine.activity import Activity
 from stallscope_sim.engine.result import Verdict
-from stallscope_sim.simulation import SEEDS, checked_depths, simulation_of
+from stallscope_sim.simulation import ENGINES, SEEDS, checked_depths, simulation_of
 
 from .descent import ample_depths, descend, grow
 from .memories import memories_of
 from .monotonicity import Monotonicity
+from .on_rtl import OnRtl
 from .reasons import reasons_for, why_hopeless
-from .result import GoalName, Sizing, SizingInterrupted, TradeOff
+from .result import STAND_INS, GoalName, Sizing, SizingInterrupted, TradeOff
 from .search import Answer, search
 from .space import Depths, space_of
 from .trials import FINISHES, SAFE, Condition, Goal, Met, Missed, Trials
@@ -30,6 +33,8 @@ from .widening import between
 # Jitter cannot skip ahead, so it is left to `check` where all seeds together would take more than some seconds.
 _MOST_JITTER_EFFORT = 1_000_000_000
 _SHARES, _MOST_TRADE_OFF_EFFORT = (0.75, 0.5, 0), 50_000_000
+# An RTL engine cannot prove a livelock, so its run has to stop somewhere.
+_SLOWEST_RTL, _RTL_START = 100, 1_000_000
 
 
 @checks_arguments
@@ -42,11 +47,13 @@ def size(
     quirks: Sequence[str] = (),
     max_cycles: int | None = None,
     timing_only: bool = False,
+    engine: str | None = None,
 ) -> Sizing:
     """Find the least depths that finish in strict order or, for the goal `rate`, also come within `slack` percent
     of the cycles with unbounded channels.
 
     `depths` pins channels or arrays by name. Host functions are called again in every run, with their output dropped.
+    The answer for a design with RTL blocks is tried on `engine`, by default Verilator. With "model", it is not.
     """
     return Sizer(
         design,
@@ -56,12 +63,27 @@ def size(
         quirks=quirks,
         max_cycles=max_cycles,
         timing_only=timing_only,
+        engine=engine,
     ).size()
 
 
 def _known(depths: Mapping[str, int], schedule: Schedule) -> dict[str, int]:
     names = {name for plan in schedule.channels for name in (plan.channel.name, plan.channel.array)}
     return {name: depth for name, depth in depths.items() if name in names}
+
+
+def _checked_engine(engine: str | None, *, has_blocks: bool) -> str:
+    if engine not in (None, *ENGINES):
+        raise StallscopeError(no_such("engine", str(engine), ENGINES))
+    if not has_blocks and engine not in (None, "model"):
+        raise StallscopeError("sizing uses an RTL engine only for blocks, and this design has none: name no engine")
+    if has_blocks and engine is None:
+        try:
+            find_verilator()
+        except StallscopeError as error:
+            others = "Or give --engine cocotb-icarus, or --engine model to trust the stand-ins"
+            raise StallscopeError(f"to try the depths on the RTL, {error.message}. {others}") from None
+    return engine or ("verilator" if has_blocks else "model")
 
 
 class Sizer:
@@ -77,6 +99,7 @@ class Sizer:
         timing_only: bool,
         activity: Activity | None = None,
         verifies: bool = False,
+        engine: str | None = None,
     ) -> None:
         """If it `verifies`, no depth goes below the declared one, so those of the answer that differ are at fault."""
         if goal not in get_args(GoalName):
@@ -84,10 +107,11 @@ class Sizer:
         if isinstance(slack, bool) or not isinstance(slack, int | float | np.number) or not 0 <= slack < math.inf:
             raise StallscopeError(f"the slack is {slack!r}; give a percentage from 0 up, such as 1")
         program = finalize(design)
+        self._has_blocks = any(kernel.block for kernel in program.network.kernels)
+        self._engine = _checked_engine(engine, has_blocks=self._has_blocks)
         values = bool(program.hosts) and not timing_only
-        self.simulation = simulation_of(
-            program, depths=pins, quirks=quirks, max_cycles=max_cycles, values=values, activity=activity
-        )
+        self._open = partial(simulation_of, program, depths=pins, quirks=quirks, values=values, activity=activity)
+        self.simulation = self._open(max_cycles=max_cycles)
         self.simulation.prepare_reruns(lambda schedule: space_of(schedule, _known(pins, schedule), pinned=True).ceiling)
         self._name, self._slack = goal, Fraction(str(slack))
         schedule, self._verifies = self.simulation.schedule, verifies
@@ -99,12 +123,17 @@ class Sizer:
         self._goal: Goal = [SAFE]
         self._best: Met | None = None
         self._unbounded_cycles: int | None = None
+        self._rtl_hang: Verdict | None = None
+        self._fixed_bits = self._space.bits({each.channel.name: each.depth for each in plans if each.channel.is_fixed})
+        """Of the channels that count an array's copies. No figure of the answer includes them."""
 
     def size(self) -> Sizing:
         try:
             sizing = replace(self._size(), declared=self._declared)
-            if any(kernel.stands_in for kernel in self.simulation.schedule.network.kernels):
-                caveat = "Stand-ins took the place of the RTL blocks, so try the answer with `stallscope run`."
+            if self._engine != "model" and sizing.depths is not None:
+                return self._tried_on_rtl(sizing, dict(sizing.depths))
+            if self._has_blocks:
+                caveat = f"{STAND_INS}, so try the answer with `stallscope run`."
                 return replace(sizing, note=f"{sizing.note} {caveat}")
             return sizing
         except KeyboardInterrupt:
@@ -113,7 +142,43 @@ class Sizer:
     def hang_as_declared(self) -> Verdict | None:
         """For one that `verifies`."""
         outcome = self._trials.attempt([SAFE, FINISHES], self._space.floor)
-        return outcome.verdict if isinstance(outcome, Missed) and outcome.hang else None
+        return outcome.verdict if isinstance(outcome, Missed) and outcome.hang else self._rtl_hang
+
+    def _tried_on_rtl(self, sizing: Sizing, depths: Depths) -> Sizing:
+        limit = self.simulation.max_cycles or _SLOWEST_RTL * (sizing.cycles or 0) + _RTL_START
+        rtl = OnRtl(self._open(max_cycles=limit, keeps_blocks=True), self._engine, self._space)
+        changed = {
+            name: depth for name, depth in depths.items() if not self._verifies or depth > self._space.floor[name]
+        }
+        trial = rtl.attempt(changed, next((each.within for each in self._goal if each.within), None), self._slack)
+        if trial.first.hang and not changed:
+            self._rtl_hang = trial.first.verdict
+        if not trial.miss:
+            held = f"{STAND_INS}. With these depths the RTL met the goal too, in {trial.first.cycles:,} cycles."
+            return replace(sizing, note=f"{sizing.note} {held}")
+        note = f"{STAND_INS}, but with their depths the RTL {trial.miss}."
+        remedy = "Give each stand-in its block's timing: `stallscope run` says where they differ."
+        if trial.deeper is None:
+            last = trial.last
+            verdict = "loss" if last.verdict == "finished" else last.verdict
+            note = f"{note} No depths were found for it. {remedy}"
+            return Sizing(goal=self._name, verdict=verdict, declared=self._declared, note=note)
+        reasons = {
+            name: f"at depth {depths[name]:,} the RTL {trial.miss}, and with plenty of room it used {depth:,}"
+            for name, depth in trial.deeper.items()
+        }
+        depths |= trial.deeper
+        return Sizing(
+            goal=self._name,
+            verdict="finished",
+            depths=depths,
+            total_bits=self._space.bits(depths) - self._fixed_bits,
+            memories=memories_of(self.simulation.schedule, depths),
+            declared=self._declared,
+            cycles=trial.last.cycles,
+            reasons={**sizing.reasons, **reasons},
+            note=f"{note} So these depths are what the RTL used, and less may do. {remedy}",
+        )
 
     def _size(self) -> Sizing:
         trials = self._trials
@@ -196,8 +261,8 @@ class Sizer:
             verdict="finished",
             depths=answer.depths,
             optimal=optimal,
-            total_bits=bits,
-            lower_bound_bits=self._lower_bound(answer, bits),
+            total_bits=bits - self._fixed_bits,
+            lower_bound_bits=self._lower_bound(answer, bits) - self._fixed_bits,
             memories=memories_of(self.simulation.schedule, answer.depths),
             trade_offs=tuple(self._trade_offs(answer)) if self._name == "rate" and not self._verifies else (),
             cycles=self._cycles(answer),
@@ -226,17 +291,18 @@ class Sizer:
         for bits, depths in points.items():
             outcome = trials.attempt([worth_running], depths)
             if isinstance(outcome, Met) and outcome.cycles and outcome.cycles > fastest:
-                yield TradeOff(bits, memories_of(schedule, depths), outcome.cycles, depths)
+                yield TradeOff(bits - self._fixed_bits, memories_of(schedule, depths), outcome.cycles, depths)
 
     def _proof(self, answer: Answer, bits: int) -> tuple[bool, str]:
         doubts = [doubt for condition in self._goal if (doubt := self._doubt(condition))]
         if answer.depths == self._space.floor or (bits == answer.least_bits and not doubts):
             return True, "No depths with fewer bits meet the goal."
+        least = answer.least_bits - self._fixed_bits
         if not answer.is_settled:
-            return False, f"The design is too large for a full search. It takes at least {answer.least_bits:,} bits."
+            return False, f"The design is too large for a full search. It takes at least {least:,} bits."
         if bits < answer.least_bits:
             doubts.append("here a shallower channel did better than a deeper one")
-        rest = doubts[0] if doubts else f"the search gave up, having proved that it takes {answer.least_bits:,} or more"
+        rest = doubts[0] if doubts else f"the search gave up, having proved that it takes {least:,} or more"
         return False, f"No single depth can be lowered, but other depths may take fewer bits: {rest}."
 
     def _doubt(self, condition: Condition) -> str | None:
@@ -267,7 +333,7 @@ class Sizer:
             goal=self._name,
             verdict="limit",
             depths=self._best.used,
-            total_bits=self._space.bits(self._best.used),
+            total_bits=self._space.bits(self._best.used) - self._fixed_bits,
             cycles=self._best.cycles,
             unbounded_cycles=self._unbounded_cycles,
             reasons=dict.fromkeys(self._best.used, "its peak fill in the best run so far"),
