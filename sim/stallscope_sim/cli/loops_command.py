@@ -13,6 +13,7 @@ from stallscope.schedule import build_schedule
 from stallscope.schedule.plan import Schedule
 from stallscope_sim.profile.comparison import LoopComparison, compared_loops
 from stallscope_sim.profile.figures import kernel_profile
+from stallscope_sim.profile.source_loops import source_loops
 from stallscope_sim.report.json_text import FORMAT, object_text
 
 from . import outputs
@@ -64,7 +65,11 @@ def execute(arguments: argparse.Namespace) -> int:
         from stallscope_sim.report.tables import comparison_listing, loop_listing
 
         printer = Printer(sys.stdout, arguments.all)
-        printer.table(comparison_listing(comparison) if comparison else loop_listing(kernels))
+        loops = [(kernel, source_loops(unit)) for kernel, unit in zip(kernels, schedule.units, strict=True)]
+        if comparison or any(own for _, own in loops):
+            printer.table(comparison_listing(comparison) if comparison else loop_listing(loops))
+        else:
+            printer.say("There are no loops, or all are unrolled.")
         printer.warnings(warnings)
     return SUCCESS
 

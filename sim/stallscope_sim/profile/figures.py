@@ -82,13 +82,13 @@ def kernel_profile(unit: UnitPlan, launches: int = 0, busy_cycles: int = 0) -> K
 
 def pipeline_profiles(unit: UnitPlan) -> tuple[PipelineProfile, ...]:
     return tuple(
-        _pipeline_profile(pipeline, where)
+        pipeline_profile(pipeline, where)
         for pipeline in unit.shown
         for where in (pipeline.where, *unit.fused.get(pipeline.where, ()))
     )
 
 
-def _pipeline_profile(pipeline: Pipeline, where: Source) -> PipelineProfile:
+def pipeline_profile(pipeline: Pipeline, where: Source) -> PipelineProfile:
     """Like a vendor's report, it gives the II of one run."""
     ii, limit = pipeline.ii, IntervalLimit(pipeline.limit.reason, pipeline.limit.where) if pipeline.limit else None
     if shared := pipeline.interleaving:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from stallscope_sim.engine.result import ChannelProfile, KernelProfile, Result, Thing
 from stallscope_sim.engine.wording import counted, indexed, listed_briefly
 from stallscope_sim.profile.comparison import LoopComparison, LoopTiming
+from stallscope_sim.profile.source_loops import SourceLoop
 
 from .formatting import bandwidth, duration, position_text, unit_names
 from .listing import Figure, Listing, Row, family, name_ranges
@@ -102,16 +103,17 @@ def kernel_listing(result: Result) -> Listing:
     return Listing(headings, (0, 6), rows, "with the highest II", notes, idleness="units never ran")
 
 
-def loop_listing(kernels: Sequence[KernelProfile]) -> Listing:
+def loop_listing(units: Sequence[tuple[KernelProfile, Sequence[SourceLoop]]]) -> Listing:
     rows = []
-    for kernel in kernels:
+    for kernel, loops in units:
         name = indexed(kernel.name, kernel.index)
-        for position, pipeline in enumerate(kernel.pipelines):
-            limit = pipeline.limit
-            reason = f"line {(limit.where or pipeline.where).line}: {limit.reason}" if limit else ""
-            cells = (name, position_text(pipeline.where), Figure(pipeline.ii), Figure(pipeline.latency), reason)
-            like = (family(name), position, pipeline.where, pipeline.ii, family(reason))
-            rows.append(Row(cells, pipeline.ii, limit is not None, like))
+        for position, loop in enumerate(loops):
+            pipeline = loop.pipeline
+            ii, limit = (pipeline.ii, pipeline.limit) if pipeline else (0, None)
+            reason = f"line {(limit.where or loop.where).line}: {limit.reason}" if limit else loop.remark
+            figures = (Figure(ii), Figure(pipeline.latency)) if pipeline else ("", "")
+            like = (family(name), position, loop.where, ii, family(reason))
+            rows.append(Row((name, position_text(loop.where), *figures, reason), ii, limit is not None, like))
     return Listing(("Kernel", "Loop", "II", "Latency", "Reason"), (0, 1, 4), rows, "with the highest II")
 
 
