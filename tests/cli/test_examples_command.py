@@ -50,3 +50,11 @@ def test_mistakes(cli, words, message):
     Path("file").touch()
     done = cli("examples", *words)
     assert done.status == 2 and message in done.err
+
+
+def test_a_copy_with_a_host_program_says_how_to_build_and_run_that(cli):
+    lines = [
+        line.partition("#")[0].strip() for line in cli("examples", "producer_consumer", "-o", "a").out.splitlines()
+    ]
+    assert lines[5:7] == ["cd a", "cc -g producer_consumer.c -o host -lOpenCL"]
+    assert lines[-1] == "stallscope run producer_consumer.cl -- ./host"

@@ -68,7 +68,19 @@ def _copy(example: Path, folder: Path) -> list[str]:
             raise StallscopeError(f"{path} exists and is not the example's; move it away, or choose a folder with -o")
     _create(folder, {path: texts[path] for path in missing})
     run = shlex.join(["stallscope", "run", str(folder / example.name)])
-    return [*(f"Wrote {path}" if path in missing else f"{path} is already there" for path in texts), f"Next: {run}"]
+    written = [f"Wrote {path}" if path in missing else f"{path} is already there" for path in texts]
+    return [*written, f"Next: {run}", *_with_host_program(folder / example.name, texts)]
+
+
+def _with_host_program(example: Path, texts: dict[Path, bytes]) -> list[str]:
+    """The source of a host program starts with the commands that build and run it."""
+    source = example.with_suffix(".c")
+    commands = re.findall(r"^//\s+((?:cc|stallscope) .*)", texts.get(source, b"").decode(), re.MULTILINE)
+    if not commands:
+        return []
+    commands = [re.sub(r"(  +)", r"\1# ", each, count=1) for each in commands]
+    move = [shlex.join(["cd", str(example.parent)])] if example.parent != Path() else []
+    return ["Or in OpenCL, with its host program:", *(f"  {each}" for each in (*move, *commands))]
 
 
 def _text_of_copy(path: Path) -> bytes:

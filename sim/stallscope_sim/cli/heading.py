@@ -35,6 +35,12 @@ def heading(arguments: argparse.Namespace, axes: Mapping[str, Sequence[object]] 
 
 def _options(arguments: argparse.Namespace) -> Iterator[tuple[str, ...]]:
     """Those that change a run. Files go by their names alone, since their folders mean nothing on another machine."""
+    for flag, paths in (
+        ("--source", arguments.sources),
+        ("--testbench", arguments.testbench),
+        ("-I", arguments.include),
+    ):
+        yield from ((flag, Path(path).name) for path in paths)
     yield from (("-D", definition) for definition in arguments.settings)
     yield from (("--depth", f"{name}={depth}") for name, depth in arguments.depths)
     yield from (("--quirk", quirk) for quirk in arguments.quirks)
@@ -46,11 +52,15 @@ def _options(arguments: argparse.Namespace) -> Iterator[tuple[str, ...]]:
         yield from ((flag, f"{kernel}={','.join(map(str, size))}".removeprefix("=")) for kernel, size in sizes)
     for name, (latency, model) in arguments.functions:
         yield "--function", f"{name}={latency}:{Path(model).name}"
+    yield from (("--bank", f"{name}={bank}") for name, bank in arguments.banks)
+    if arguments.no_interleaving:
+        yield ("--no-interleaving",)
     if arguments.fp_relaxed:
         yield ("--fp-relaxed",)
     if getattr(arguments, "host_time", False):
         yield ("--host-time",)
     single = {
+        "--top": arguments.top,
         "--launch": ",".join(arguments.launched) or None,
         "--clock": arguments.clock_mhz,
         "--board": arguments.board,
