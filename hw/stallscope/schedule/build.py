@@ -23,7 +23,7 @@ from .definitions import Definitions
 from .interleaving import schedule_interleaving
 from .layout import arguments_of, plan_memory
 from .plan import ChannelPlan, FaultPlan, KernelPlan, ProfiledSite, Schedule, UnitPlan
-from .rates import link_latency, link_rate, words_in_flight
+from .rates import check_keeps_up, link_latency, link_rate, words_in_flight
 from .units import ScheduledBody
 
 UNBOUNDED = 1 << 40
@@ -125,6 +125,7 @@ def _plan_channels(network: Network, sites: list[ProfiledSite], *, strict: bool)
     ends = {(site.site.channel, site.op): site.unit for site in sites if isinstance(site.site, Read | Write)}
     channels = []
     for channel in network.channels:
+        check_keeps_up(channel, network.clock_mhz)
         compiler = channel.compiler
         depth = channel.depth or (compiler.least_unstated_depth if compiler.registers_channels else 0)
         rate, latency = link_rate(channel, network.clock_mhz), link_latency(channel, network.clock_mhz)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from stallscope.design.compiler import Compiler
+from stallscope.design.errors import StallscopeError
 from stallscope.design.resources import Banks, Channel
 
 from .operators import LINE_BYTES, line_bytes
@@ -34,6 +35,23 @@ def link_rate(channel: Channel, clock_mhz: float) -> Fraction:
     if link is None or link.gbit_per_s is None:
         return Fraction(1)
     return words_per_cycle(exact(link.gbit_per_s), wire_bits(channel), clock_mhz)
+
+
+def check_keeps_up(port: Channel, clock_mhz: float) -> None:
+    """Any other link is held to a word a cycle. A source that cannot wait is not, so its losses would go uncounted."""
+    if not (port.link and port.link.lossy and port.link.gbit_per_s):
+        return
+    bits, clock = wire_bits(port), exact(clock_mhz)
+    # A rate that was computed as a float may lie a rounding above the one that was meant.
+    mbit_per_s = 1000 * exact(port.link.gbit_per_s) * (1 - Fraction(1, _LARGEST_DENOMINATOR))
+    if mbit_per_s > bits * clock:
+        raise StallscopeError(
+            f"lossy input '{port.name}' gets {port.link.gbit_per_s:g} Gbit/s, but a word of {bits:,} bits in each "
+            f"cycle at {clock_mhz:.10g} MHz carries only {bits * clock_mhz / 1000:.10g}: give it words of at least "
+            f"{math.ceil(mbit_per_s / clock):,} bits, a clock of at least "
+            f"{math.ceil(1000 * mbit_per_s / bits) / 1000:.10g} MHz, or a lower rate",
+            port.where,
+        )
 
 
 def wire_bits(channel: Channel) -> int:
