@@ -25,13 +25,28 @@ def placements(folder):
 
 def test_each_bundle_is_one_master_and_other_arrays_stay_on_chip(cli, tmp_path):
     Path("vadd.cpp").write_text(VADD)
-    assert "m_axi_gmem0 (896 bytes)" in cli("verilog", "vadd.cpp", "--top", "vadd", "--no-counters", "-o", "axi").out
+    sizes = "--arg", "a=100", "--arg", "b=100"
+    assert (
+        "m_axi_gmem0 (896 bytes)"
+        in cli("verilog", "vadd.cpp", "--top", "vadd", *sizes, "--no-counters", "-o", "axi").out
+    )
     placed, text = placements("axi"), Path("axi/vadd.v").read_text()
     assert placed.pop("table")[0] == "s_axil"
     assert placed == {"a": ("m_axi_gmem0", 0), "b": ("m_axi_gmem0", 448), "c": ("m_axi_gmem1", 0)}
     assert "m_axi_gmem1_wstrb" in text and "m_axis_out_tvalid" in text and lint(text, tmp_path, "vadd") == ""
     assert cli("verilog", "vadd.cpp", "--top", "vadd", "--memory", "ram", "-o", "ram").status == 0
     assert {port for port, _ in placements("ram").values()} == {"s_axil"}
+
+
+def test_depth_does_not_bound_a_pointer_behind_axi_and_the_export_says_what_does(cli):
+    Path("vadd.cpp").write_text(VADD.replace("gmem1 depth=100", "gmem1"))
+    done = cli("verilog", "vadd.cpp", "--top", "vadd", "--memory", "axi", "--no-counters", "-o", "axi")
+    described, words = json.loads(Path("axi/registers.json").read_text()), (1 << 20) // 4
+    counts = {each["name"]: each["count"] for each in described["buffers"]}
+    assert counts == {"a": 2047 * words, "b": 2047 * words, "c": 4095 * words, "table": 4}
+    text = " ".join(done.out.split())
+    assert "b has room for 536,608,768 elements, from 0x7ff00000 on m_axi_gmem0" in text
+    assert text.count("stays-on-chip") == 1 and "#pragma HLS interface m_axi port=table" in text
 
 
 def test_python_names_the_kind_of_memory_and_is_told_of_data_that_is_not_built_in():

@@ -43,6 +43,8 @@ class HlsFile(ImpliedDesign):
     max_cycles: int | None
     launches: bool
     """Whether the command runs the design."""
+    exported_memory: str | None
+    """As in `Project`."""
 
     @classmethod
     def from_options(cls, path: Path, options: argparse.Namespace, *, launches: bool) -> "HlsFile":
@@ -65,6 +67,7 @@ class HlsFile(ImpliedDesign):
             dict(options.depths),
             getattr(options, "max_cycles", None),
             launches,
+            (options.memory or "") if "memory" in options else None,
         )
 
     def __call__(self, /, **settings: object) -> Design:
@@ -95,6 +98,7 @@ class HlsFile(ImpliedDesign):
         else:
             project = read_project(self.path)
         project.top, project.clock_mhz = self.top or project.top, self.clock_mhz or project.clock_mhz
+        project.exported_memory = self.exported_memory
         project.sources += map(_source, self.sources)
         project.testbench = [*map(_source, self.testbench)] or project.testbench
         flags = [f"-D{name}={macro_text(name, value)}" for name, value in settings.items()]

@@ -33,6 +33,12 @@ def print_export(exported: Export, folder: str, warnings: Sequence[Notice], stre
         if names:
             rest = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
             printer.say(f"{title}: {', '.join(names[:_MOST_NAMES])}{rest}.")
+    external = [each for each in described["buffers"] if each["port"] != "s_axil"]
+    for each in external[:_MOST_NAMES]:
+        room = counted(each["count"], "element")
+        printer.say(f"{each['name']} has room for {room}, from {each['address']:#x} on {each['port']}.")
+    if len(external) > _MOST_NAMES:
+        printer.say(f"registers.json has the room of {len(external) - _MOST_NAMES:,} more.")
     if buffers:
         size = sum(each["count"] * each["stride"] for each in buffers)
         printer.say(f"The buffers take {counted(size, 'byte')} of on-chip RAM.")

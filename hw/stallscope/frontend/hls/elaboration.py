@@ -1,5 +1,6 @@
 """From the lowered code of the top function to the kernels, channels and buffers of a design."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -32,7 +33,7 @@ from .environment import ALWAYS, HlsEnvironment
 from .members import dimensions
 from .memories import Binding, Partition, on_chip, with_contention, with_handovers, with_write_response
 from .naming import Names, final_channels
-from .ports import Contents, Port
+from .ports import BY_POINTER, Contents, Port
 from .project import Project
 from .reported import as_built, with_stages_named
 from .scopes import Said, Scopes
@@ -47,6 +48,10 @@ HLS = Language(
     handover_fence="ap_wait()",
     on_missed_ii="#pragma HLS pipeline asks for {ii}, and Vitis would warn of an II violation",
 )
+
+_MEBIBYTE = 1 << 20
+_BUNDLE_BYTES = (1 << 32) - _MEBIBYTE
+"""What the pointers of an exported bundle share. Below 4 GiB, addresses keep the 32 bits that they have in a run."""
 
 
 @dataclass(frozen=True)
@@ -77,8 +82,11 @@ class Elaboration:
         unit, values, environment = self._unit, self._values, self._environment
         body = with_tables(values, _Arguments(values, self._ports).block(tuple(unit.body.statements)))
         body = without_dead_code(with_strides_known(values, body), is_last=False)
-        for port in (each for each in self._ports if each.is_memory):
-            self._add_port(port, body, contents(port))
+        given = {port: contents(port) for port in self._ports if port.is_memory}
+        if self._project.exported_memory in ("", "axi"):
+            _share_address_space(given, body)
+        for port, words in given.items():
+            self._add_port(port, body, words)
         owners, top = Owners(), Process(self._project.top or "", self._where)
         handovers = Handovers(unit, environment, owners, self._project)
         body = Ownership(values, self._scopes, owners, handovers).divided(body, top)
@@ -110,14 +118,15 @@ class Elaboration:
         )
 
     def _add_port(self, port: Port, body: Statements, given: int | Words | None) -> None:
-        storage = port.storage
-        accesses = [each for each in walk(body) if isinstance(each, Fetch | Put) and each.address.storage is storage]
+        storage, accesses = port.storage, _accesses(port, body)
         port.is_read, port.is_written = (any(isinstance(each, kind) for each in accesses) for kind in (Fetch, Put))
-        stride = byte_size(storage.element)
-        beyond = next(
-            (each for each in accesses if each.address.terms or each.address.offset + each.size > stride), None
-        )
-        if beyond and not port.count and given is None:
+        if self._project.exported_memory == "axi" and port.shape and not port.bundle:
+            message = (
+                f"'{port.name}' stays on chip, as --memory axi moves only m_axi ports: "
+                f"give it #pragma HLS interface m_axi port={port.name}"
+            )
+            self._unit.warn("stays-on-chip", message, storage.where)
+        if not port.count and given is None and (beyond := _beyond_first_element(port, body)):
             raise StallscopeError(
                 f"nothing says how many elements '{port.name}' has, which co-simulation needs too: declare it as an "
                 f"array, add depth= to its #pragma HLS interface or, with no test bench, give --arg {port.name}=COUNT",
@@ -218,6 +227,34 @@ class Elaboration:
             language=HLS,
             compiler=compiler,
         )
+
+
+def _accesses(port: Port, body: Statements) -> list[Fetch | Put]:
+    return [each for each in walk(body) if isinstance(each, Fetch | Put) and each.address.storage is port.storage]
+
+
+def _beyond_first_element(port: Port, body: Statements) -> Fetch | Put | None:
+    size, accesses = byte_size(port.storage.element), _accesses(port, body)
+    return next((each for each in accesses if each.address.terms or each.address.offset + each.size > size), None)
+
+
+def _share_address_space(given: dict[Port, int | Words | None], body: Statements) -> None:
+    """Gives a count to each `m_axi` pointer that the user has not sized. To Vitis, `depth=` bounds no hardware."""
+    unsized = [
+        port
+        for port, words in given.items()
+        if port.bundle and port.passing == BY_POINTER and words is None and _beyond_first_element(port, body)
+    ]
+    sharers, taken = Counter(port.bundle for port in unsized), Counter[str | None]()
+    strides = {port: 1 << (byte_size(port.storage.element) - 1).bit_length() for port in given}
+    for port, words in given.items():
+        if port not in unsized:
+            count = (words or 0) if isinstance(words, int | None) else len(words)
+            taken[port.bundle] += max(port.count or 1, count) * strides[port]
+    for port in unsized:
+        # If the others fill the 4 GiB, addresses are wide anyway.
+        free = _BUNDLE_BYTES - taken[port.bundle] * (2 * taken[port.bundle] < _BUNDLE_BYTES)
+        given[port] = free // sharers[port.bundle] // _MEBIBYTE * _MEBIBYTE // strides[port]
 
 
 _TASK_INPUT = "task '{}' runs from reset, so it cannot take a value that a call gives: send that through a stream"

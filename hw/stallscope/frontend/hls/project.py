@@ -43,6 +43,8 @@ class Project:
     clock_mhz: float | None = None
     pointers_are_axi: bool = False
     """As in the Vitis kernel flow, every array and pointer of the top function is an `m_axi` port."""
+    exported_memory: str | None = None
+    """In an export, `ram` or `axi` as the user asked, and else empty. None outside an export."""
     fp_relaxed: bool = False
     flushes: bool = False
     """The default style of a pipeline is `flp` or `frp`."""
