@@ -167,3 +167,47 @@ def test_a_jitter_says_that_it_loses_nothing(run_json, design_file):
 def test_the_search_among_blocks_blames_no_sink_while_the_source_is_at_its_full_rate():
     simulation = Simulation(finalize(packet_filter.design()), values=False)
     assert bottleneck_of(simulation.schedule, simulation.rerun(), has_host=False).name == "rx"
+
+
+def test_a_lossy_input_that_is_faster_than_a_word_a_cycle_is_refused(cli, files, design_file):
+    done = cli("size", "io.cl", "--arg", "rx=12", "--lossy", "rx", "--rate", "rx=100", "--clock", "250")
+    assert done.status == 2 and "at least 400 bits, a clock of at least 781.25 MHz" in done.err
+    assert cli("loops", design_file(MAC.replace("lossy=True", "lossy=True, gbit_per_s=2.41"))).status == 2
+    assert cli("loops", design_file(MAC.replace("lossy=True", "lossy=True, gbit_per_s=0.1 * 24"))).status == 0
+
+
+HOSTED = """
+def design(words=40, lossy=True):
+    d = ss.Design()
+    rx = d.link("rx", ss.u16, data=range(words), arrivals=range(0, 10 * words, 10), depth=8, lossy=lossy)
+    out = d.buffer("out", ss.u16, 16)
+    @d.kernel
+    def capture():
+        for i in range(16):
+            out[i] = rx.read()
+    @d.host
+    def main(h):
+        q = h.queue("q")
+        q.write(out, [0] * 16)
+        q.launch(capture)
+        q.finish()
+    return d
+"""
+
+
+def test_a_source_that_sends_more_than_is_wanted_is_no_count_mismatch(cli, design_file):
+    text = " ".join(cli("run", design_file(HOSTED)).out.split())
+    assert "The values that are missing were lost at rx" in text and "only hide" not in text
+
+
+@pytest.mark.parametrize("lossy", [True, False])
+def test_words_that_never_arrived_are_not_left_over(run_json, design_file, lossy):
+    result = run_json(design_file(HOSTED), "-D", "words=5000", "-D", f"lossy={lossy}")
+    port, arrived = result["channels"][0], -(-result["cycles"] // 10)
+    assert 16 + port["dropped"] + port["leftover"] == arrived
+    assert f"before the last {5000 - arrived:,} words of input 'rx' arrived" in result["warnings"][-1]["message"]
+
+
+def test_a_keep_of_the_wrong_width_is_told_of_narrow_types(cli):
+    Path("io.cl").write_text(OPENCL.replace("ulong", "uint"))
+    assert "uint4_t" in cli("loops", "io.cl", "--sideband", "rx=tkeep:keep,tlast:last").err

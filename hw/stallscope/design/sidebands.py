@@ -80,6 +80,6 @@ def checked_sideband(type: Type, given: object, what: str, where: Source | None)
         if signal in _BIT_FOR_EACH_BYTE and bits != data_bytes:
             raise error(
                 f"{signal} has a bit for each of the {data_bytes} bytes of tdata, but field '{field}' has {bits}; "
-                "change its width, or that of the other fields"
+                "change its width, or that of the other fields. In OpenCL C, ihc_apint.h has types such as uint4_t"
             )
     return sideband

@@ -55,6 +55,12 @@ class ChannelPlan:
         """It is a port whose far end keeps a time of its own."""
         return self.is_lossy or self.arrivals is not None or self.ready is not None
 
+    def yet_to_arrive(self, unsent: int, cycles: int) -> int:
+        """Of an input's `unsent` words, those that its source has not offered in so many cycles."""
+        if self.is_lossy:
+            return unsent
+        return 0 if self.arrivals is None else min(unsent, int(np.count_nonzero(self.arrivals >= cycles)))
+
     def cycle_when_taken(self, words: int, first: int) -> int:
         """The cycles that have run once an output's sink has taken so many words, which wait from cycle `first` on."""
         if not words:

@@ -52,7 +52,9 @@ def channel_profiles(schedule: Schedule, counters: Counters, cycles: int) -> tup
             max_fill=counted.max_fill * plan.channel.lanes,
             mean_fill=_per(counted.fill_sum * plan.channel.lanes, cycles),
             # An output port takes every word in the end, so what is on its way there is as good as delivered.
-            leftover=0 if plan.reader is None else counted.fill * plan.channel.lanes + counted.unsent,
+            leftover=0
+            if plan.reader is None
+            else counted.fill * plan.channel.lanes + counted.unsent - plan.yet_to_arrive(counted.unsent, cycles),
             dropped=counted.dropped,
             _where=plan.channel.where,
             _array=plan.channel.array,

@@ -36,6 +36,13 @@ def drops(schedule: Schedule, counters: Counters) -> Iterator[Notice]:
             yield Notice("dropped", message, plan.channel.where)
 
 
+def not_arrived(schedule: Schedule, counters: Counters, cycles: int) -> Iterator[Notice]:
+    for plan, port in zip(schedule.channels, counters.channels, strict=True):
+        if words := plan.yet_to_arrive(port.unsent, cycles):
+            message = f"the run ended before the last {counted(words, 'word')} of input {plan.channel.name!r} arrived"
+            yield Notice("leftover", message, plan.channel.where)
+
+
 def leftovers(schedule: Schedule, channels: Sequence[ChannelProfile], endless: Collection[str]) -> Iterator[Notice]:
     """`endless` names the launched kernels that have no exit."""
     for plan, channel in zip(schedule.channels, channels, strict=True):

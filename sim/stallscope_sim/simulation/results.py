@@ -16,7 +16,7 @@ from stallscope_sim.hang.reordering import overtaking_reads
 from stallscope_sim.host.execution import Execution
 from stallscope_sim.host.timeline import command_records, gaps_of, timeline_of
 from stallscope_sim.profile.figures import channel_profiles, kernel_profiles, site_profiles
-from stallscope_sim.profile.notices import drops, idle_units, leftovers, values_under_way
+from stallscope_sim.profile.notices import drops, idle_units, leftovers, not_arrived, values_under_way
 
 _MOST_WAITS = 12
 
@@ -40,6 +40,7 @@ def result_of(execution: Execution, last: Counters, verdict: Verdict, engine: st
         warnings += idle_units(schedule, last)
     if verdict == "finished":
         warnings += leftovers(schedule, channel_profiles(schedule, last, execution.device.cycle), endless)
+        warnings += not_arrived(schedule, last, execution.device.cycle)
         warnings += values_under_way(schedule, last, execution.device.cycle, endless)
     hang = None
     if verdict == "deadlock":

@@ -23,7 +23,8 @@ def cures_in_host(hang: Hang) -> list[str]:
 def loss_note(hung: Result, cured: Result) -> str | None:
     """For a hang over a count, if it is the lost words that are missing."""
     losing = [each.name for each in hung.channels if each.dropped]
-    if not losing or any(each.dropped or each.leftover for each in cured.channels):
+    # A source that cannot wait goes on sending, whatever is wanted from it.
+    if not losing or any(each.dropped or (each.leftover and each.name not in losing) for each in cured.channels):
         return None
     return f"The values that are missing were lost at {listed_briefly(losing)}. The depths below lose none."
 
@@ -36,7 +37,7 @@ def hidden_mistakes(schedule: Schedule, cause: Cause, hung: Result, cured: Resul
             "A deeper channel only hides the host's part in this, by holding values for a reader that is held back. "
             "Let the kernels at both ends run at the same time instead."
         )
-    # A kernel that never ends may well write ahead of what is wanted from it.
+    # An input port, or a kernel that never ends, may well write ahead of what is wanted from it.
     ahead = {
         plan.channel.name
         for plan in schedule.channels
@@ -44,6 +45,7 @@ def hidden_mistakes(schedule: Schedule, cause: Cause, hung: Result, cured: Resul
         and plan.writer is not None
         and hung._never_ends(schedule.units[plan.writer].kernel)
     }
+    ahead |= {plan.channel.name for plan in schedule.channels if plan.writer is None}
     unread = [each.name for each in cured.channels if each.leftover and each.name in grown and each.name not in ahead]
     if unread:
         name, others = unread[0], len(unread) - 1
