@@ -39,6 +39,8 @@ class Stream:
     data: Bits | None = None
     keep: Bits | None = None
     """If the word holds it, each of its bits says whether a byte of `data` means anything."""
+    copies: tuple[tuple[Bits, Bits], ...] = ()
+    """A spare sideband that stands for another instead of a constant, as `tstrb` does for `tkeep`."""
 
     def meaningful(self, word: int) -> int:
         """The word with zeros in the bytes that `keep` leaves out."""

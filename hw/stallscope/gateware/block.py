@@ -94,7 +94,9 @@ class BlockUnit(wiring.Component):
                 activity.append(end.valid & ~waited)
             if self._verilog and not each.is_input:
                 for (bits, absent), (_, caution) in zip(each.spare, cautions, strict=False):
-                    m.d.comb += caution.eq(transfers & (self._verilog.known(bits) != absent))
+                    original = dict(each.copies).get(bits)
+                    expected = self._verilog.known(original) if original else absent
+                    m.d.comb += caution.eq(transfers & (self._verilog.known(bits) != expected))
             for breach, check in zip(self._block.breaches(each), checks, strict=False):
                 m.d.comb += [check.fails.eq(broken[breach]), check.value.eq(self.cycle)]
         m.d.comb += self.active.eq(any_of(activity))

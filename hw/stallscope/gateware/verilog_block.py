@@ -89,9 +89,10 @@ class VerilogBlock(Elaboratable):
         """A word that the module takes in a pause leaves its channel in the design's next cycle."""
         offered, taken = Signal(name="offered"), Signal(name="taken")
         valid, ready = _part(self._pins, stream.valid), self.known(stream.ready)
+        spare = dict(stream.spare) | {copy: _word_part(stream, end, original) for copy, original in stream.copies}
         m.d.comb += [
             Cat(_part(self._pins, bits) for bits in stream.word).eq(end.payload),
-            *(_part(self._pins, bits).eq(absent) for bits, absent in stream.spare),
+            *(_part(self._pins, bits).eq(absent) for bits, absent in spare.items()),
             valid.eq(end.valid & ~taken & (self.enable | offered)),
             end.ready.eq(ready | taken),
         ]
@@ -138,6 +139,14 @@ def _parameter(value: Setting) -> Any:
 def _driven(stream: Stream) -> list[Bits]:
     """By the module."""
     return [stream.ready] if stream.is_input else [stream.valid, *stream.word, *(bits for bits, _ in stream.spare)]
+
+
+def _word_part(stream: Stream, end: Any, bits: Bits) -> Any:
+    """What an input's sideband gets."""
+    if bits not in stream.word:
+        return dict(stream.spare)[bits]
+    start = sum(each.width for each in stream.word[: stream.word.index(bits)])
+    return end.payload[start : start + bits.width]
 
 
 def _part(signals: dict[str, Signal], bits: Bits) -> Any:

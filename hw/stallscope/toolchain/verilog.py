@@ -38,6 +38,8 @@ _BEFORE_BLOCKS = """\
 // They may also hold modules that nothing uses:
 /* verilator lint_off MULTITOP */
 """
+_AFTER_BLOCK = "`default_nettype wire\n"
+"""A file that sets `none` would otherwise set it for all that a tool reads later."""
 _SYSTEM_VERILOG = "SystemVerilog"
 
 
@@ -87,7 +89,7 @@ def to_verilog(component: wiring.Component, *, name: str = "top", for_engine: bo
         modules.append(simulation_modules())
     language = _SYSTEM_VERILOG if any(file.endswith(".sv") for file, _ in platform.sources) else "Verilog-2005"
     opening = _OPENING.format(language=language) + _BEFORE_BLOCKS * bool(theirs)
-    return "\n".join([opening, *modules, _CLOSING, *theirs])
+    return "\n".join([opening, *modules, _CLOSING, *(text + _AFTER_BLOCK for text in theirs)])
 
 
 @contextmanager

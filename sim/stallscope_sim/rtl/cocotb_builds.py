@@ -13,7 +13,7 @@ from cocotb_tools import config
 from stallscope.design.errors import StallscopeError
 from stallscope.toolchain.tools import Tool
 from stallscope_sim.engine.cache import cached
-from stallscope_sim.rtl.building import TOP_MODULE, BuiltSimulator, run_build_steps
+from stallscope_sim.rtl.building import BUILD_LOG, TOP_MODULE, BuiltSimulator, run_build_steps
 from stallscope_sim.rtl.verilator import build_executable
 
 RESULTS_FILE = "results.xml"
@@ -34,7 +34,7 @@ def cocotb_on_icarus(iverilog: Tool, verilog: str, test_module: str, wave_format
     compiled = cached("icarus", [str(iverilog), *arguments, source], build) / "simulator.vvp"
     vvp = iverilog.path.with_name("vvp")
     command = [str(vvp), "-n", "-m", config.lib_entry("vpi", "icarus"), str(compiled), f"-{wave_format or 'none'}"]
-    return BuiltSimulator(command, _environment(test_module), waves)
+    return BuiltSimulator(command, _environment(test_module), waves, icarus_log=compiled.with_name(BUILD_LOG))
 
 
 def cocotb_on_verilator(

@@ -1,10 +1,11 @@
 """Builds and starts an RTL engine by name."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from stallscope.design.blocks import TAP_FOLDER
-from stallscope.design.errors import StallscopeError
+from stallscope.design.blocks import TAP_FOLDER, VerilogModule
+from stallscope.design.errors import Notice, StallscopeError
 from stallscope.design.spelling import no_such
 from stallscope.gateware.ports import stream_ports
 from stallscope.gateware.register_map import RegisterMap
@@ -12,7 +13,7 @@ from stallscope.schedule.plan import Schedule
 from stallscope.toolchain.tools import OLDEST_VERILATOR_FOR_COCOTB, find_icarus, find_verilator, require_cocotb
 from stallscope_sim.engine.protocol import Engine
 from stallscope_sim.rtl import wire
-from stallscope_sim.rtl.building import BuiltSimulator
+from stallscope_sim.rtl.building import BuiltSimulator, icarus_warnings
 from stallscope_sim.rtl.child import Child
 from stallscope_sim.rtl.engine import RtlEngine
 from stallscope_sim.rtl.harness import build_harness
@@ -23,10 +24,18 @@ RTL_ENGINES = ("verilator", "cocotb-icarus", "cocotb-verilator")
 _COCOTB_SERVER = "stallscope_sim.rtl.cocotb_server"
 
 
-def open_rtl_engine(name: str, schedule: Schedule, *, waves: Path | None = None, taps: Path | None = None) -> Engine:
+def open_rtl_engine(
+    name: str,
+    schedule: Schedule,
+    *,
+    waves: Path | None = None,
+    taps: Path | None = None,
+    warn: Callable[[Notice], object] = lambda notice: None,
+) -> Engine:
     """An engine that has not run a cycle yet. `waves`, a .vcd or .fst file, is complete once the engine is closed.
 
-    So are the files in the folder `taps`, which get the words of the blocks that have a stand-in.
+    So are the files in the folder `taps`, which get the words of the blocks that have a stand-in. `warn` gets what
+    the simulator has said of their Verilog.
     """
     if name not in RTL_ENGINES:
         raise StallscopeError(no_such("RTL engine", name, RTL_ENGINES))
@@ -38,6 +47,11 @@ def open_rtl_engine(name: str, schedule: Schedule, *, waves: Path | None = None,
         simulator = build_harness(find_verilator(), design_verilog(schedule), ports, wave_format)
     else:
         simulator = _cocotb_simulator(name, schedule, wave_format)
+    if simulator.icarus_log:
+        circuits = (kernel.block.circuit for kernel in schedule.network.kernels if kernel.block)
+        files = (file for each in circuits if isinstance(each, VerilogModule) for file in each.files)
+        for notice in icarus_warnings(simulator.icarus_log, dict(pair for file in files for pair in file.paths)):
+            warn(notice)
 
     settings = {
         wire.HALF_PERIOD_VARIABLE: str(max(round(500_000 / schedule.network.clock_mhz), 1)),

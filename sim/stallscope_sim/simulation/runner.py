@@ -80,10 +80,13 @@ class Simulation(Executor):
             open_rtl_engine,  # Each back end takes long to import, and neither needs the other.
         )
 
+        def warn(notice: Notice) -> None:
+            self._notices += [notice] * (notice not in self._notices)
+
         def rtl() -> Engine:
             """A host program's device is blank until its first launch."""
             is_blank = self.program.has_host_program and not self.schedule.kernels
-            return model() if is_blank else open_rtl_engine(engine, self.schedule, waves=waves, taps=taps)
+            return model() if is_blank else open_rtl_engine(engine, self.schedule, waves=waves, taps=taps, warn=warn)
 
         samples = _MOST_RTL_SAMPLES if keep_history else 0
         # A stop for the progress line would show in the waves, as traffic on the bus.

@@ -87,7 +87,8 @@ class Interface:
         for signal, port in ports.items():
             if port.is_input != (is_input != (signal == "ready")):
                 raise StallscopeError(
-                    f"'{port.name}' of {self._module} goes the wrong way for its stream: turn it round"
+                    f"'{port.name}' of {self._module} goes the wrong way for its stream: turn it round. If the module "
+                    "names its ports by their direction, write a wrapper that gives each stream's ports one prefix"
                 )
         return ports
 
@@ -122,7 +123,9 @@ class Interface:
         )
         has_keep = "keep" in named.values() and 8 * parts["keep"].width == data.width
         keep = parts["keep"] if has_keep else None
-        return Stream(name, is_input, parts["valid"], parts["ready"], tuple(word), spare, data, keep)
+        lacks_strobes = {"strb", "keep"} <= parts.keys() and "strb" not in named.values()
+        copies = ((parts["strb"], parts["keep"]),) if lacks_strobes else ()
+        return Stream(name, is_input, parts["valid"], parts["ready"], tuple(word), spare, data, keep, copies)
 
     def _check_streams_are_joined(self, left: Collection[str]) -> None:
         for prefix in self._prefixes():

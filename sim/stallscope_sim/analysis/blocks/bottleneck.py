@@ -1,7 +1,9 @@
 """Finds a bottleneck from one run's counters, by following stalls to the part that waits for nobody."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 
+from stallscope.design.statements import Read
 from stallscope.schedule.plan import ChannelPlan, Schedule
 from stallscope_sim.engine.result import Bottleneck, CommandRecord, Result, SiteProfile
 from stallscope_sim.engine.wording import counted, listed_briefly, unit_name
@@ -28,6 +30,7 @@ class _Walk:
         self._fills = {channel.name: channel for channel in result.channels}
         self.sites: defaultdict[int, list[SiteProfile]] = defaultdict(list)
         self._unit_of: dict[str, int] = {}
+        self._polled = {each.target for each in schedule.sites if isinstance(each.site, Read) and each.site.ok}
         self._ends: defaultdict[tuple[str, str], list[SiteProfile]] = defaultdict(list)
         for plan, site in zip(schedule.sites, result.sites, strict=True):
             self.sites[plan.unit].append(site)
@@ -72,6 +75,17 @@ class _Walk:
 
     def follow(self, unit: int) -> Bottleneck | None:
         path: dict[int, SiteProfile] = {}
+        found = self._follow(unit, path)
+        mute = next((site for site in path.values() if site.op == "write" and not site.stall_cycles), None)
+        if not (found and mute):
+            return found
+        doubt = (
+            f" Block {mute.kernel} offers {mute.target} a word only when it is taken, so it shows no stall. "
+            "Check that its valid does not wait for ready, which AXI4-Stream forbids."
+        )
+        return replace(found, reason=found.reason + doubt)
+
+    def _follow(self, unit: int, path: dict[int, SiteProfile]) -> Bottleneck | None:
         while site := self._awaited(unit):
             path[unit] = site
             if site.op in ("load", "store"):
@@ -97,12 +111,33 @@ class _Walk:
         site = max(self.sites[unit], key=self.waited)
         if self.waited(site) >= _NOTICEABLE:
             return site
-        # A block may raise ready only once a word is offered, and then starves with no stall.
         if not self._schedule.units[unit].kernel.block:
             return None
+        if held := next((each for each in self.sites[unit] if self._is_held_with_no_stall(each)), None):
+            return held
+        # A block may raise ready only once a word is offered, and then starves with no stall.
         late = self._first + _SATURATED * (self.last_cycle(unit) - self._first)
         inputs = (each for each in self.sites[unit] if each.op == "read" and (each.last_cycle or 0) > late)
         return next((each for each in inputs if not self._has_backlog(each)), None)
+
+    def _is_held_with_no_stall(self, site: SiteProfile) -> bool:
+        """If a block's valid waits for ready, only the far end shows that it would have taken no more words."""
+        if site.op != "write" or site.stall_cycles or not 1 < site.transfers < _SATURATED * self.cycles:
+            return False
+        plan, first, last = self._plans[site.target], site.first_cycle or 0, site.last_cycle or 0
+        if last - first < (1 - 2 * _NOTICEABLE) * self.cycles:
+            return False
+        if self._is_saturated(plan, site):
+            return True
+        if plan.reader is None:
+            chances = _ready_cycles(plan.ready or b"\1", last + 1) - _ready_cycles(plan.ready or b"\1", first)
+            return site.transfers >= _SATURATED * chances
+        reads = self._ends["read", site.target]
+        if plan.depth:
+            return self._fills[site.target].mean_fill >= plan.depth - 0.5 and max(map(self.waited, reads)) < _NOTICEABLE
+        # A kernel that polls never stalls, and nor does a block whose ready waits for valid.
+        shows_hunger = site.target not in self._polled and not self._schedule.units[plan.reader].kernel.block
+        return (shows_hunger or any(each.stall_cycles for each in reads)) and max(map(self.waited, reads)) < _NOTICEABLE
 
     def _has_backlog(self, read: SiteProfile) -> bool:
         plan = self._plans[read.target]
@@ -170,6 +205,12 @@ class _Walk:
         site = min(ring, key=self.waited)
         reason = f"Words go round a loop, whose latency sets the pace: {waits}."
         return Bottleneck("kernel", site.kernel, site.unit, reason=reason, where=site.where)
+
+
+def _ready_cycles(pattern: bytes, cycles: int) -> int:
+    """Among the first so many of a run."""
+    periods, rest = divmod(cycles, len(pattern))
+    return periods * sum(pattern) + sum(pattern[:rest])
 
 
 _OPS = {"read": "write", "write": "read"}
