@@ -37,7 +37,7 @@ import itertools, signal, sys, time
 from stallscope_sim.model.native import Native
 real, count = Native.__init__, itertools.count()
 def slow(*arguments, **options):
-    if next(count) == {which}:
+    if "loop" not in arguments[2] and next(count) == {which}:
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         print("compiling", file=sys.__stderr__, flush=True)
         time.sleep(600)

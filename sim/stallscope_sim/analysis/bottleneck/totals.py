@@ -48,9 +48,9 @@ class PathTotals:
 
     def latency_sentence(self, latency: int, cycles: float, trips: float, words: int) -> str:
         """Of a link or a kernel through which the path makes so many trips, while so many words pass."""
-        if trips < 2 or not self.passed_channels:
+        readers = [self.schedule.units[each.reader] for each in self.passed_channels if each.reader is not None]
+        if trips < 2 or not readers:
             return f"Its latency of {counted(latency, 'cycle')} takes {self.share(cycles)}."
-        readers = (self.schedule.units[each.reader] for each in self.passed_channels if each.reader is not None)
         names = listed(list(dict.fromkeys(unit.kernel.name for unit in readers)))
         at_a_time = round(words / trips)
         pace = f"about {at_a_time:,} at a time" if at_a_time > 1 else "and each trip waits for the last"

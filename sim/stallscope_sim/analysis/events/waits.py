@@ -19,7 +19,10 @@ _CREDIT_SPANS = (1, 64)
 
 
 class Reason(enum.IntEnum):
-    """Why one event waits for another. Each reason is that of a station, of a channel or of a site."""
+    """Why one event waits for another. Each reason is that of a station, of a channel or of a site.
+
+    Of waits that end in the same cycle, the critical path takes the one whose reason comes first.
+    """
 
     STEP = enum.auto()
     """A station offers one step a cycle."""
@@ -38,8 +41,8 @@ class Reason(enum.IntEnum):
 
     DATA = enum.auto()
     """A read waits for its word."""
-    ROOM = enum.auto()
     RATE = enum.auto()
+    ROOM = enum.auto()
 
     BANK = enum.auto()
 
