@@ -1,6 +1,7 @@
 """Random circuits of every kind of cell: Icarus, on the printed text, must agree with Amaranth's own simulator."""
 
 import random
+import re
 import subprocess
 from operator import add, and_, eq, floordiv, ge, gt, le, lt, mod, mul, ne, or_, sub, xor
 
@@ -165,6 +166,5 @@ class Wrapper(wiring.Component):
         return m
 
 
-def test_a_cell_that_cannot_be_printed_is_not_dropped():
-    with pytest.raises(NotImplementedError, match="Instance"):
-        to_verilog(Wrapper())
+def test_an_instance_of_a_foreign_module_is_not_dropped():
+    assert re.search(r"\bsource\b[^;]*\.total\b", to_verilog(Wrapper()))

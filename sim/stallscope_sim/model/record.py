@@ -23,7 +23,7 @@ from .emit.places import Cell
 from .emit.state import State
 from .whole.program import Program
 
-_MOST_EVENTS, _WINDOW_EVENTS, _WINDOW_EVENTS_A_ROW, _FEWEST_WINDOWS = 1 << 19, 1 << 15, 20, 8
+_MOST_EVENTS, _WINDOW_EVENTS, _WINDOW_EVENTS_A_ROW, _FEWEST_WINDOWS = 1 << 17, 1 << 14, 20, 8
 _USED, _END, _CYCLE, _WANTS_PYTHON, _ROOM, _ROWS = range(6)
 """The items of a window's header."""
 
