@@ -154,7 +154,7 @@ class Suspects:
         totals = np.bincount(owners, np.where(least < 0, 1, weights[edges] - least) * counts, len(self._all))
         totals = totals + np.bincount(self._steps[owners], np.maximum(least, 0) * counts, len(self._all))
         totals[0] = 0
-        return totals
+        return np.asarray(totals, np.float64)
 
     def _are(self, limitation: Limitation) -> NDArray[np.bool_]:
         return np.array([bool(each and each.limitation is limitation) for each in self._all])
