@@ -23,9 +23,11 @@ def _queued(h: Harness, queue: Inside) -> list[tuple[Value, Value]]:
     h.invariant("level", level <= 2)
     if not queue.parts:
         return [(level > 0, Value.cast(queue.block.o.payload)), (level > 1, queue.signal("slot0"))]
-    head = queue.signal("read_at")
-    h.invariant("write_at", queue.signal("write_at") == head ^ level[0])
-    return [(level > n, queue.part("ring").row(h.m, head ^ n)) for n in range(2)]
+    head, ring = queue.signal("read_at"), queue.part("ring")
+    words = ring.block.depth
+    h.invariant("read_at", head < words)
+    h.invariant("write_at", queue.signal("write_at") == (head + level) % words)
+    return [(level > n, ring.row(h.m, (head + n) % words)) for n in range(2)]
 
 
 def _gathered(h: Harness, inside: Inside, *, writes: bool) -> Value:
