@@ -1,5 +1,6 @@
 """The time and memory of whole commands, from the start of the process to its end."""
 
+import json
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from .rows import DESIGNS, Row, least_of_turns
 
@@ -21,8 +23,9 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 def _output(command: Sequence[object], cache: str, *, may_hang: bool = False) -> bytes:
     environment = os.environ | {"STALLSCOPE_CACHE": cache}
-    done = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, env=environment, check=False)
-    if not (may_hang and done.returncode == 1):
+    done = subprocess.run(list(map(str, command)), capture_output=True, env=environment, check=False)
+    if done.returncode not in ((0, 1) if may_hang else (0,)):
+        sys.stderr.buffer.write(done.stderr)
         done.check_returncode()
     return done.stdout
 
@@ -33,6 +36,10 @@ def seconds_of(*command: object, cache: str | None = None, may_hang: bool = Fals
         began = time.perf_counter()
         _output(command, cache or empty, may_hang=may_hang)
         return time.perf_counter() - began
+
+
+def json_of(*command: object, cache: str) -> Any:
+    return json.loads(_output([*command, "--json", "-"], cache))
 
 
 def megabytes_of(*command: object, cache: str | None = None) -> float:
