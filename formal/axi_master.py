@@ -5,6 +5,7 @@ from typing import Any
 
 from amaranth import Array, Cat, Mux, Signal, Value
 
+from formal.channel import stored_words
 from formal.harness import Bug, Harness, Inside, Proof
 from stallscope.gateware.axi_memory.bursts import Bursts
 from stallscope.gateware.axi_memory.master import AxiMaster, Sizes
@@ -21,13 +22,7 @@ def _queued(h: Harness, queue: Inside) -> list[tuple[Value, Value]]:
     """For each place in a queue of two, from its head on: whether it is in use, and what it holds."""
     level = queue.block.level
     h.invariant("level", level <= 2)
-    if not queue.parts:
-        return [(level > 0, Value.cast(queue.block.o.payload)), (level > 1, queue.signal("slot0"))]
-    head, ring = queue.signal("read_at"), queue.part("ring")
-    words = ring.block.depth
-    h.invariant("read_at", head < words)
-    h.invariant("write_at", queue.signal("write_at") == (head + level) % words)
-    return [(level > n, ring.row(h.m, (head + n) % words)) for n in range(2)]
+    return [(level > n, word) for n, word in enumerate(stored_words(h, queue, level, 2))]
 
 
 def _gathered(h: Harness, inside: Inside, *, writes: bool) -> Value:

@@ -5,13 +5,25 @@ from functools import partial
 from typing import Any, get_args
 from unittest import mock
 
-from amaranth import Array, Mux, Signal
+from amaranth import Array, Mux, Signal, Value
 
 from formal.harness import Bug, Harness, Inside, Proof
 from stallscope.gateware import Channel
 from stallscope.gateware.queue import Queue, Storage
 
 WIDTH = 4
+
+
+def stored_words(h: Harness, queue: Inside, count: Value, depth: int) -> list[Value]:
+    """The places of a queue that holds `count` words, oldest first. States the invariants of a ring's pointers."""
+    if not queue.parts:
+        slots = Array(queue.signal(f"slot{n}") for n in range(depth))
+        return [slots[(count - 1 - n).as_unsigned()] for n in range(depth)]
+    read_at, ring = queue.signal("read_at"), queue.part("ring")
+    words = ring.block.depth
+    h.invariant("read_at", read_at < words)
+    h.invariant("write_at", queue.signal("write_at") == (read_at + count) % words)
+    return [ring.row(h.m, (read_at + n) % words) for n in range(depth)]
 
 
 class Ledger:
@@ -34,17 +46,9 @@ class Ledger:
 
     def lies_in(self, inside: Inside) -> None:
         """The invariants that find each word in a queue's storage."""
-        h, depth = self._h, self._capacity
-        if inside.parts:
-            read_at, words = inside.signal("read_at"), inside.part("ring").block.depth
-            h.invariant("read_at", read_at < words)
-            h.invariant("write_at", inside.signal("write_at") == (read_at + self.count) % words)
-            stored = [inside.part("ring").row(h.m, (read_at + n) % words) for n in range(depth)]
-        else:
-            slots = Array(inside.signal(f"slot{n}") for n in range(depth))
-            stored = [slots[(self.count - 1 - n).as_unsigned()] for n in range(depth)]
+        stored = stored_words(self._h, inside, self.count, self._capacity)
         for n, word in enumerate(self._words):
-            h.invariant("storage", stored[n] == word, when=n < self.count)
+            self._h.invariant("storage", stored[n] == word, when=n < self.count)
 
 
 def channel(h: Harness, depth: int, storage: Storage | None) -> None:
